@@ -1,0 +1,34 @@
+# The SIMD kernels are plain host code, kept from the device compiler, which cannot parse them.
+file(GLOB host_sources CONFIGURE_DEPENDS src/impl_host/*.cpp)
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(ksscan_host OBJECT ${host_sources} ${PROJECT_BINARY_DIR}/empty.cpp)
+target_compile_features(ksscan_host PRIVATE cxx_std_20)
+target_include_directories(ksscan_host PRIVATE src)
+ksscan_warnings(ksscan_host)
+if(Kokkos_ENABLE_CUDA)
+  kokkos_compiler_is_nvcc(compiler_is_nvcc ${CMAKE_CXX_COMPILER})
+  target_compile_options(ksscan_host PRIVATE $<$<BOOL:${compiler_is_nvcc}>:--host-only>)
+elseif(Kokkos_ENABLE_HIP)
+  target_compile_options(ksscan_host PRIVATE "SHELL:-x c++")
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS src/core/*.cpp src/compiled/*.cpp)
+add_library(ksscan ${sources} $<TARGET_OBJECTS:ksscan_host>)
+add_library(ksscan::ksscan ALIAS ksscan)
+ksscan_kokkos_target(ksscan)
+target_compile_features(ksscan PUBLIC cxx_std_20)
+target_link_libraries(ksscan PUBLIC ${ksscan_public_dependencies})
+set_target_properties(ksscan PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+if(ksscan_with_highway)
+  target_compile_definitions(ksscan_host PRIVATE KSSCAN_HAVE_HIGHWAY)
+  target_link_libraries(ksscan_host PRIVATE hwy::hwy)
+  target_link_libraries(ksscan PRIVATE hwy::hwy)
+endif()
+
+# src/ installs as include/ksscan/, and a link gives the build tree the same spelling.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR}/include/ksscan SYMBOLIC)
+target_include_directories(ksscan PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
