@@ -1,0 +1,88 @@
+// Sorts a call's arguments by role. Works in kernels too.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <type_traits>
+
+#include "../options.hpp"
+
+namespace ksscan::impl {
+
+// First arguments that select the in-kernel form of a call.
+template <class T>
+inline constexpr bool is_kernel_handle = Kokkos::is_team_handle_v<T>;
+
+template <class... Args>
+concept HostCall = !(is_kernel_handle<Args> || ...);
+
+// Views come before operators, since a rank-2 View can be called with two values too.
+template <class T>
+KOKKOS_INLINE_FUNCTION constexpr Role role_of() {
+  if constexpr (Kokkos::is_execution_space_v<T> || is_kernel_handle<T>) return Role::instance;
+  else if constexpr (Kokkos::is_view_v<T>) return Role::view;
+  else if constexpr (requires { requires std::is_same_v<decltype(T::role), const Role>; })
+    return T::role;
+  else return Role::other;
+}
+
+template <Role role, class... Args>
+inline constexpr int count_of = (0 + ... + (role_of<Args>() == role ? 1 : 0));
+
+template <Role role, class... Args>
+inline constexpr bool has = count_of<role, Args...> > 0;
+
+// Stands in for an argument that was not given.
+struct Absent {
+  using type = Absent;
+};
+
+// The nth argument with the given role.
+template <Role role, int n = 0>
+KOKKOS_INLINE_FUNCTION constexpr Absent pick() {
+  return {};
+}
+template <Role role, int n = 0, class First, class... Rest>
+KOKKOS_INLINE_FUNCTION constexpr decltype(auto) pick([[maybe_unused]] const First& first,
+                                                     [[maybe_unused]] const Rest&... rest) {
+  if constexpr (role_of<First>() != role) return pick<role, n>(rest...);
+  else if constexpr (n > 0) return pick<role, n - 1>(rest...);
+  else return (first);
+}
+
+template <Role role, int n, class... Args>
+using pick_t = std::decay_t<decltype(pick<role, n>(std::declval<const Args&>()...))>;
+
+// The value of an option, or `fallback` without it.
+template <Role role, class T, class... Args>
+KOKKOS_INLINE_FUNCTION constexpr T value_or([[maybe_unused]] T fallback,
+                                            [[maybe_unused]] const Args&... args) {
+  if constexpr (has<role, Args...>) return pick<role>(args...).value;
+  else return fallback;
+}
+
+// The type of an option's value; Absent for any other argument.
+template <class T>
+struct OptionValue {
+  using type = Absent;
+};
+template <Role role, class Value>
+struct OptionValue<Option<role, Value>> {
+  using type = Value;
+};
+template <class T>
+using option_value_t = typename OptionValue<T>::type;
+
+// The elements of a View, the scalar of `total`, or T itself.
+template <class T>
+struct Element {
+  using type = std::remove_pointer_t<T>;
+};
+template <class T, class... Properties>
+struct Element<Kokkos::View<T, Properties...>> {
+  using type = typename Kokkos::View<T, Properties...>::value_type;
+};
+template <class T>
+using element_t = typename Element<T>::type;
+
+}  // namespace ksscan::impl

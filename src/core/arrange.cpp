@@ -1,0 +1,170 @@
+#include "arrange.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <string>
+
+#include "overlap.hpp"
+
+namespace ksscan::impl {
+namespace {
+
+using std::to_string;
+
+int resolve_axis(const Call& call, const Operand& in, int axis) {
+  if (axis < -in.rank || axis >= in.rank) {
+    call.fail("axis " + to_string(axis) + " is out of range for " + in.name() + " of rank " +
+              to_string(in.rank));
+  }
+  return axis < 0 ? axis + in.rank : axis;
+}
+
+// `wanted` is `source` with the extents that follow from it.
+void require_extents(const Call& call, const Operand& operand, const Operand& wanted,
+                     const Operand& source) {
+  if (std::equal(operand.extent, operand.extent + max_rank, wanted.extent)) return;
+  call.fail(operand.name() + " has extents " + operand.extents() + " but needs " +
+            wanted.extents() + ", as " + source.name() + " has " + source.extents());
+}
+
+Operand resized(Operand operand, int axis, std::int64_t change) {
+  operand.extent[axis] += change;
+  return operand;
+}
+
+Operand without_axis(Operand operand, int axis) {
+  std::shift_left(operand.extent + axis, operand.extent + max_rank, 1);
+  std::shift_left(operand.stride + axis, operand.stride + max_rank, 1);
+  operand.extent[--operand.rank] = 0;
+  return operand;
+}
+
+void require_slot(const Call& call, const Operand& operand, int axis) {
+  if (operand.extent[axis] > 0) return;
+  call.fail(operand.name() + " has extents " + operand.extents() +
+            ", but offsets need at least one element along axis " + to_string(axis));
+}
+
+void check_extents(const Call& call, const Request& request, int axis) {
+  const Operand& in = request.in;
+  require_extents(call, request.out, resized(in, axis, request.offsets ? 1 : 0), in);
+  if (request.keys) require_extents(call, *request.keys, in, in);
+  if (request.segments) require_slot(call, *request.segments, 0);
+
+  const Operand& source = request.segments ? *request.segments : in;
+  const Operand ends = request.segments ? resized(source, 0, -1) : without_axis(in, axis);
+  if (request.init) require_extents(call, *request.init, ends, source);
+  if (request.total) require_extents(call, *request.total, ends, source);
+}
+
+// Nothing that is written may be read, or written again, through another View. Keys are exempt, as
+// they are read before anything is written.
+void check_overlap(const Call& call, const Request& request, bool in_place) {
+  const Operand& in = request.in;
+  const Operand& out = request.out;
+  for (int axis = 0; axis < out.rank; ++axis) {
+    if (out.extent[axis] > 1 && out.stride[axis] == 0 &&
+        std::count(out.extent, out.extent + out.rank, 0) == 0) {
+      call.fail(out.name() + " overlaps itself: axis " + to_string(axis) + " has stride 0");
+    }
+  }
+  if (!in_place) require_disjoint(call, in, out);
+  for (const auto* read : {&request.init, &request.segments}) {
+    if (*read) require_disjoint(call, **read, out);
+    if (*read && request.total) require_disjoint(call, **read, *request.total);
+  }
+  if (request.total) {
+    require_disjoint(call, in, *request.total);
+    require_disjoint(call, out, *request.total);
+  }
+}
+
+// A batch axis, with its stride in out, in, init and total.
+struct BatchAxis {
+  std::int64_t extent = 1;
+  std::array<std::int64_t, 4> stride{};
+
+  bool continues(const BatchAxis& inner) const {
+    return std::ranges::equal(stride, inner.stride, [&](std::int64_t outer, std::int64_t step) {
+      return outer == step * inner.extent;
+    });
+  }
+};
+
+void arrange_batch(const Request& request, int axis, Arrangement& result) {
+  std::array<BatchAxis, max_rank - 1> axes;
+  int count = 0;
+  for (int batch = 0; batch + 1 < request.in.rank; ++batch) {
+    const int full = batch < axis ? batch : batch + 1;
+    const BatchAxis next{
+        request.in.extent[full],
+        {request.out.stride[full], request.in.stride[full],
+         request.init ? request.init->stride[batch] : 0,
+         request.total ? request.total->stride[batch] : 0}};
+    result.shape.lines *= next.extent;
+    if (next.extent == 1) continue;
+    int place = count++;
+    for (; place > 0 && std::abs(axes[place - 1].stride[0]) > std::abs(next.stride[0]); --place) {
+      axes[place] = axes[place - 1];
+    }
+    axes[place] = next;
+  }
+
+  Shape& shape = result.shape;
+  const std::array layouts{&result.out, &result.in, &result.init, &result.total};
+  for (int next = 0; next < count; ++next) {
+    if (next > 0 && axes[next].continues(axes[next - 1])) {
+      shape.extent[shape.batch_rank - 1] *= axes[next].extent;
+      continue;
+    }
+    shape.extent[shape.batch_rank] = axes[next].extent;
+    for (std::size_t k = 0; k < layouts.size(); ++k) {
+      layouts[k]->stride[shape.batch_rank] = axes[next].stride[k];
+    }
+    ++shape.batch_rank;
+  }
+}
+
+void point_along_axis(Layout& layout, std::int64_t stride, std::int64_t length, bool reverse) {
+  layout.origin = reverse && length > 0 ? (length - 1) * stride : 0;
+  layout.step = reverse ? -stride : stride;
+}
+
+}  // namespace
+
+Operand indices(const Call& call, const char* role, std::int64_t n) {
+  if (n < 0) call.fail("n is " + to_string(n) + " but must not be negative");
+  return {.role = role, .rank = 1, .extent = {n}, .stride = {1}};
+}
+
+Arrangement arrange(const Call& call, Request request) {
+  const int axis = resolve_axis(call, request.in, request.axis);
+  if (request.offsets && request.one_view) {
+    require_slot(call, request.in, axis);
+    --request.in.extent[axis];
+  }
+  check_extents(call, request, axis);
+
+  Arrangement result;
+  result.in_place = request.in.data != nullptr && same_elements(request.in, request.out);
+  check_overlap(call, request, result.in_place);
+
+  const std::int64_t length = request.in.extent[axis];
+  result.shape.length = length;
+  arrange_batch(request, axis, result);
+  if (request.scalar_total && result.shape.lines != 1) {
+    call.fail("a scalar total needs a single line, but " + request.in.name() + " with extents " +
+              request.in.extents() + " has " + to_string(result.shape.lines));
+  }
+
+  point_along_axis(result.in, request.in.stride[axis], length, request.reverse);
+  point_along_axis(result.out, request.out.stride[axis], length, request.reverse);
+  result.ends = result.out;
+  result.ends.origin = length * request.out.stride[axis];
+  if (request.segments && request.init) result.init.stride[0] = request.init->stride[0];
+  if (request.segments && request.total) result.total.stride[0] = request.total->stride[0];
+  return result;
+}
+
+}  // namespace ksscan::impl

@@ -1,0 +1,41 @@
+// Checks a call's Views against each other, and reduces them to a Shape and Layouts.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "call.hpp"
+#include "shape.hpp"
+
+namespace ksscan::impl {
+
+struct Request {
+  Operand in;
+  Operand out;
+  std::optional<Operand> init;  // each of these four only if it is a View
+  std::optional<Operand> total;
+  std::optional<Operand> segments;
+  std::optional<Operand> keys;
+  int axis = -1;
+  bool reverse = false;
+  bool scalar_total = false;
+  bool offsets = false;   // `out` has one more slot along the axis
+  bool one_view = false;  // `in` is `out`, that slot included
+};
+
+struct Arrangement {
+  Shape shape;
+  Layout in;
+  Layout out;
+  Layout ends;  // the extra slot of `offsets`
+  Layout init;  // with `segments`, these two run over segments in place of lines
+  Layout total;
+  bool in_place = false;
+};
+
+// Stands for the indices 0 to n of a call that has no View for `in` or `out`.
+Operand indices(const Call& call, const char* role, std::int64_t n);
+
+Arrangement arrange(const Call& call, Request request);
+
+}  // namespace ksscan::impl

@@ -1,0 +1,86 @@
+// Conversions between float and the bits of the 16-bit formats. All round to nearest, ties to even.
+#pragma once
+
+#include <Kokkos_Macros.hpp>
+
+#include <cstdint>
+
+#include "bits.hpp"
+
+namespace ksscan::impl {
+
+// IEEE binary16. GPUs convert in one instruction.
+struct HalfFormat {
+  KOKKOS_FORCEINLINE_FUNCTION static float widen(std::uint16_t bits) {
+#if defined(__HIP_DEVICE_COMPILE__)
+    return bit_cast<_Float16>(bits);
+#elif defined(__CUDA_ARCH__)
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+#else
+    const std::uint32_t sign = (bits & 0x8000U) << 16;
+    const std::uint32_t rest = bits & 0x7fffU;
+    if (rest < 0x400) {  // zero or subnormal
+      return bit_cast<float>(sign | bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-24F));
+    }
+    const std::uint32_t rebias = rest < 0x7c00 ? 127 - 15 : 255 - 31;
+    return bit_cast<float>(sign | ((rest << 13) + (rebias << 23)));
+#endif
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static std::uint16_t narrow(float value) {
+#if defined(__HIP_DEVICE_COMPILE__)
+    return bit_cast<std::uint16_t>(static_cast<_Float16>(value));
+#elif defined(__CUDA_ARCH__)
+    std::uint16_t bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+#else
+    const auto bits = bit_cast<std::uint32_t>(value);
+    const std::uint32_t rest = bits & 0x7fffffffU;
+    std::uint32_t result = 0;
+    if (rest >= 0x47800000U) {  // 2^16 and up
+      result = rest > 0x7f800000U ? 0x7e00U : 0x7c00U;
+    } else if (rest < 0x38800000U) {  // subnormal: floats near 0.5 are spaced like these, 2^-24
+      result = bit_cast<std::uint32_t>(bit_cast<float>(rest) + 0.5F) & 0x7ffU;
+    } else {
+      result = (rest - ((127U - 15U) << 23) + 0xfffU + ((rest >> 13) & 1U)) >> 13;
+    }
+    return static_cast<std::uint16_t>(((bits >> 16) & 0x8000U) | result);
+#endif
+  }
+};
+
+// The upper half of a float.
+struct BFloat16Format {
+  KOKKOS_FORCEINLINE_FUNCTION static float widen(std::uint16_t bits) {
+    return bit_cast<float>(static_cast<std::uint32_t>(bits) << 16);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static std::uint16_t narrow(float value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    std::uint32_t pair;  // the two-value form has four times the throughput of the single one
+    asm("cvt.rn.bf16x2.f32 %0, %1, %1;" : "=r"(pair) : "f"(value));
+    return static_cast<std::uint16_t>(pair);
+#else
+    const auto bits = bit_cast<std::uint32_t>(value);
+    const bool nan = (bits & 0x7fffffffU) > 0x7f800000U;
+    const std::uint32_t rounded = nan ? bits | 0x400000U : bits + 0x7fffU + ((bits >> 16) & 1U);
+    return static_cast<std::uint16_t>(rounded >> 16);
+#endif
+  }
+};
+
+// Rounds towards zero and sets the last bit if that lost anything. A second rounding to 16 bits
+// then gives what one rounding of the double would.
+KOKKOS_INLINE_FUNCTION float round_to_odd(double value) {
+  const auto nearest = static_cast<float>(value);
+  const bool below = nearest < value;
+  const bool above = nearest > value;
+  if (!below && !above) return nearest;
+  const bool away_from_zero = value > 0 ? above : below;
+  return bit_cast<float>((bit_cast<std::uint32_t>(nearest) - (away_from_zero ? 1U : 0U)) | 1U);
+}
+
+}  // namespace ksscan::impl

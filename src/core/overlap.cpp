@@ -1,0 +1,87 @@
+#include "overlap.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+#include <functional>
+#include <utility>
+
+namespace ksscan::impl {
+namespace {
+
+// The bytes of an operand, with every stride made positive.
+class Footprint {
+ public:
+  explicit Footprint(const Operand& operand)
+      : first_(reinterpret_cast<std::intptr_t>(operand.data)),
+        item_bytes_(operand.item_bytes),
+        rank_(operand.rank) {
+    for (int axis = 0; axis < rank_; ++axis) {
+      const std::int64_t stride = operand.stride[axis] * item_bytes_;
+      const std::int64_t last = operand.extent[axis] - 1;
+      empty_ = empty_ || last < 0;
+      first_ += std::min<std::int64_t>(stride * last, 0);
+      axes_[axis] = {std::abs(stride), last};
+    }
+  }
+
+  // Two lattices that meet almost always do so at a corner of one, and a corner is a proof.
+  bool meets(Footprint other) const {
+    if (empty_ || other.empty_ || end() <= other.first_ || other.end() <= first_) return false;
+    std::sort(other.axes_.begin(), other.axes_.end(), std::greater<>());
+    for (unsigned which = 0; which < 1U << rank_; ++which) {
+      if (other.contains(corner(which))) return true;
+    }
+    return false;
+  }
+
+ private:
+  std::int64_t corner(unsigned which) const {
+    std::int64_t address = first_;
+    for (int axis = 0; axis < rank_; ++axis) {
+      if (((which >> axis) & 1U) != 0) address += axes_[axis].first * axes_[axis].second;
+    }
+    return address;
+  }
+
+  std::int64_t end() const { return corner(~0U) + item_bytes_; }
+
+  // Needs the axes in falling order of stride.
+  bool contains(std::int64_t address) const {
+    std::int64_t rest = address - first_;
+    if (rest < 0) return false;
+    for (const auto& [stride, last] : axes_) {
+      if (stride > 0) rest -= std::min(rest / stride, last) * stride;
+    }
+    return rest < item_bytes_;
+  }
+
+  std::int64_t first_;
+  std::int64_t item_bytes_;
+  int rank_;
+  bool empty_ = false;
+  std::array<std::pair<std::int64_t, std::int64_t>, max_rank> axes_{};  // stride and last index
+};
+
+}  // namespace
+
+bool same_elements(const Operand& a, const Operand& b) {
+  for (int axis = 0; axis < a.rank; ++axis) {
+    if (a.extent[axis] > 1 && a.stride[axis] != b.stride[axis]) return false;
+  }
+  return a.data == b.data && a.item_bytes == b.item_bytes;
+}
+
+void require_disjoint(const Call& call, const Operand& a, const Operand& b) {
+  const Footprint first(a);
+  const Footprint second(b);
+  if (!first.meets(second) && !second.meets(first)) return;
+  const std::int64_t distance =
+      reinterpret_cast<std::intptr_t>(b.data) - reinterpret_cast<std::intptr_t>(a.data);
+  call.fail(a.name() + " and " + b.name() + " overlap: their extents are " + a.extents() + " and " +
+            b.extents() + ", and they start " + std::to_string(std::abs(distance)) +
+            " bytes apart");
+}
+
+}  // namespace ksscan::impl

@@ -1,0 +1,15 @@
+// Whether two Views share memory.
+#pragma once
+
+#include "call.hpp"
+
+namespace ksscan::impl {
+
+// Element for element the same memory. The two have equal extents.
+bool same_elements(const Operand& a, const Operand& b);
+
+// Throws if the two can be shown to share a byte. Interleaved Views, such as two columns of a
+// matrix, pass.
+void require_disjoint(const Call& call, const Operand& a, const Operand& b);
+
+}  // namespace ksscan::impl

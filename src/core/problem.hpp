@@ -1,0 +1,133 @@
+// The one description of a scan that every path takes.
+//
+// For each line, a path computes
+//
+//   before = seeded ? seed(line) : <any value, given to nothing but `encode`>
+//   for each i:
+//     x     = source.decode(source.memory.load(<offset of i>), i)
+//     after = i > 0 || seeded ? op(before, x) : x
+//     sink.memory.store(<offset of i>, sink.encode(before, after, i))
+//     before = after
+//   if (sink.wants_total()) finish(line, after)
+//
+// in any bracketing. It may load an element twice, both times before storing it, and decode it any
+// number of times. It encodes and stores each exactly once. Paths never see an empty problem.
+#pragma once
+
+#include <Kokkos_Macros.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "algebra.hpp"
+#include "shape.hpp"
+
+namespace ksscan::impl {
+
+KOKKOS_INLINE_FUNCTION Index offset_of(const Shape& shape, const Layout& layout, Index line) {
+  Index offset = layout.origin;
+  int axis = 0;
+  for (; axis + 1 < shape.batch_rank; ++axis) {
+    const Index rest = line / shape.extent[axis];
+    offset += (line - rest * shape.extent[axis]) * layout.stride[axis];
+    line = rest;
+  }
+  return offset + line * layout.stride[axis];
+}
+
+// The usual memory of a source or sink, and the only one that paths may address in bulk. Others
+// have the same members except `data`.
+template <class T>
+struct Array {
+  using Item = std::remove_const_t<T>;
+
+  T* data = nullptr;
+  Layout layout;
+
+  KOKKOS_FORCEINLINE_FUNCTION Item load(Index offset) const { return data[offset]; }
+  KOKKOS_FORCEINLINE_FUNCTION void store(Index offset, const Item& item) const {
+    data[offset] = item;
+  }
+};
+
+template <class Memory>
+concept Addressable = requires(const Memory& memory) { memory.data; };
+
+// The operands: a line's seed, if it has one, then its elements.
+template <class Acc, class Memory, class Seed>
+struct Source {
+  using Value = Acc;
+  using Item = typename Memory::Item;
+
+  Memory memory;
+  bool seeded = false;
+  Acc common_seed = blank<Acc>();  // the neutral value if there is one and `seeded` is false
+  Array<const Seed> seeds;         // one per line, or null
+
+  KOKKOS_FORCEINLINE_FUNCTION Acc decode(const Item& item, Index /*i*/) const {
+    return convert<Acc>(item);
+  }
+
+  KOKKOS_INLINE_FUNCTION Acc seed(const Shape& shape, Index line) const {
+    if (seeds.data == nullptr) return common_seed;
+    return convert<Acc>(seeds.load(offset_of(shape, seeds.layout, line)));
+  }
+};
+
+// The results: an output per element, and whatever is wanted at the end of a line.
+template <class Acc, class Memory, class Total>
+struct Sink {
+  using Item = typename Memory::Item;
+
+  Memory memory;
+  bool exclusive = false;
+  Array<Total> totals;   // one per line, or null
+  Acc* total = nullptr;  // that of the only line, or null
+  Array<Item> ends;      // the extra slot of `offsets`, or null
+
+  KOKKOS_FORCEINLINE_FUNCTION Item encode(const Acc& before, const Acc& after, Index /*i*/) const {
+    return convert<Item>(exclusive ? before : after);
+  }
+
+  KOKKOS_INLINE_FUNCTION bool wants_total() const {
+    return totals.data != nullptr || total != nullptr || ends.data != nullptr;
+  }
+
+  // Forward offsets are exclusive and end with the total; reversed ones end with the seed.
+  KOKKOS_INLINE_FUNCTION void finish(const Shape& shape, Index line, const Acc& seed,
+                                     const Acc& result) const {
+    if (totals.data) totals.store(offset_of(shape, totals.layout, line), convert<Total>(result));
+    if (total) *total = result;
+    if (ends.data) ends.store(offset_of(shape, ends.layout, line), encode(result, seed, 0));
+  }
+};
+
+template <class SourceType, class SinkType, class Operator>
+struct Problem {
+  using Acc = typename SourceType::Value;
+  using In = typename SourceType::Item;
+  using Out = typename SinkType::Item;
+  using Op = Operator;
+
+  Shape shape;
+  SourceType source;
+  SinkType sink;
+  Op op;
+
+  // Always true for a tame operator, whose seed is then the neutral value if the user gave none.
+  KOKKOS_FORCEINLINE_FUNCTION bool seeded() const { return Tame<Op, Acc> || source.seeded; }
+
+  KOKKOS_FORCEINLINE_FUNCTION Acc seed(Index line) const { return source.seed(shape, line); }
+
+  KOKKOS_FORCEINLINE_FUNCTION void finish(Index line, const Acc& result) const {
+    sink.finish(shape, line, seed(line), result);
+  }
+};
+
+// A scan from one array of T to another, with the accumulator that the rule gives.
+template <class T, class Op>
+using ArrayProblem =
+    Problem<Source<widened_t<T>, Array<const T>, T>, Sink<widened_t<T>, Array<T>, T>, Op>;
+
+}  // namespace ksscan::impl

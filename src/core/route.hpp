@@ -1,0 +1,31 @@
+// What dispatch and a path tell each other. A path is a small object with two members:
+//
+//   template <class P> Route plan(const P& problem) const;
+//   template <class P> void run(const P& problem, Scratch scratch) const;
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace ksscan::impl {
+
+// The fields of a Plan, made without allocating.
+struct Route {
+  const char* path = "";
+  const char* kernel = "";
+  int launches = 0;
+  std::size_t scratch_bytes = 0;
+};
+
+inline constexpr std::size_t scratch_alignment = 256;
+
+// Memory that the path's instance can reach, at least as large as the Route asked for.
+struct Scratch {
+  std::byte* data = nullptr;  // aligned to scratch_alignment
+  std::size_t bytes = 0;
+  // In round 1 the contents are unknown. In a later round they are what this kind of path left in
+  // the round before, so that a path that tags its words with the round need not clear them.
+  std::uint32_t round = 1;
+};
+
+}  // namespace ksscan::impl

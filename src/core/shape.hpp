@@ -1,0 +1,27 @@
+// Where the elements of a batch of lines lie.
+#pragma once
+
+#include <cstdint>
+
+namespace ksscan::impl {
+
+inline constexpr int max_rank = 8;
+
+// Lines are numbered along the batch axes, the first fastest. Axes of extent 1 are gone, axes are
+// merged wherever all arrays agree, and the first has the smallest stride in the output.
+struct Shape {
+  std::int64_t length = 0;
+  std::int64_t lines = 1;
+  int batch_rank = 0;
+  std::int64_t extent[max_rank - 1] = {1, 1, 1, 1, 1, 1, 1};
+};
+
+// Element i of a line is at offset_of(shape, layout, line) + i * step, in elements. A reversed scan
+// has its origin at the far end and a negative step, and differs in nothing else.
+struct Layout {
+  std::int64_t origin = 0;
+  std::int64_t step = 1;
+  std::int64_t stride[max_rank - 1] = {};
+};
+
+}  // namespace ksscan::impl

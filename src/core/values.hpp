@@ -1,0 +1,86 @@
+// Kinds of value types, and conversions between them.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <type_traits>
+
+#include "../half.hpp"
+#include "bits.hpp"
+
+// The vendors' 16-bit types. Declaring them is enough to recognise them.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+struct __half;
+struct __nv_bfloat16;
+struct __hip_bfloat16;
+struct hip_bfloat16;
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace ksscan::impl {
+
+__extension__ using Int128 = __int128;
+__extension__ using UInt128 = unsigned __int128;
+
+template <class T, class... Types>
+concept OneOf = (std::is_same_v<T, Types> || ...);
+
+// Kokkos's types are float in some builds, hence the size.
+template <class T>
+concept HalfLike = OneOf<T, Half, __half, Kokkos::Experimental::half_t> && sizeof(T) == 2;
+
+template <class T>
+concept BFloat16Like = OneOf<T, BFloat16, __nv_bfloat16, __hip_bfloat16, hip_bfloat16,
+                             Kokkos::Experimental::bhalf_t> &&
+                       sizeof(T) == 2;
+
+template <class T>
+concept Narrow = HalfLike<T> || BFloat16Like<T>;
+
+template <class T>
+concept Integer = std::is_integral_v<T> || OneOf<T, Int128, UInt128>;
+
+template <class T>
+concept Real = std::is_floating_point_v<T> || Narrow<T>;
+
+template <class T>
+concept Number = Integer<T> || Real<T>;
+
+template <class T>
+inline constexpr bool is_complex = false;
+template <class T>
+inline constexpr bool is_complex<Kokkos::complex<T>> = true;
+
+// The type that paths use for elements of type T: all 16-bit floats become our two.
+template <class T, class Plain = std::remove_cvref_t<T>>
+using stored_t = std::conditional_t<HalfLike<Plain>, Half,
+                                    std::conditional_t<BFloat16Like<Plain>, BFloat16, Plain>>;
+
+// The type that arithmetic on T happens in.
+template <class T>
+using widened_t = std::conditional_t<Narrow<stored_t<T>>, float, stored_t<T>>;
+
+template <std::size_t bytes>
+using unsigned_t = std::conditional_t<
+    bytes == 1, std::uint8_t,
+    std::conditional_t<bytes == 2, std::uint16_t,
+                       std::conditional_t<bytes == 4, std::uint32_t,
+                                          std::conditional_t<bytes == 8, std::uint64_t, UInt128>>>>;
+
+// static_cast, also between any two of the 16-bit types and from or to any other number.
+template <class To, class From>
+KOKKOS_FORCEINLINE_FUNCTION To convert(const From& from) {
+  if constexpr (std::is_same_v<To, From>) {
+    return from;
+  } else if constexpr (Narrow<From>) {
+    return convert<To>(static_cast<float>(impl::bit_cast<stored_t<From>>(from)));
+  } else if constexpr (Narrow<To>) {
+    return impl::bit_cast<To>(stored_t<To>(from));
+  } else {
+    return static_cast<To>(from);
+  }
+}
+
+template <class From, class To>
+concept Converts = std::is_constructible_v<widened_t<To>, const widened_t<From>&>;
+
+}  // namespace ksscan::impl
