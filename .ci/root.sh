@@ -1,0 +1,95 @@
+# A private Debian sid root in the user's cache folder, for `dev` and `.ci/run` to source.
+# The machine's own apt downloads the packages, with its mirror and settings, and they are only
+# unpacked, so nothing here needs privileges beyond a user namespace.
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/ksscan
+root=$cache/root
+status=$root/var/lib/dpkg/status
+unshare=(unshare --mount)
+((EUID == 0)) || unshare+=(--map-root-user)
+
+die() {
+  echo "dev: $*" >&2
+  exit 1
+}
+
+# in_root CMD...: runs a command in the root, which sees the checkout, the cache and /tmp.
+in_root() {
+  PATH=/usr/bin:/usr/sbin:/bin:/sbin CCACHE_DIR=$cache/ccache "${unshare[@]}" sh -ec '
+    root=$1 checkout=$2 cache=$3
+    shift 3
+    for folder in /dev /proc /sys /tmp "$checkout" "$cache"; do
+      mkdir -p "$root$folder" && mount --rbind "$folder" "$root$folder"
+    done
+    [ -d "$root$PWD" ] || cd "$checkout"
+    exec chroot "$root" env -C "$PWD" -u LIBRARY_PATH -u LD_LIBRARY_PATH -u TMPDIR -u CC -u CXX -u FC "$@"
+  ' sh "$root" "$here" "$cache" "$@"
+}
+
+# sid_apt ARG...: apt-get on Debian sid, with its state in the cache.
+sid_apt() {
+  local mirror
+  mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' |
+    grep -m1 -E '/debian(\.list)?/$') ||
+    die "no Kokkos and no Debian mirror found. Set Kokkos_ROOT to an installed Kokkos."
+  mkdir -p "$cache"/apt/{lists,archives}/partial
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror sid main" \
+    >"$cache/apt/sid.list"
+  cat >"$cache/apt/apt.conf" <<END
+#clear APT::Update;
+#clear APT::Default-Release;
+APT { Install-Recommends "false"; Sandbox::User "$(id -un)"; };
+Acquire { Languages "none"; Retries "3"; };
+Dir { Cache "$cache/apt"; State "$cache/apt"; State::status "$status"; };
+Dir::Etc { SourceList "$cache/apt/sid.list"; SourceParts "/dev/null"; };
+Dir::Etc { Preferences "/dev/null"; PreferencesParts "/dev/null"; };
+END
+  apt-get -c "$cache/apt/apt.conf" -o Debug::NoLocking=true "$@"
+}
+
+# unpack PACKAGE...: adds packages to the root. They count as installed only at the very end, so an
+# interrupted run starts again, with what it has downloaded.
+unpack() {
+  mkdir -p "$(dirname "$status")" && touch "$status"
+  sid_apt update --error-on=any
+  sid_apt autoclean
+  sid_apt install --download-only --yes --quiet '?essential' "$@"
+  local debs=("$cache"/apt/archives/*.deb) deb name
+  echo "dev: unpacking ${#debs[@]} packages"
+  printf '%s\0' "${debs[@]}" | xargs -0 -P "$(nproc)" -I{} dpkg-deb --extract {} "$root"
+  cp /etc/{hosts,passwd,group} "$root/etc"
+  in_root ldconfig
+  cp "$status" "$status.new"
+  for deb in "${debs[@]}"; do
+    # Only these set-up scripts matter: they provide names such as c++, awk and mpiexec.
+    name=${deb##*/}
+    case $name in
+      gcc_* | g++_* | gfortran_* | mawk_* | mpich_* | libmpich-dev_* | libblas[3-]* | liblapack[3-]*)
+        dpkg-deb --info "$deb" postinst | in_root env DPKG_MAINTSCRIPT_NAME=postinst \
+          DPKG_MAINTSCRIPT_PACKAGE="${name%%_*}" sh -s configure >/dev/null
+        ;;
+    esac
+    printf '%s\nStatus: install ok installed\n\n' "$(dpkg-deb --field "$deb")" >>"$status.new"
+  done
+  # Debian's Kokkos names two archives, both without code, that it does not ship.
+  for name in algorithms simd; do
+    echo '!<arch>' >"$root/usr/lib/$(uname -m)-linux-gnu/libkokkos$name.a"
+  done
+  mv "$status.new" "$status"
+  rm "${debs[@]}"
+}
+
+# need GROUPS: makes sure that the root has the lines of .ci/packages that this pattern names.
+need() {
+  local missing
+  mkdir -p "$root"
+  "${unshare[@]}" true ||
+    die "user namespaces are off. Have them enabled, or set Kokkos_ROOT to an installed Kokkos."
+  {
+    flock 9
+    missing=$(sed -En "s/^($1)://p" "$here/.ci/packages" | xargs -n1 |
+      grep -vxFf <(sed -n 's/^Package: //p' "$status" 2>/dev/null)) || return 0
+    echo "dev: setting up Debian packages in $root (once; a few minutes)"
+    unpack $missing
+  } 9>"$cache/lock" >&2
+}
