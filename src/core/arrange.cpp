@@ -50,7 +50,10 @@ void check_extents(const Call& call, const Request& request, int axis) {
   const Operand& in = request.in;
   require_extents(call, request.out, resized(in, axis, request.offsets ? 1 : 0), in);
   if (request.keys) require_extents(call, *request.keys, in, in);
-  if (request.segments) require_slot(call, *request.segments, 0);
+  if (request.segments) {
+    require_slot(call, *request.segments, 0);
+    if (request.segments->extent[0] == 1 && in.extent[0] > 0) reject_segments(call, request);
+  }
 
   const Operand& source = request.segments ? *request.segments : in;
   const Operand ends = request.segments ? resized(source, 0, -1) : without_axis(in, axis);
@@ -97,11 +100,10 @@ void arrange_batch(const Request& request, int axis, Arrangement& result) {
   int count = 0;
   for (int batch = 0; batch + 1 < request.in.rank; ++batch) {
     const int full = batch < axis ? batch : batch + 1;
-    const BatchAxis next{
-        request.in.extent[full],
-        {request.out.stride[full], request.in.stride[full],
-         request.init ? request.init->stride[batch] : 0,
-         request.total ? request.total->stride[batch] : 0}};
+    const BatchAxis next{request.in.extent[full],
+                         {request.out.stride[full], request.in.stride[full],
+                          request.init ? request.init->stride[batch] : 0,
+                          request.total ? request.total->stride[batch] : 0}};
     result.shape.lines *= next.extent;
     if (next.extent == 1) continue;
     int place = count++;
@@ -126,16 +128,22 @@ void arrange_batch(const Request& request, int axis, Arrangement& result) {
   }
 }
 
-void point_along_axis(Layout& layout, std::int64_t stride, std::int64_t length, bool reverse) {
-  layout.origin = reverse && length > 0 ? (length - 1) * stride : 0;
-  layout.step = reverse ? -stride : stride;
-}
-
 }  // namespace
 
 Operand indices(const Call& call, const char* role, std::int64_t n) {
   if (n < 0) call.fail("n is " + to_string(n) + " but must not be negative");
   return {.role = role, .rank = 1, .extent = {n}, .stride = {1}};
+}
+
+Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse) {
+  return {.origin = reverse && length > 0 ? (length - 1) * stride : 0,
+          .step = reverse ? -stride : stride};
+}
+
+void reject_segments(const Call& call, const Request& request) {
+  call.fail(request.segments.value_or(Operand{}).name() +
+            " must start at 0, never fall, and end at " + to_string(request.in.extent[0]) +
+            ", the length of " + request.in.name());
 }
 
 Arrangement arrange(const Call& call, Request request) {
@@ -152,14 +160,14 @@ Arrangement arrange(const Call& call, Request request) {
 
   const std::int64_t length = request.in.extent[axis];
   result.shape.length = length;
+  result.in = along_axis(request.in.stride[axis], length, request.reverse);
+  result.out = along_axis(request.out.stride[axis], length, request.reverse);
   arrange_batch(request, axis, result);
   if (request.scalar_total && result.shape.lines != 1) {
     call.fail("a scalar total needs a single line, but " + request.in.name() + " with extents " +
               request.in.extents() + " has " + to_string(result.shape.lines));
   }
 
-  point_along_axis(result.in, request.in.stride[axis], length, request.reverse);
-  point_along_axis(result.out, request.out.stride[axis], length, request.reverse);
   result.ends = result.out;
   result.ends.origin = length * request.out.stride[axis];
   if (request.segments && request.init) result.init.stride[0] = request.init->stride[0];

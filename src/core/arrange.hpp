@@ -36,6 +36,11 @@ struct Arrangement {
 // Stands for the indices 0 to n of a call that has no View for `in` or `out`.
 Operand indices(const Call& call, const char* role, std::int64_t n);
 
+// The layout of one line, in the order of the scan.
+Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse);
+
 Arrangement arrange(const Call& call, Request request);
+
+[[noreturn]] void reject_segments(const Call& call, const Request& request);
 
 }  // namespace ksscan::impl

@@ -176,8 +176,8 @@ constexpr Fault option_fault() {
     return Fault::reproducible_operator;
   }
   if (S::template has<Role::across> && (S::segmented || same_bits)) return Fault::across_option;
-  if (S::template has<Role::scratch> && (rank_of<Bytes> != 1 || sizeof(element_t<Bytes>) != 1 ||
-                                         std::is_const_v<element_t<Bytes>>)) {
+  if (S::template has<Role::scratch> &&
+      (rank_of<Bytes> != 1 || sizeof(element_t<Bytes>) != 1 || std::is_const_v<element_t<Bytes>>)) {
     return Fault::scratch_type;
   }
   return Fault::none;

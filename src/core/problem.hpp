@@ -63,7 +63,7 @@ struct Source {
   Memory memory;
   bool seeded = false;
   Acc common_seed = blank<Acc>();  // the neutral value if there is one and `seeded` is false
-  Array<const Seed> seeds;         // one per line, or null
+  Array<const Seed> seeds{};       // one per line, or null
 
   KOKKOS_FORCEINLINE_FUNCTION Acc decode(const Item& item, Index /*i*/) const {
     return convert<Acc>(item);
@@ -82,12 +82,17 @@ struct Sink {
 
   Memory memory;
   bool exclusive = false;
-  Array<Total> totals;   // one per line, or null
-  Acc* total = nullptr;  // that of the only line, or null
-  Array<Item> ends;      // the extra slot of `offsets`, or null
+  Array<Total> totals{};  // one per line, or null
+  Acc* total = nullptr;   // that of the only line, or null
+  Array<Item> ends{};     // the extra slot of `offsets`, or null
 
-  KOKKOS_FORCEINLINE_FUNCTION Item encode(const Acc& before, const Acc& after, Index /*i*/) const {
-    return convert<Item>(exclusive ? before : after);
+  // What the user gets for element i, before it is converted.
+  KOKKOS_FORCEINLINE_FUNCTION Acc output(const Acc& before, const Acc& after, Index /*i*/) const {
+    return exclusive ? before : after;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Item encode(const Acc& before, const Acc& after, Index i) const {
+    return convert<Item>(output(before, after, i));
   }
 
   KOKKOS_INLINE_FUNCTION bool wants_total() const {
@@ -122,6 +127,15 @@ struct Problem {
 
   KOKKOS_FORCEINLINE_FUNCTION void finish(Index line, const Acc& result) const {
     sink.finish(shape, line, seed(line), result);
+  }
+
+  // For a line or segment without elements. With neither seed nor identity, it has no total.
+  KOKKOS_INLINE_FUNCTION void finish_empty(Index line) const {
+    if (source.seeded) {
+      finish(line, seed(line));
+    } else if constexpr (HasIdentity<Op, Acc>) {
+      finish(line, identity<Op, Acc>());
+    }
   }
 };
 

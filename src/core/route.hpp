@@ -1,11 +1,14 @@
-// What dispatch and a path tell each other. A path is a small object with two members:
+// What dispatch and a path tell each other. A path is a small object with these members:
 //
+//   static constexpr const char* name;
 //   template <class P> Route plan(const P& problem) const;
 //   template <class P> void run(const P& problem, Scratch scratch) const;
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+
+#include "../error.hpp"
 
 namespace ksscan::impl {
 
@@ -26,6 +29,12 @@ struct Scratch {
   // In round 1 the contents are unknown. In a later round they are what this kind of path left in
   // the round before, so that a path that tags its words with the round need not clear them.
   std::uint32_t round = 1;
+};
+
+// Thrown by a path, which does not know the call's name. Dispatch adds it.
+class LaunchError : public Error {
+ public:
+  using Error::Error;
 };
 
 }  // namespace ksscan::impl

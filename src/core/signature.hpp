@@ -38,9 +38,9 @@ constexpr auto accumulator_type() {
     return as_type<stored_t<Chosen>>;
   } else if constexpr (!requires { typename common_t<In, Out>; }) {
     return as_type<Absent>;
-  } else if constexpr (using Value = common_t<In, Out>;
-                       std::is_invocable_v<const Op&, const Value&, const Value&>) {
-    return as_type<accumulator_t<Op, Value, Total>>;
+  } else if constexpr (std::is_invocable_v<const Op&, const common_t<In, Out>&,
+                                           const common_t<In, Out>&>) {
+    return as_type<accumulator_t<Op, common_t<In, Out>, Total>>;
   } else {
     return as_type<common_t<In, Out>>;
   }
@@ -48,9 +48,12 @@ constexpr auto accumulator_type() {
 
 template <class Instance, class Output>
 constexpr auto instance_type() {
-  if constexpr (!OneOf<Instance, Absent>) return as_type<Instance>;
-  else if constexpr (Kokkos::is_view_v<Output>) return as_type<typename Output::execution_space>;
-  else return as_type<Kokkos::DefaultExecutionSpace>;
+  if constexpr (!OneOf<Instance, Absent>)
+    return as_type<Instance>;
+  else if constexpr (Kokkos::is_view_v<Output>)
+    return as_type<typename Output::execution_space>;
+  else
+    return as_type<Kokkos::DefaultExecutionSpace>;
 }
 
 // Calls with a fixed operator pass it as one more argument, so the operator is always the last
@@ -61,7 +64,8 @@ struct Signature {
   static constexpr bool transform =
       form == Form::transform_inclusive || form == Form::transform_exclusive;
   static constexpr bool select = form == Form::select;
-  static constexpr bool indexed = transform || select;  // one line of n elements, with no input View
+  static constexpr bool indexed =
+      transform || select;  // one line of n elements, with no input View
   // Whether a line starts at the identity when there is no `init`.
   static constexpr bool needs_seed = form != Form::inclusive && form != Form::transform_inclusive;
 
@@ -83,16 +87,18 @@ struct Signature {
   using Output = Argument<Role::view, (count<Role::view> > 1 ? 1 : 0)>;
   using Exec = typename decltype(instance_type<Argument<Role::instance>, Output>())::type;
   using Op = Argument<Role::other, (transform ? 3 : select ? 2 : 0)>;
-  using Loaded = typename decltype(loaded_type<std::conditional_t<
-                                       indexed, Argument<Role::other, 1>, Absent>>())::type;
+  using Loaded =
+      typename decltype(loaded_type<
+                        std::conditional_t<indexed, Argument<Role::other, 1>, Absent>>())::type;
 
   using In = stored_t<
       std::conditional_t<select, Index, std::conditional_t<transform, Loaded, element_t<Input>>>>;
   using Init = stored_t<element_t<Option<Role::init>>>;
   using Total = stored_t<element_t<Option<Role::total>>>;
-  using Acc = typename decltype(accumulator_type<
-                                Op, In, std::conditional_t<indexed, In, element_t<Output>>, Total,
-                                typename Argument<Role::accumulate_in>::type>())::type;
+  using Acc =
+      typename decltype(accumulator_type<Op, In, std::conditional_t<indexed, In, element_t<Output>>,
+                                         Total,
+                                         typename Argument<Role::accumulate_in>::type>())::type;
   using Out = std::conditional_t<transform, Acc, stored_t<element_t<Output>>>;
 
   static constexpr bool integer_sum = OneOf<Op, Plus> && Integer<Acc> && Integer<Out>;

@@ -1,0 +1,198 @@
+// Runs a call whose arguments have passed their checks: plans it, finds its memory, applies the
+// options that wrap the Problem, and waits where an option asks for that.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <string>
+
+#include "../dispatch.hpp"
+#include "arrange.hpp"
+#include "assemble.hpp"
+#include "checked.hpp"
+#include "preparation.hpp"
+#include "segmented.hpp"
+#include "workspace.hpp"
+
+namespace ksscan::impl {
+
+// The offsets of the `segments` option.
+template <class View>
+auto segment_search(const View& offsets, Index length, bool reverse) {
+  using Offset = typename View::non_const_value_type;
+  const Layout layout{.step = static_cast<Index>(offsets.stride(0))};
+  return SegmentSearch<Offset>{
+      {offsets.data(), layout}, static_cast<Index>(offsets.extent(0)) - 1, length, reverse};
+}
+
+template <class S, class Plain, class... Args>
+class Execution {
+ public:
+  Execution(const Call& call, const Request& request, bool in_place, const Plain& problem,
+            const Args&... args)
+      : call_(call),
+        request_(request),
+        plain_(problem),
+        dispatcher_(call, instance(args...), label(call, args...)),
+        looks_first_(checks && in_place) {}
+
+  void operator()(const Args&... args) {
+    const Needs needs = plan(args...);
+    if constexpr (S::template has<Role::explain>) {
+      *pick<Role::explain>(args...).value = {needs.route.path, needs.route.kernel, launches(needs),
+                                             needs.scratch_bytes()};
+    } else {
+      Workspace workspace(call_, dispatcher_.instance(), needs,
+                          describe_option<Role::scratch>("scratch", args...));
+      const auto region = dispatcher_.region();
+      run(workspace, args...);
+    }
+  }
+
+ private:
+  using Acc = typename Plain::Acc;
+  using Exec = typename S::Exec;
+
+  static constexpr bool checks = Types<S>::checks;
+  static constexpr bool has_segments = S::template has<Role::segments>;
+  static constexpr bool validates = has_segments && S::template has<Role::checked>;
+  static constexpr bool has_ends = S::template has<Role::total> || S::form == Form::offsets;
+
+  static Exec instance([[maybe_unused]] const Args&... args) {
+    if constexpr (S::template has<Role::instance>)
+      return pick<Role::instance>(args...);
+    else
+      return Exec();
+  }
+
+  static const char* label(const Call& call, [[maybe_unused]] const Args&... args) {
+    if constexpr (S::template has<Role::label>)
+      return pick<Role::label>(args...).value.c_str();
+    else
+      return call.name;
+  }
+
+  Index length() const { return plain_.shape.length; }
+  bool empty() const { return length() == 0 || plain_.shape.lines == 0; }
+
+  // The problem of one line or segment.
+  auto unsegmented([[maybe_unused]] bool muted) const {
+    if constexpr (checks) {
+      int* const overflow = report_ != nullptr ? &report_->overflow : nullptr;
+      return with_checks<typename S::Out, typename S::Total>(plain_, overflow, muted);
+    } else {
+      return plain_;
+    }
+  }
+
+  // The problem that the path gets.
+  auto problem(bool muted, [[maybe_unused]] const Args&... args) const {
+    if constexpr (has_segments && (S::init_view || S::total_view)) {
+      return with_segments(unsegmented(muted), heads_, search(args...));
+    } else if constexpr (S::segmented) {
+      return with_segments(unsegmented(muted), heads_, NoSearch{});
+    } else {
+      return unsegmented(muted);
+    }
+  }
+
+  auto search(const Args&... args) const {
+    return segment_search(pick<Role::segments>(args...).value, length(), request_.reverse);
+  }
+
+  Needs plan(const Args&... args) const {
+    return {.route = empty() ? dispatcher_.idle() : dispatcher_.plan(problem(false, args...)),
+            .mask_bytes = S::segmented ? HeadMask::words_for(length()) * sizeof(std::uint32_t) : 0,
+            .report = S::total_scalar || checks || validates};
+  }
+
+  bool finishes_empty_lines() const {
+    return has_ends && !S::segmented && length() == 0 && plain_.shape.lines > 0;
+  }
+
+  int launches(const Needs& needs) const {
+    const int marking = has_segments ? 2 : S::segmented ? 1 : 0;
+    return needs.route.launches * (looks_first_ ? 2 : 1) + marking + validates +
+           finishes_empty_lines();
+  }
+
+  void run(Workspace& workspace, const Args&... args) {
+    report_ = workspace.report();
+    heads_ = {workspace.mask()};
+    if constexpr (S::total_scalar) plain_.sink.total = reinterpret_cast<Acc*>(report_->total);
+    if constexpr (validates) validate_segments(args...);
+    if constexpr (S::segmented) mark_heads(args...);
+
+    if (!empty()) {
+      if (looks_first_) {
+        dispatcher_.run(problem(true, args...), workspace.next_scratch());
+        wait();
+      }
+      dispatcher_.run(problem(false, args...), workspace.next_scratch());
+    } else if constexpr (has_ends && !S::segmented) {
+      for_each_index("ksscan::empty_lines", dispatcher_.exec(), plain_.shape.lines,
+                     FinishEmptyLine<decltype(unsegmented(false))>{unsegmented(false)});
+    }
+
+    if constexpr (checks || S::total_scalar) wait();
+    if constexpr (S::total_scalar) {
+      if (!empty() || plain_.source.seeded || HasIdentity<typename S::Op, Acc>) {
+        auto& total = *pick<Role::total>(args...).value;
+        total = convert<std::remove_reference_t<decltype(total)>>(
+            convert<std::conditional_t<checks, Acc, typename S::Acc>>(*plain_.sink.total));
+      }
+    }
+  }
+
+  void wait() const {
+    dispatcher_.exec().fence("ksscan::wait");
+    if constexpr (checks) {
+      if (report_->overflow)
+        throw_overflow<typename S::Out, typename S::Total>(call_, request_.out);
+    }
+  }
+
+  void validate_segments(const Args&... args) const {
+    const auto segments = search(args...);
+    for_each_index("ksscan::validate_segments", dispatcher_.exec(), segments.count + 1,
+                   ValidateOffset<typename decltype(segments.offsets)::Item>{
+                       segments, &report_->bad_segments});
+    wait();
+    if (report_->bad_segments) reject_segments(call_, request_);
+  }
+
+  void mark_heads(const Args&... args) const {
+    const Exec& exec = dispatcher_.exec();
+    const Index words = HeadMask::words_for(length());
+    if constexpr (has_segments) {
+      const auto segments = search(args...);
+      using Mark =
+          MarkSegment<decltype(unsegmented(false)), typename decltype(segments.offsets)::Item>;
+      for_each_index("ksscan::clear_heads", exec, words, ClearHeads{heads_, length()});
+      for_each_index("ksscan::mark_segments", exec, segments.count,
+                     Mark{unsegmented(false), heads_, segments});
+    } else {
+      using Key = stored_t<element_t<typename S::template Option<Role::keys>>>;
+      const auto& keys = pick<Role::keys>(args...).value;
+      const Layout layout = along_axis(keys.stride(0), length(), request_.reverse);
+      for_each_index("ksscan::mark_keys", exec, words,
+                     MarkKeys<Key>{as_array<const Key>(keys, layout), heads_, length()});
+    }
+  }
+
+  const Call& call_;
+  const Request& request_;
+  Plain plain_;
+  Dispatcher<Exec, method_for<S>()> dispatcher_;
+  bool looks_first_;  // so that an overflow never costs the input
+  Report* report_ = nullptr;
+  HeadMask heads_{};
+};
+
+template <class S, class Plain, class... Args>
+void execute(const Call& call, const Request& request, bool in_place, const Plain& problem,
+             const Args&... args) {
+  Execution<S, Plain, Args...>(call, request, in_place, problem, args...)(args...);
+}
+
+}  // namespace ksscan::impl

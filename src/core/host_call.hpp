@@ -1,0 +1,47 @@
+// The body of every public call that is made from the host.
+#pragma once
+
+#include "assemble.hpp"
+#include "execute.hpp"
+#include "faults.hpp"
+
+// Reports the call's first fault, or else runs `entry` on its Signature and arguments.
+#define KSSCAN_IMPL_HOST_CALL(name, form, entry, ...)                                         \
+  using Types = decltype(::ksscan::impl::sort_call<::ksscan::impl::Form::form>(__VA_ARGS__)); \
+  constexpr ::ksscan::impl::Fault fault = Types::fault;                                       \
+  KSSCAN_IMPL_REPORT_FAULT(name)                                                              \
+  if constexpr (fault == ::ksscan::impl::Fault::none) {                                       \
+    ::ksscan::impl::entry<typename Types::type>({"ksscan::" name}, __VA_ARGS__);              \
+  }
+
+namespace ksscan::impl {
+
+template <Form form, class... Args>
+struct SortedCall {
+  using type = Signature<form, Args...>;
+  static constexpr Fault fault = host_call_fault<form, Args...>();
+};
+
+template <Form form, class... Args>
+SortedCall<form, Args...> sort_call(const Args&... args);
+
+// The calls from one View to another.
+template <class S, class... Args>
+void scan_views(const Call& call, const Args&... args) {
+  using In = typename Types<S>::In;
+  using Out = typename Types<S>::Out;
+  const auto& in = pick<Role::view>(args...);
+  const auto& out = pick<Role::view, S::template count<Role::view> - 1>(args...);
+  const Request request = make_request<S>(describe("in", in), describe("out", out), args...);
+  const Arrangement arrangement = arrange(call, request);
+
+  // Reversed offsets are inclusive, so that each still goes in the slot of its count.
+  const bool exclusive = S::form == Form::offsets ? !request.reverse : S::form == Form::exclusive;
+  auto sink = make_sink<S>(as_array<Out>(out, arrangement.out), exclusive, arrangement, args...);
+  if (S::form == Form::offsets) sink.ends = as_array<Out>(out, arrangement.ends);
+  const auto source = make_source<S>(as_array<const In>(in, arrangement.in), arrangement, args...);
+  execute<S>(call, request, arrangement.in_place,
+             make_problem(arrangement.shape, source, sink, pick<Role::other>(args...)), args...);
+}
+
+}  // namespace ksscan::impl

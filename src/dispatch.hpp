@@ -1,0 +1,162 @@
+// The only place that chooses a path, and that knows which back ends there are.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "core/arguments.hpp"
+#include "core/compiled.hpp"
+#include "core/route.hpp"
+#include "core/tools.hpp"
+#include "core/workspace.hpp"
+#include "impl_generic/path.hpp"
+#include "impl_host/path.hpp"
+
+#if defined(KOKKOS_ENABLE_CUDA)
+#include "impl_cuda/vendor.hpp"
+#elif defined(KOKKOS_ENABLE_HIP)
+#include "impl_hip/vendor.hpp"
+#endif
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+#include "impl_gpu/path.hpp"
+#endif
+
+namespace ksscan::impl {
+
+enum class Method : unsigned char { tuned, generic, sequential };
+
+template <class S>
+constexpr Method method_for() {
+  if (S::template has<Role::sequential>) return Method::sequential;
+  return S::template has<Role::generic> ? Method::generic : Method::tuned;
+}
+
+// A back end without a tuned path.
+template <class Exec>
+struct Backend {
+  static GenericPath<Exec> tuned(const Exec& exec, const char* label) { return {exec, label}; }
+  static QueueId queue(const Exec& exec) {
+    return {.handle = Kokkos::Tools::Experimental::device_id(exec)};
+  }
+  static bool capturing(const Exec& /*exec*/) { return false; }
+};
+
+template <class Exec>
+inline constexpr bool has_host_path = false;
+#if defined(KOKKOS_ENABLE_SERIAL)
+template <>
+inline constexpr bool has_host_path<Kokkos::Serial> = true;
+#endif
+#if defined(KOKKOS_ENABLE_OPENMP)
+template <>
+inline constexpr bool has_host_path<Kokkos::OpenMP> = true;
+#endif
+#if defined(KOKKOS_ENABLE_THREADS)
+template <>
+inline constexpr bool has_host_path<Kokkos::Threads> = true;
+#endif
+
+// These finish their work before a launch returns, so all their instances count as one queue.
+template <class Exec>
+  requires has_host_path<Exec>
+struct Backend<Exec> {
+  static HostPath tuned(const Exec& exec, const char* /*label*/) { return HostPath(exec); }
+  static QueueId queue(const Exec& /*exec*/) { return {}; }
+  static bool capturing(const Exec& /*exec*/) { return false; }
+};
+
+KSSCAN_IMPL_FOR_EACH_COMPILED_TYPE(KSSCAN_IMPL_COMPILED_SUM, extern template, HostPath)
+
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+#if defined(KOKKOS_ENABLE_CUDA)
+using GpuSpace = Kokkos::Cuda;
+inline GpuPath gpu_path(const GpuSpace& exec) { return {exec.cuda_device(), exec.cuda_stream()}; }
+#else
+using GpuSpace = Kokkos::HIP;
+inline GpuPath gpu_path(const GpuSpace& exec) { return {exec.hip_device(), exec.hip_stream()}; }
+#endif
+
+template <>
+struct Backend<GpuSpace> {
+  static GpuPath tuned(const GpuSpace& exec, const char* /*label*/) { return gpu_path(exec); }
+  static QueueId queue(const GpuSpace& exec) {
+    const GpuPath path = gpu_path(exec);
+    return {path.device, reinterpret_cast<std::uintptr_t>(path.stream),
+            vendor::is_per_thread(path.stream) ? std::this_thread::get_id() : std::thread::id()};
+  }
+  static bool capturing(const GpuSpace& exec) { return vendor::capturing(gpu_path(exec).stream); }
+};
+
+KSSCAN_IMPL_FOR_EACH_COMPILED_TYPE(KSSCAN_IMPL_COMPILED_SUM, extern template, GpuPath)
+#endif
+
+template <class Exec, class Space>
+std::shared_ptr<void> allocate_bytes(const void* exec, std::size_t bytes) {
+  const Kokkos::View<char*, Space> view(
+      Kokkos::view_alloc(*static_cast<const Exec*>(exec), Kokkos::WithoutInitializing,
+                         "ksscan::scratch"),
+      bytes);
+  return {view.data(), [view](void* /*data*/) {}};
+}
+
+template <class Exec, Method method>
+class Dispatcher {
+ public:
+  Dispatcher(const Call& call, const Exec& exec, const char* label)
+      : call_(call), exec_(exec), label_(label) {}
+
+  const Exec& exec() const { return exec_; }
+
+  Instance instance() const {
+    using Pinned = std::conditional_t<has_host_path<Exec>, typename Exec::memory_space,
+                                      Kokkos::SharedHostPinnedSpace>;
+    return {&exec_, Backend<Exec>::queue(exec_), allocate_bytes<Exec, typename Exec::memory_space>,
+            allocate_bytes<Exec, Pinned>, [](const void* erased) {
+              return Backend<Exec>::capturing(*static_cast<const Exec*>(erased));
+            }};
+  }
+
+  ToolsRegion region() const { return ToolsRegion(label_); }
+
+  // The route of a problem without elements.
+  Route idle() const { return {.path = decltype(path())::name, .kernel = "nothing to scan"}; }
+
+  template <class P>
+  Route plan(const P& problem) const {
+    return path().plan(problem);
+  }
+
+  template <class P>
+  void run(const P& problem, Scratch scratch) const {
+    if constexpr (!OneOf<decltype(path()), GenericPath<Exec>, SequentialPath<Exec>>) {
+      // A tuned path launches behind Kokkos's back.
+      const ToolsKernel event(label_, Kokkos::Tools::Experimental::device_id(exec_));
+      try {
+        path().run(problem, scratch);
+      } catch (const LaunchError& error) {
+        call_.fail(error.what());
+      }
+    } else {
+      path().run(problem, scratch);
+    }
+  }
+
+ private:
+  auto path() const {
+    if constexpr (method == Method::sequential)
+      return SequentialPath<Exec>{exec_, label_};
+    else if constexpr (method == Method::generic)
+      return GenericPath<Exec>{exec_, label_};
+    else
+      return Backend<Exec>::tuned(exec_, label_);
+  }
+
+  Call call_;
+  Exec exec_;
+  const char* label_;
+};
+
+}  // namespace ksscan::impl

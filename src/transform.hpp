@@ -1,0 +1,38 @@
+// Scans whose elements come from a function of the index.
+#pragma once
+
+#include "core/host_call.hpp"
+#include "core/indexed.hpp"
+#include "operators.hpp"
+#include "options.hpp"
+
+namespace ksscan {
+
+/// transform_inclusive_scan([exec,] n, load, store, op, options...)
+///
+/// `load(i)` gives element i and may run twice, both times before `store(i, value)`, which runs
+/// once.
+template <class... Args>
+  requires impl::HostCall<Args...>
+void transform_inclusive_scan(const Args&... args) {
+  KSSCAN_IMPL_HOST_CALL("transform_inclusive_scan", transform_inclusive, scan_transformed, args...)
+}
+
+/// The same, with `value` the result before element i.
+template <class... Args>
+  requires impl::HostCall<Args...>
+void transform_exclusive_scan(const Args&... args) {
+  KSSCAN_IMPL_HOST_CALL("transform_exclusive_scan", transform_exclusive, scan_transformed, args...)
+}
+
+/// select_indices([exec,] n, predicate, out, options...)
+///
+/// Writes, in order, each i for which `predicate(i)` holds, as far as `out` has room. `total` gets
+/// the full count.
+template <class... Args>
+  requires impl::HostCall<Args...>
+void select_indices(const Args&... args) {
+  KSSCAN_IMPL_HOST_CALL("select_indices", select, scan_selection, args..., Plus{})
+}
+
+}  // namespace ksscan
