@@ -1,7 +1,12 @@
 # Finds what the library links, and stops with the cure when something does not fit.
 
-find_package(Kokkos CONFIG)
-if(NOT Kokkos_FOUND)
+if(TARGET kokkoscore)  # built in the same tree
+  set(Kokkos_COMPILE_LANGUAGE ${KOKKOS_COMPILE_LANGUAGE})
+  get_directory_property(Kokkos_VERSION DIRECTORY ${Kokkos_SOURCE_DIR} DEFINITION Kokkos_VERSION)
+else()
+  find_package(Kokkos CONFIG)
+endif()
+if(NOT TARGET Kokkos::kokkos)
   message(FATAL_ERROR "ksscan needs Kokkos 4.5 or later. Name its prefix with -DKokkos_ROOT=..., "
                       "or use ./dev, which sets one up.")
 elseif(Kokkos_VERSION VERSION_LESS 4.5)
@@ -15,6 +20,10 @@ if(NOT Kokkos_COMPILE_LANGUAGE STREQUAL "CXX")
 endif()
 
 if(Kokkos_ENABLE_HIP)
+  if(NOT CMAKE_${Kokkos_COMPILE_LANGUAGE}_COMPILER_ID MATCHES "Clang")
+    message(FATAL_ERROR "This Kokkos has the HIP back end, which ${CMAKE_CXX_COMPILER} cannot "
+                        "compile. Use -DCMAKE_CXX_COMPILER=hipcc in a new build folder.")
+  endif()
   find_package(rocprim CONFIG HINTS ENV ROCM_PATH)
   if(NOT rocprim_FOUND)
     message(FATAL_ERROR "This Kokkos has the HIP back end, for which ksscan needs rocPRIM. "
@@ -36,7 +45,7 @@ endif()
 
 set(ksscan_with_highway OFF)
 if(ksscan_ENABLE_HIGHWAY)
-  find_package(hwy CONFIG QUIET)
+  find_package(hwy 1.2 CONFIG QUIET)
   if(hwy_FOUND)
     set(ksscan_with_highway ON)
   endif()
