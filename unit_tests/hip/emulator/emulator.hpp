@@ -1,0 +1,45 @@
+// Runs hipcc's device code on the CPU, in place of the HIP runtime. Tests launch kernels as usual;
+// a launch has finished when it returns, and any host memory serves as device memory.
+// A hang, a barrier that only some threads reach and an instruction without a model each print a
+// message and abort.
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+
+namespace emulator {
+
+enum class StartOrder { ascending, descending, shuffled };
+
+// How the following launches are run. The same schedule gives the same interleaving.
+struct Schedule {
+  std::uint32_t seed = 0;
+  int resident_blocks = 3;  // The most that run at once, whatever occupancy the device reports.
+  StartOrder start_order = StartOrder::shuffled;
+
+  // Twelve consecutive seeds cover every start order with 1, 2, 3 and 8 resident blocks.
+  static Schedule from_seed(std::uint32_t seed);
+};
+
+std::ostream& operator<<(std::ostream& out, const Schedule& schedule);
+
+// What the device reports about itself.
+struct Device {
+  int compute_units = 4;
+  int blocks_per_compute_unit = 2;
+};
+
+inline Schedule schedule;
+inline Device device;
+
+// The mangled name of the kernel launched last, and how many have been launched.
+inline const char* last_kernel = "";
+inline std::int64_t launches = 0;
+
+// Of the architecture that this program's kernels were compiled for.
+int wave_size();
+
+// Fills LDS, new device memory and lanes that a shuffle may not read. As a float it is a NaN.
+inline constexpr std::uint32_t junk = 0x7fc0dead;
+
+}  // namespace emulator

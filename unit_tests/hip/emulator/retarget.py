@@ -1,0 +1,163 @@
+"""Compiles hipcc's optimised LLVM IR for an AMD GPU into an object file for this CPU.
+
+AMD's intrinsics become calls into the emulator, and the table of kernels takes the name under which
+the host half of the same source file expects its GPU binary.
+"""
+
+import argparse
+import re
+import subprocess
+from collections.abc import Collection
+from pathlib import Path
+
+import steps
+
+DEFINITION = re.compile(r"^define (.*?)@([\w.$]+)\((.*)\)[^()\n]*#(\d+)[^\n]*\{\n((?s:.*?))^\}", re.M)
+INTRINSIC = re.compile(r"^declare (.*?)@(llvm\.amdgcn\.[\w.]+)(\(.*\)).* #(\d+)$", re.M)
+LDS_VARIABLE = re.compile(
+    r"^@([\w.$]+) = (external )?.*addrspace\(3\) global (.*?)"
+    r"(?: undef| poison)?(?:, comdat.*)?, align (\d+)$",
+    re.M,
+)
+INLINE_ASSEMBLY = re.compile(r'^  (%\S+ = )?(?:tail )?call (.*?) asm [a-z ]*"(.*?)", "(.*?)"(.*)', re.M)
+JUNK = 0x7FC0DEAD  # As `emulator::junk`.
+
+
+class Module:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.attributes = dict(re.findall(r"^attributes #(\d+) = (.*)", text, re.M))
+        self.additions = [
+            steps.DECLARATIONS,
+            "@emulator_dynamic_lds = external global i8",
+            "declare void @emulator_unmodelled(ptr)",
+        ]
+        self.kernels: list[str] = []
+        self.static_lds: dict[str, str] = {}
+
+    def constant(self, value: str) -> str:
+        name = f"@constant.{len(self.additions)}"
+        self.additions.append(f"{name} = private constant {value}")
+        return name
+
+    def string(self, text: str) -> str:
+        return self.constant(f'[{len(text) + 1} x i8] c"{text}\\00"')
+
+    def stop(self, instruction: str) -> str:
+        return f"  call void @emulator_unmodelled(ptr {self.string(instruction)})"
+
+    def lds_variable(self, match: re.Match[str]) -> str:
+        name, dynamic, kind, alignment = match.groups()
+        if dynamic:
+            return f"; dynamic LDS: {name}"
+        self.static_lds[name] = kind
+        return f"@{name} = internal global {kind} zeroinitializer, align {alignment}"
+
+    def intrinsic(self, match: re.Match[str]) -> str:
+        """A weak definition that stops the test, for the emulator's model to override."""
+        result, name, parameters, _ = match.groups()
+        return f"define weak {result}@{name}{parameters} {{\n{self.stop(name)}\n  unreachable\n}}"
+
+    def inline_assembly(self, match: re.Match[str]) -> str:
+        target, kind, code, constraints, operands = match.groups()
+        if not code or code.startswith(";"):  # Only a hint to the optimiser.
+            registers = re.sub(r"\b[vs]\b", "r", constraints)
+            return f'  {target or ""}call {kind} asm "", "{registers}"{operands}'
+        stop = self.stop(code.split("\\")[0])
+        return f"{stop}\n  {target}freeze {kind} poison" if target else stop
+
+    def definition(self, match: re.Match[str], wave_instructions: Collection[str]) -> str:
+        prefix, name, parameters, attributes, body = match.groups()
+        if "amdgpu_kernel" not in prefix:
+            raise ValueError(f"{name} could not be inlined into its kernels")
+        limit = re.search(r'flat-work-group-size"="\d+,(\d+)', self.attributes[attributes])
+        variables = [
+            f"{{ ptr, ptr }} {{ ptr @{variable}, "
+            f"ptr getelementptr ({self.static_lds[variable]}, ptr null, i32 1) }}"
+            for variable in sorted(self.static_lds.keys() & re.findall(r"@([\w.$]+)", body))
+        ]
+        lds = self.constant(f"[{len(variables)} x {{ ptr, ptr }}] [{', '.join(variables)}]")
+        self.kernels.append(
+            f"%Kernel {{ ptr {self.string(name)}, ptr {self.entry_point(name, parameters)}, "
+            f"ptr {lds}, i32 {len(variables)}, i32 {limit[1] if limit else 1024} }}"
+        )
+        parameters = re.sub(r' byref\((%"[^"]*"|[^()]*)\)', "", parameters)
+        body = steps.add_steps(body, wave_instructions)
+        return f"define internal void @{name}({parameters}) {{\n{body}\n}}"
+
+    def entry_point(self, kernel: str, parameters: str) -> str:
+        """Defines a function that calls `kernel` with hipLaunchKernel's array of arguments."""
+        lines, arguments = [f"define internal void @{kernel}.entry(ptr %arguments) {{"], []
+        bare = re.sub(r"\([^()]*\)", "", re.sub(r'"[^"]*"', "", parameters))
+        for i, parameter in enumerate(filter(None, bare.split(", "))):
+            lines.append(f"  %slot{i} = getelementptr ptr, ptr %arguments, i32 {i}")
+            lines.append(f"  %address{i} = load ptr, ptr %slot{i}")
+            if "byref" in parameter:
+                arguments.append(f"ptr %address{i}")
+            else:
+                kind = parameter.split()[0]
+                lines.append(f"  %value{i} = load {kind}, ptr %address{i}, align 1")
+                arguments.append(f"{kind} %value{i}")
+        lines.append(f"  call void @{kernel}({', '.join(arguments)})\n  ret void\n}}")
+        self.additions.append("\n".join(lines))
+        return f"@{kernel}.entry"
+
+    def retarget(self) -> str:
+        wave_instructions = {
+            name
+            for _, name, _, attributes in INTRINSIC.findall(self.text)
+            if "convergent" in self.attributes[attributes] or name == "llvm.amdgcn.s.sleep"
+        }
+        wave_size = 32 if "+wavefrontsize32" in self.text else 64
+        unit = re.findall(r"@__hip_cuid_(\w+)", self.text)[0]
+
+        text = LDS_VARIABLE.sub(self.lds_variable, self.text)
+        for name in re.findall(r"^; dynamic LDS: (.*)", text, re.M):
+            text = re.sub(rf"@{re.escape(name)}(?![\w.$])", "@emulator_dynamic_lds", text)
+        text = DEFINITION.sub(lambda match: self.definition(match, wave_instructions), text)
+        text = INTRINSIC.sub(self.intrinsic, text)
+        text = INLINE_ASSEMBLY.sub(self.inline_assembly, text)
+
+        # The layouts are those of `emulator::Kernel` and `emulator::Module`.
+        kernels = self.constant(f"[{len(self.kernels)} x %Kernel] [{', '.join(self.kernels)}]")
+        table = (
+            f"@__hip_fatbin_{unit} = constant {{ ptr, i32, i32 }} "
+            f"{{ ptr {kernels}, i32 {len(self.kernels)}, i32 {wave_size} }}"
+        )
+        kernel_type = "%Kernel = type { ptr, ptr, ptr, i32, i32 }"
+        return "\n".join([kernel_type, drop_gpu_syntax(text), *self.additions, table])
+
+
+def drop_gpu_syntax(text: str) -> str:
+    for pattern, replacement in (
+        (r"^(source_filename|target |\$|@llvm\.(compiler\.)?used|@__hip_cuid|!llvm\.module\.flags).*\n", ""),
+        (r'(, | )addrspace\(\d+\)| syncscope\("[^"]*"\)|, comdat(\(\S+\))?| immarg', ""),
+        (r"addrspacecast", "bitcast"),
+        (r"^(attributes #\d+) = .*", r"\1 = { nounwind }"),
+        # Device variables share their names with their stand-ins in the host half.
+        (r"^(@\S+ =)(?: (?:weak\w*|linkonce\w*|protected|hidden|dso_local))+", r"\1 internal"),
+        (r"(@llvm\.amdgcn\.update\.dpp\.i32\(i32) (poison|undef)", rf"\1 {JUNK}"),
+    ):
+        text = re.sub(pattern, replacement, text, flags=re.M)
+    return re.sub(r"@llvm\.(amdgcn\.[\w.]+)", lambda match: "@" + match[1].replace(".", "_"), text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("llvm", type=Path, help="the folder of hipcc's opt and llc")
+    parser.add_argument("source", type=Path)
+    parser.add_argument("object", type=Path)
+    args = parser.parse_args()
+
+    # Positions are per function, so whatever calls hipcc left must be inlined.
+    inline = ["-force-remove-attribute=noinline", "-force-attribute=alwaysinline"]
+    inline.append("-passes=forceattrs,always-inline,globaldce")
+    text = subprocess.check_output([args.llvm / "opt", "-S", *inline, args.source], text=True)
+    host_ir = args.object.with_suffix(".cpu.ll")
+    host_ir.write_text(Module(text).retarget())
+    flags = "-O0 -filetype=obj -relocation-model=pic -trap-unreachable"
+    subprocess.run([args.llvm / "llc", *flags.split(), host_ir, "-o", args.object], check=True)
+
+
+if __name__ == "__main__":
+    main()
