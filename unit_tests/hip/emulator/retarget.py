@@ -12,21 +12,25 @@ from pathlib import Path
 
 import steps
 
-DEFINITION = re.compile(r"^define (.*?)@([\w.$]+)\((.*)\)[^()\n]*#(\d+)[^\n]*\{\n((?s:.*?))^\}", re.M)
-INTRINSIC = re.compile(r"^declare (.*?)@(llvm\.amdgcn\.[\w.]+)(\(.*\)).* #(\d+)$", re.M)
+DEFINITION = re.compile(
+    r"^define (.*?)@([\w.$]+)\((.*)\)[^()\n]*#(\d+)[^\n]*\{\n((?s:.*?))^\}", re.MULTILINE
+)
+INTRINSIC = re.compile(r"^declare (.*?)@(llvm\.amdgcn\.[\w.]+)(\(.*\)).* #(\d+)$", re.MULTILINE)
 LDS_VARIABLE = re.compile(
     r"^@([\w.$]+) = (external )?.*addrspace\(3\) global (.*?)"
     r"(?: undef| poison)?(?:, comdat.*)?, align (\d+)$",
-    re.M,
+    re.MULTILINE,
 )
-INLINE_ASSEMBLY = re.compile(r'^  (%\S+ = )?(?:tail )?call (.*?) asm [a-z ]*"(.*?)", "(.*?)"(.*)', re.M)
+INLINE_ASSEMBLY = re.compile(
+    r'^  (%\S+ = )?(?:tail )?call (.*?) asm [a-z ]*"(.*?)", "(.*?)"(.*)', re.MULTILINE
+)
 JUNK = 0x7FC0DEAD  # As `emulator::junk`.
 
 
 class Module:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.attributes = dict(re.findall(r"^attributes #(\d+) = (.*)", text, re.M))
+        self.attributes = dict(re.findall(r"^attributes #(\d+) = (.*)", text, re.MULTILINE))
         self.additions = [
             steps.DECLARATIONS,
             "@emulator_dynamic_lds = external global i8",
@@ -112,7 +116,7 @@ class Module:
         unit = re.findall(r"@__hip_cuid_(\w+)", self.text)[0]
 
         text = LDS_VARIABLE.sub(self.lds_variable, self.text)
-        for name in re.findall(r"^; dynamic LDS: (.*)", text, re.M):
+        for name in re.findall(r"^; dynamic LDS: (.*)", text, re.MULTILINE):
             text = re.sub(rf"@{re.escape(name)}(?![\w.$])", "@emulator_dynamic_lds", text)
         text = DEFINITION.sub(lambda match: self.definition(match, wave_instructions), text)
         text = INTRINSIC.sub(self.intrinsic, text)
@@ -130,7 +134,10 @@ class Module:
 
 def drop_gpu_syntax(text: str) -> str:
     for pattern, replacement in (
-        (r"^(source_filename|target |\$|@llvm\.(compiler\.)?used|@__hip_cuid|!llvm\.module\.flags).*\n", ""),
+        (
+            r"^(source_filename|target |\$|@llvm\.(compiler\.)?used|@__hip_cuid|!llvm\.module\.flags).*\n",
+            "",
+        ),
         (r'(, | )addrspace\(\d+\)| syncscope\("[^"]*"\)|, comdat(\(\S+\))?| immarg', ""),
         (r"addrspacecast", "bitcast"),
         (r"^(attributes #\d+) = .*", r"\1 = { nounwind }"),
@@ -138,7 +145,7 @@ def drop_gpu_syntax(text: str) -> str:
         (r"^(@\S+ =)(?: (?:weak\w*|linkonce\w*|protected|hidden|dso_local))+", r"\1 internal"),
         (r"(@llvm\.amdgcn\.update\.dpp\.i32\(i32) (poison|undef)", rf"\1 {JUNK}"),
     ):
-        text = re.sub(pattern, replacement, text, flags=re.M)
+        text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
     return re.sub(r"@llvm\.(amdgcn\.[\w.]+)", lambda match: "@" + match[1].replace(".", "_"), text)
 
 
