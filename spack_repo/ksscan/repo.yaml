@@ -1,0 +1,3 @@
+repo:
+  namespace: ksscan
+  api: v2.0
