@@ -1,0 +1,16 @@
+# ksscan_example(NAME [ARG...]) builds NAME.cpp, which checks itself, and runs it as a test.
+function(ksscan_example name)
+  add_executable(example_${name} ${name}.cpp)
+  ksscan_kokkos_target(example_${name})
+  add_test(NAME example.${name} COMMAND example_${name} ${ARGN})
+endfunction()
+
+ksscan_example(tour 1048576)
+ksscan_example(offsets)
+ksscan_example(compact)
+ksscan_example(columns)
+ksscan_example(fill_forward)
+ksscan_example(csr_rows)
+if(ksscan_ENABLE_KOKKOS_KERNELS)
+  ksscan_example(assemble)
+endif()
