@@ -1,0 +1,43 @@
+# Optional headers whose dependency is off, as a regular expression.
+set(unavailable "")
+if(NOT ksscan_ENABLE_MPI)
+  list(APPEND unavailable "mpi[.]hpp")
+endif()
+if(NOT ksscan_ENABLE_KOKKOS_KERNELS)
+  list(APPEND unavailable "sparse[.]hpp")
+endif()
+list(JOIN unavailable "|" unavailable)
+
+# Adds a test that passes if these sources compile.
+function(add_compile_test name)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${ARGN})
+  ksscan_kokkos_target(${name})
+  target_compile_options(${name} PRIVATE -O0)
+  add_test(NAME package.${name}
+           COMMAND ${CMAKE_COMMAND} --build ${CMAKE_BINARY_DIR} --config $<CONFIG> --target ${name})
+  set_tests_properties(package.${name} PROPERTIES RUN_SERIAL ON TIMEOUT 1800)
+endfunction()
+
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set(extract ${CMAKE_CURRENT_SOURCE_DIR}/doc_blocks.awk)
+add_custom_command(OUTPUT doc_blocks.cpp DEPENDS ${extract} ${pages} VERBATIM
+                   COMMAND awk -v skip=${unavailable} -f ${extract} ${pages} > doc_blocks.cpp)
+add_compile_test(doc_blocks ${CMAKE_CURRENT_BINARY_DIR}/doc_blocks.cpp)
+target_compile_options(doc_blocks PRIVATE -w)  # snippets leave variables unused
+
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/*.hpp)
+if(unavailable)
+  list(FILTER headers EXCLUDE REGEX ${unavailable})
+endif()
+foreach(header IN LISTS headers)
+  file(CONFIGURE OUTPUT alone/${header}.cpp CONTENT "#include <ksscan/${header}>\n")
+  list(APPEND alone ${CMAKE_CURRENT_BINARY_DIR}/alone/${header}.cpp)
+endforeach()
+add_compile_test(headers_alone ${alone})
+
+if(ksscan_ENABLE_KOKKOS_KERNELS)
+  add_executable(sparse_test sparse_test.cpp)
+  ksscan_kokkos_target(sparse_test)
+  target_link_libraries(sparse_test PRIVATE GTest::gtest)
+  add_test(NAME package.sparse COMMAND sparse_test)
+endif()
