@@ -7,6 +7,7 @@ from spack.package import (
     depends_on,
     get_cmake_prefix_path,
     license,
+    requires,
     run_after,
     variant,
     version,
@@ -44,7 +45,8 @@ class Ksscan(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("kokkos+openmp", when="+openmp")
     depends_on("kokkos~cuda", when="~cuda")
     depends_on("kokkos~rocm", when="~rocm")
-    depends_on("kokkos+wrapper", when="+cuda ^kokkos~cmake_lang %cxx=gcc")
+    requires("^kokkos+wrapper", "^kokkos+cmake_lang", when="+cuda")
+    requires("^kokkos+cuda_lambda", when="+cuda ^kokkos@:4")
     for arch in CudaPackage.cuda_arch_values:
         depends_on(f"kokkos+cuda cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
     for arch in ROCmPackage.amdgpu_targets:
@@ -60,6 +62,7 @@ class Ksscan(CMakePackage, CudaPackage, ROCmPackage):
     conflicts("+cuda", when="+rocm", msg="Kokkos has one GPU back end at a time")
     conflicts("cuda_arch=none", when="+cuda", msg="name the GPU, for example cuda_arch=90")
     conflicts("%gcc@:11", msg="ksscan needs GCC 12 or later")
+    conflicts("%llvm@:15", msg="ksscan needs Clang 16 or later")
 
     test_requires_compiler = True
     consumer = os.path.join("examples", "consumer")
