@@ -41,3 +41,21 @@ if(ksscan_ENABLE_KOKKOS_KERNELS)
   target_link_libraries(sparse_test PRIVATE GTest::gtest)
   add_test(NAME package.sparse COMMAND sparse_test)
 endif()
+
+# Adds a test that configuring ksscan with these options stops with a message that matches `cure`.
+function(add_mismatch_test name cure)
+  add_test(NAME package.${name}
+           COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B ${name} -G ${CMAKE_GENERATOR}
+                   -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+                   -DKokkos_DIR=${CMAKE_CURRENT_SOURCE_DIR}/fake_kokkos ${ARGN})
+  set_tests_properties(package.${name} PROPERTIES PASS_REGULAR_EXPRESSION "CMake Error.*${cure}")
+endfunction()
+
+add_mismatch_test(no_kokkos "-DKokkos_ROOT" -DCMAKE_DISABLE_FIND_PACKAGE_Kokkos=ON)
+add_mismatch_test(old_kokkos "4[.]4[.]1.*-DKokkos_ROOT" -DFAKE_VERSION=4.4.1)
+set(hip -DFAKE_VERSION=5.0.0 -DKokkos_ENABLE_HIP=ON -DCMAKE_DISABLE_FIND_PACKAGE_rocprim=ON)
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  add_mismatch_test(no_rocprim "-Drocprim_ROOT" ${hip})
+else()
+  add_mismatch_test(no_hipcc "-DCMAKE_CXX_COMPILER=hipcc" ${hip})
+endif()
