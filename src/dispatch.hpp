@@ -13,25 +13,32 @@
 #include "core/tools.hpp"
 #include "core/workspace.hpp"
 #include "impl_generic/path.hpp"
+#include "impl_generic/reproducible.hpp"
 #include "impl_host/path.hpp"
 
-#if defined(KOKKOS_ENABLE_CUDA)
-#include "impl_cuda/vendor.hpp"
-#elif defined(KOKKOS_ENABLE_HIP)
-#include "impl_hip/vendor.hpp"
-#endif
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
 #include "impl_gpu/path.hpp"
 #endif
 
 namespace ksscan::impl {
 
-enum class Method : unsigned char { tuned, generic, sequential };
+enum class Method : unsigned char {
+  tuned,
+  generic,
+  sequential,
+  reproducible,
+  generic_reproducible
+};
 
 template <class S>
 constexpr Method method_for() {
   if (S::template has<Role::sequential>) return Method::sequential;
-  return S::template has<Role::generic> ? Method::generic : Method::tuned;
+  const bool generic = S::template has<Role::generic>;
+  // The other operators that `reproducible` covers are exact, so any bracketing gives their bits.
+  if (S::template has<Role::reproducible> && OneOf<typename S::Op, Plus> && Real<typename S::Acc>) {
+    return generic ? Method::generic_reproducible : Method::reproducible;
+  }
+  return generic ? Method::generic : Method::tuned;
 }
 
 // A back end without a tuned path.
@@ -131,7 +138,8 @@ class Dispatcher {
 
   template <class P>
   void run(const P& problem, Scratch scratch) const {
-    if constexpr (!OneOf<decltype(path()), GenericPath<Exec>, SequentialPath<Exec>>) {
+    if constexpr (!OneOf<decltype(path()), GenericPath<Exec>, SequentialPath<Exec>,
+                         GenericReproduciblePath<Exec>>) {
       // A tuned path launches behind Kokkos's back.
       const ToolsKernel event(label_, Kokkos::Tools::Experimental::device_id(exec_));
       try {
@@ -150,6 +158,8 @@ class Dispatcher {
       return SequentialPath<Exec>{exec_, label_};
     else if constexpr (method == Method::generic)
       return GenericPath<Exec>{exec_, label_};
+    else if constexpr (method != Method::tuned)
+      return GenericReproduciblePath<Exec>{exec_, label_};
     else
       return Backend<Exec>::tuned(exec_, label_);
   }

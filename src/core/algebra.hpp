@@ -72,7 +72,8 @@ KOKKOS_INLINE_FUNCTION T neutral() {
     return identity<Op, T>();
 }
 
-// The type in which a long run of values can be folded one after another without drift.
+// The type in which a long run of values can be folded one after another without drift. Where
+// that is wider than T, `nothing()` is the T that changes nothing.
 template <class Op, class T>
 struct Carry {
   using type = T;
@@ -80,10 +81,12 @@ struct Carry {
 template <>
 struct Carry<Plus, float> {
   using type = double;
+  KOKKOS_FORCEINLINE_FUNCTION static float nothing() { return -0.0F; }
 };
 template <>
 struct Carry<Plus, Kokkos::complex<float>> {
   using type = Kokkos::complex<double>;
+  KOKKOS_FORCEINLINE_FUNCTION static Kokkos::complex<float> nothing() { return {-0.0F, -0.0F}; }
 };
 template <class Op, class T>
 using carry_t = typename Carry<Op, T>::type;

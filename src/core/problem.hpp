@@ -69,8 +69,10 @@ struct Source {
     return convert<Acc>(item);
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION bool seeds_vary() const { return seeds.data != nullptr; }
+
   KOKKOS_INLINE_FUNCTION Acc seed(const Shape& shape, Index line) const {
-    if (seeds.data == nullptr) return common_seed;
+    if (!seeds_vary()) return common_seed;
     return convert<Acc>(seeds.load(offset_of(shape, seeds.layout, line)));
   }
 };

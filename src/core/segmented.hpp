@@ -34,6 +34,7 @@ struct Restarting {
 template <class Op, class T>
 struct Carry<Restarting<Op>, Flagged<T>> {
   using type = Flagged<carry_t<Op, T>>;
+  KOKKOS_FORCEINLINE_FUNCTION static Flagged<T> nothing() { return {Carry<Op, T>::nothing(), 0}; }
 };
 
 // A bit for each element, in the order of the scan, and a set one after the last.
@@ -93,6 +94,7 @@ struct SegmentedSource {
     return {x, head};
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION bool seeds_vary() const { return false; }
   KOKKOS_FORCEINLINE_FUNCTION Value seed(const Shape& /*shape*/, Index /*line*/) const {
     return blank<Value>();
   }

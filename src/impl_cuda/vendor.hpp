@@ -1,0 +1,154 @@
+// What the GPU kernels need from CUDA and CUB. impl_hip/vendor.hpp has the same names.
+#pragma once
+
+#include <cuda_runtime.h>
+#include <cub/block/block_scan.cuh>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "../core/route.hpp"
+#include "tuning.hpp"
+
+#define KSSCAN_IMPL_KERNEL_ARGUMENT const __grid_constant__
+
+namespace ksscan::impl::vendor {
+
+inline constexpr const char* name = "cuda";
+inline constexpr const char* block_scan_name = "cub::BlockScan";
+
+// The host side.
+
+using Stream = cudaStream_t;
+
+inline void check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // the exception reports it; the next call should not
+  throw LaunchError(std::string(action) + " failed: " + cudaGetErrorString(status));
+}
+
+inline bool is_per_thread(Stream stream) { return stream == cudaStreamPerThread; }
+
+inline bool capturing(Stream stream) {
+  auto status = cudaStreamCaptureStatusNone;
+  return cudaStreamIsCapturing(stream, &status) == cudaSuccess &&
+         status != cudaStreamCaptureStatusNone;
+}
+
+inline int current_device() {
+  int device = 0;
+  check(cudaGetDevice(&device), "asking for the device");
+  return device;
+}
+
+inline void use_device(int device) { check(cudaSetDevice(device), "selecting the device"); }
+
+inline void clear(void* data, std::size_t bytes, Stream stream) {
+  check(cudaMemsetAsync(data, 0, bytes, stream), "clearing scratch");
+}
+
+// Lets the kernel have that much shared memory, and says how many of its blocks then run at once.
+inline int prepare(const void* kernel, int device, int threads, int shared_bytes) {
+  int per_processor = 0;
+  int processors = 0;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
+        "reserving shared memory");
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_processor, kernel, threads,
+                                                      static_cast<std::size_t>(shared_bytes)),
+        "asking for the occupancy");
+  check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device),
+        "counting multiprocessors");
+  return per_processor * processors;
+}
+
+inline void launch(const void* kernel, unsigned blocks, int threads, int shared_bytes,
+                   Stream stream, void* argument) {
+  check(cudaLaunchKernel(kernel, dim3(blocks), dim3(static_cast<unsigned>(threads)), &argument,
+                         static_cast<std::size_t>(shared_bytes), stream),
+        "the launch");
+}
+
+// Waves and blocks.
+
+__device__ __forceinline__ int wave_size() { return 32; }
+
+// Every lane of the wave takes part.
+__device__ __forceinline__ std::uint32_t shuffle_up(std::uint32_t word, int distance) {
+  return __shfl_up_sync(~0U, word, static_cast<unsigned>(distance));
+}
+
+// A barrier must separate two scans.
+template <int threads, class T, class Op>
+__device__ __forceinline__ T block_inclusive_scan(T value, Op op) {
+  using Scan = cub::BlockScan<T, threads, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ typename Scan::TempStorage storage;
+  Scan(storage).InclusiveScan(value, value, op);
+  return value;
+}
+
+// Words that blocks share. All accesses are relaxed, at the scope of the device.
+
+using Word = unsigned long long;
+
+__device__ __forceinline__ Word load_word(const Word* address) {
+  Word word;
+  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(address));
+  return word;
+}
+
+__device__ __forceinline__ void store_word(Word* address, Word word) {
+  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(word));
+}
+
+__device__ __forceinline__ Word increment_word(Word* address) { return atomicAdd(address, 1); }
+
+// Between two looks at a word.
+__device__ __forceinline__ void pause() {}
+
+// Moving 16-byte packets between global and shared memory.
+
+using Packet = uint4;
+
+// Whether `stage` returns before the packet arrives, which `await_staged` waits for.
+inline constexpr bool stages_asynchronously = true;
+
+__device__ __forceinline__ void stage(Packet* shared, const Packet* global) {
+#if __CUDA_ARCH__ >= 800
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global) : "memory");
+#else
+  *shared = *global;
+#endif
+}
+
+__device__ __forceinline__ void await_staged() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+__device__ __forceinline__ void unstage(Packet* global, const Packet& packet) {
+  __stcs(global, packet);
+}
+
+// The block moves `count` consecutive packets, at most `most` for each thread.
+template <int threads, int most>
+__device__ __forceinline__ void stage_run(Packet* shared, const Packet* global, int count) {
+#pragma unroll
+  for (int k = 0; k < most; ++k) {
+    const int packet = static_cast<int>(threadIdx.x) + k * threads;
+    if (packet < count) stage(shared + packet, global + packet);
+  }
+}
+
+template <int threads, int most>
+__device__ __forceinline__ void unstage_run(Packet* global, const Packet* shared, int count) {
+#pragma unroll
+  for (int k = 0; k < most; ++k) {
+    const int packet = static_cast<int>(threadIdx.x) + k * threads;
+    if (packet < count) unstage(global + packet, shared[packet]);
+  }
+}
+
+}  // namespace ksscan::impl::vendor

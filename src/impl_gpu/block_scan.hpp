@@ -1,0 +1,79 @@
+// Scans of one value per thread, across a one-dimensional block.
+#pragma once
+
+#include "../core/algebra.hpp"
+#include "../core/segmented.hpp"
+#include "shuffle.hpp"
+#include "vendor.hpp"
+
+namespace ksscan::impl::gpu {
+
+// An inclusive scan in which the operator sees only the values of the first `count` threads. The
+// vendors' scans may call it on anything. A barrier must separate two scans.
+template <int threads, class T, class Op>
+__device__ __forceinline__ T guarded_inclusive_scan(T value, int count, const Op& op) {
+  __shared__ Raw<T, threads / 32> wave_totals;
+  const int lane = thread_index() % vendor::wave_size();
+  const int wave = thread_index() / vendor::wave_size();
+  const bool active = thread_index() < count;
+
+#pragma unroll 1
+  for (int distance = 1; distance < vendor::wave_size(); distance *= 2) {
+    const T earlier = shuffle_up(value, distance);
+    if (active && lane >= distance) value = combine(op, earlier, value);
+  }
+  if (lane == vendor::wave_size() - 1) wave_totals[wave] = value;
+  __syncthreads();
+#pragma unroll 1
+  for (int earlier = active ? wave - 1 : -1; earlier >= 0; --earlier) {
+    value = combine(op, wave_totals[earlier], value);
+  }
+  return value;
+}
+
+// A thread's place in a tile: threads take the columns in turn, then the next group of rows.
+struct Seat {
+  int column;
+  int group;
+};
+
+// Scans down each column of a tile, from one value for each group of rows. The columns are laid
+// end to end, so that a single block scan does them all.
+template <int threads, class T, class Op>
+class ColumnScan {
+ public:
+  // Called by the whole block. Seats beyond `columns` or `groups` bring no value.
+  __device__ __forceinline__ ColumnScan(const Op& op, Seat seat, int columns, int groups,
+                                        const Flagged<T>& value)
+      : first_(seat.column * groups), groups_(groups) {
+    __syncthreads();
+    if (seat.column < columns && seat.group < groups) {
+      slots()[first_ + seat.group] = {value.value, value.head || seat.group == 0};
+    }
+    __syncthreads();
+    const int count = columns * groups;
+    Flagged<T> mine = thread_index() < count ? slots()[thread_index()] : blank<Flagged<T>>();
+    if constexpr (Tame<Op, T>) {
+      mine = vendor::block_inclusive_scan<threads>(mine, Restarting<Op>{op});
+    } else {
+      mine = guarded_inclusive_scan<threads>(mine, count, Restarting<Op>{op});
+    }
+    slots()[thread_index()] = mine;
+    __syncthreads();
+  }
+
+  // In the thread's column, from the last head on. Valid until the next scan starts.
+  __device__ __forceinline__ T up_to(int group) const { return slots()[first_ + group].value; }
+  __device__ __forceinline__ T total() const { return up_to(groups_ - 1); }
+
+ private:
+  __device__ __forceinline__ static Raw<Flagged<T>, threads>& slots() {
+    __shared__ Raw<Flagged<T>, threads> storage;
+    return storage;
+  }
+
+  int first_;
+  int groups_;
+};
+
+}  // namespace ksscan::impl::gpu

@@ -1,0 +1,160 @@
+// How a batch of lines is cut into tiles.
+//
+// A tile is a matrix in shared memory, `width` columns wide, and is scanned down its columns. Lines
+// that are neighbours in memory stand side by side in a strip; contiguous lines make strips one
+// column wide. Short strips are stacked, several to a tile. A long one is split into parts, a tile
+// each, which form a chain. Strips that are evenly spaced in memory make up a sheet, and no tile
+// spans two sheets.
+#pragma once
+
+#include <Kokkos_Macros.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+
+#include "../core/bits.hpp"
+#include "../core/route.hpp"
+#include "../core/shape.hpp"
+
+namespace ksscan::impl::gpu {
+
+// Divides numbers from 0 to 2^31 with one multiplication.
+class Divisor {
+ public:
+  Divisor() = default;
+  explicit Divisor(Index value)
+      : value_(static_cast<int>(value)),
+        shift_(static_cast<int>(std::bit_width(static_cast<std::uint32_t>(value - 1)))),
+        magic_(static_cast<std::uint32_t>((((Index{1} << shift_) - value) << 32) / value + 1)) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION int value() const { return value_; }
+
+  KOKKOS_FORCEINLINE_FUNCTION int quotient(int n) const {
+    const auto bits = static_cast<std::uint32_t>(n);
+    const auto high = static_cast<std::uint32_t>((std::uint64_t{bits} * magic_) >> 32);
+    return static_cast<int>((high + bits) >> shift_);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION int remainder(int n) const { return n - quotient(n) * value_; }
+
+ private:
+  int value_ = 1;
+  int shift_ = 0;
+  std::uint32_t magic_ = 1;
+};
+
+struct Tile {
+  int chain;
+  int part;
+  Index line;   // of its first column
+  Index first;  // the index along the line at which it starts
+  int columns;
+  int strips;
+  int span;  // the rows of each strip
+
+  KOKKOS_FORCEINLINE_FUNCTION int rows() const { return strips * span; }
+};
+
+// What a kernel can hold.
+struct Capacity {
+  int threads;
+  int row_items;     // for each thread, where a tile has one column
+  int column_items;  // and where it has more
+  int split_width;   // the most columns that a chain may have
+  int packet_items;  // strips are best a multiple of this wide
+};
+
+struct Tiling {
+  enum class Kind : unsigned char { rows, all_columns, some_columns };
+
+  Kind kind;
+  bool backwards;  // tiles mirror memory, so a reversed scan goes up them
+  int items;       // consecutive rows for each thread
+  int groups;      // threads for each column
+  int stack;       // strips in a full tile
+  Divisor width;
+  Divisor span;  // rows of each strip in a full tile
+  Divisor parts;
+  Divisor abreast;  // chains whose tiles alternate, so that tiles are taken in the order of memory
+  Divisor sheet_chains;
+  int tiles;
+  int last_width;  // of a narrower strip that ends the sheet and has a chain to itself, or 0
+  Index full_strips;
+  Index sheet_lines;
+  Index length;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool split() const { return parts.value() > 1; }
+
+  KOKKOS_FORCEINLINE_FUNCTION Tile tile(int number) const {
+    const int step = abreast.quotient(number);
+    const int chain = parts.quotient(step) * abreast.value() + abreast.remainder(number);
+    const int part = parts.remainder(step);
+    const int place = sheet_chains.remainder(chain);
+    const bool narrow = last_width > 0 && place == sheet_chains.value() - 1;
+    const Index strip = narrow ? full_strips : Index{place} * stack;
+    const Index first = Index{part} * span.value();
+    return {.chain = chain,
+            .part = part,
+            .line = sheet_chains.quotient(chain) * sheet_lines + strip * width.value(),
+            .first = first,
+            .columns = narrow ? last_width : width.value(),
+            .strips = narrow ? 1 : at_most(full_strips - strip, stack),
+            .span = at_most(length - first, span.value())};
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION static int at_most(Index count, int limit) {
+    return count < limit ? static_cast<int>(count) : limit;
+  }
+};
+
+// As wide as lets a tile hold whole lines, unless that is narrower than a chain could be.
+inline Index strip_width(Index columns, Index length, const Capacity& capacity) {
+  const Index fitting = capacity.threads / divide_up<Index>(length, capacity.column_items);
+  const Index limit = std::max<Index>(fitting, capacity.split_width);
+  if (columns <= limit) return columns;
+  const auto widest = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(limit)));
+  const Index even = divide_up(columns, divide_up(columns, widest));
+  return std::min(widest, round_up<Index>(even, capacity.packet_items));
+}
+
+inline Tiling make_tiling(const Shape& shape, const Layout& out, const Capacity& capacity) {
+  using Kind = Tiling::Kind;
+  const bool strided = shape.batch_rank > 0 && std::abs(out.stride[0]) < std::abs(out.step);
+  const Index width = strided ? strip_width(shape.extent[0], shape.length, capacity) : 1;
+
+  Tiling tiling{};
+  tiling.kind = !strided                   ? Kind::rows
+                : width == shape.extent[0] ? Kind::all_columns
+                                           : Kind::some_columns;
+  tiling.backwards = out.step < 0;
+  tiling.length = shape.length;
+  tiling.width = Divisor(width);
+  tiling.items = width == 1 ? capacity.row_items : capacity.column_items;
+  tiling.groups = capacity.threads / tiling.width.value();
+  if (shape.length > tiling.groups * tiling.items && tiling.groups >= 32) {
+    tiling.groups -= tiling.groups % 8;  // so that every part is as aligned as the first
+  }
+
+  const Index rows = Index{tiling.groups} * tiling.items;
+  const Index span = std::min(rows, shape.length);
+  const Index parts = divide_up(shape.length, span);
+  tiling.stack = static_cast<int>(rows / span);
+  tiling.sheet_lines = shape.extent[0] * (tiling.kind == Kind::all_columns ? shape.extent[1] : 1);
+  tiling.full_strips = tiling.sheet_lines / width;
+  tiling.last_width = static_cast<int>(tiling.sheet_lines % width);
+
+  const Index chains = divide_up<Index>(tiling.full_strips, tiling.stack) + (tiling.last_width > 0);
+  const Index tiles = shape.lines / tiling.sheet_lines * chains * parts;
+  if (tiles > Index{1} << 30) throw LaunchError("the batch has more than 2^30 tiles");
+  tiling.tiles = static_cast<int>(tiles);
+  tiling.span = Divisor(span);
+  tiling.parts = Divisor(parts);
+  tiling.sheet_chains = Divisor(chains);
+  tiling.abreast = Divisor(tiling.kind == Kind::some_columns ? chains : 1);
+  return tiling;
+}
+
+}  // namespace ksscan::impl::gpu

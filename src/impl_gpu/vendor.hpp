@@ -1,0 +1,8 @@
+// The vendor layer of the compiler at hand.
+#pragma once
+
+#if defined(__HIP__)
+#include "../impl_hip/vendor.hpp"
+#else
+#include "../impl_cuda/vendor.hpp"
+#endif

@@ -1,0 +1,15 @@
+// Tuning values for AMD GPUs. They are reasoned, not measured.
+#pragma once
+
+namespace ksscan::impl::vendor {
+
+struct Tuning {
+  static constexpr int threads = 256;
+  // A thread's share of a tile, of which a block holds two. An odd number of words. Three blocks
+  // then fit in 64 KiB of LDS.
+  static constexpr int bytes_per_thread = 36;
+  static constexpr int min_blocks = 1;  // per compute unit; caps the registers
+  static constexpr int radix_bits = 5;  // of the tree of tile totals
+};
+
+}  // namespace ksscan::impl::vendor

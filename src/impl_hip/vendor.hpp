@@ -1,0 +1,151 @@
+// What the GPU kernels need from HIP and rocPRIM. impl_cuda/vendor.hpp has the same names.
+#pragma once
+
+#include <hip/hip_runtime.h>
+#include <rocprim/block/block_load.hpp>
+#include <rocprim/block/block_scan.hpp>
+#include <rocprim/block/block_store.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "../core/route.hpp"
+#include "tuning.hpp"
+
+#define KSSCAN_IMPL_KERNEL_ARGUMENT const
+
+namespace ksscan::impl::vendor {
+
+inline constexpr const char* name = "hip";
+inline constexpr const char* block_scan_name = "rocprim::block_scan";
+
+// The host side.
+
+using Stream = hipStream_t;
+
+inline void check(hipError_t status, const char* action) {
+  if (status == hipSuccess) return;
+  static_cast<void>(hipGetLastError());  // the exception reports it; the next call should not
+  throw LaunchError(std::string(action) + " failed: " + hipGetErrorString(status));
+}
+
+inline bool is_per_thread(Stream stream) { return stream == hipStreamPerThread; }
+
+inline bool capturing(Stream stream) {
+  auto status = hipStreamCaptureStatusNone;
+  return hipStreamIsCapturing(stream, &status) == hipSuccess &&
+         status != hipStreamCaptureStatusNone;
+}
+
+inline int current_device() {
+  int device = 0;
+  check(hipGetDevice(&device), "asking for the device");
+  return device;
+}
+
+inline void use_device(int device) { check(hipSetDevice(device), "selecting the device"); }
+
+inline void clear(void* data, std::size_t bytes, Stream stream) {
+  check(hipMemsetAsync(data, 0, bytes, stream), "clearing scratch");
+}
+
+// Says how many blocks of the kernel run at once with that much LDS.
+inline int prepare(const void* kernel, int device, int threads, int shared_bytes) {
+  int per_processor = 0;
+  int processors = 0;
+  check(hipOccupancyMaxActiveBlocksPerMultiprocessor(&per_processor, kernel, threads,
+                                                     static_cast<std::size_t>(shared_bytes)),
+        "asking for the occupancy");
+  check(hipDeviceGetAttribute(&processors, hipDeviceAttributeMultiprocessorCount, device),
+        "counting compute units");
+  return per_processor * processors;
+}
+
+inline void launch(const void* kernel, unsigned blocks, int threads, int shared_bytes,
+                   Stream stream, void* argument) {
+  check(hipLaunchKernel(kernel, dim3(blocks), dim3(static_cast<unsigned>(threads)), &argument,
+                        static_cast<std::size_t>(shared_bytes), stream),
+        "the launch");
+}
+
+// Waves and blocks.
+
+// The compiler's own answer: rocPRIM's calls for this differ between releases.
+__device__ __forceinline__ int wave_size() {
+  return static_cast<int>(__builtin_amdgcn_wavefrontsize());
+}
+
+// Every lane of the wave takes part.
+__device__ __forceinline__ std::uint32_t shuffle_up(std::uint32_t word, int distance) {
+  return __shfl_up(word, static_cast<unsigned>(distance));
+}
+
+// A barrier must separate two scans. The operator also sees junk, whose results are dropped.
+template <int threads, class T, class Op>
+__device__ __forceinline__ T block_inclusive_scan(T value, Op op) {
+  using Scan = rocprim::block_scan<T, threads, rocprim::block_scan_algorithm::using_warp_scan>;
+  Scan().inclusive_scan(value, value, op);
+  return value;
+}
+
+// Words that blocks share. All accesses are relaxed, at agent scope, and so flush no cache.
+
+using Word = unsigned long long;
+
+__device__ __forceinline__ Word load_word(const Word* address) {
+  return __hip_atomic_load(address, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+__device__ __forceinline__ void store_word(Word* address, Word word) {
+  __hip_atomic_store(address, word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+__device__ __forceinline__ Word increment_word(Word* address) {
+  return __hip_atomic_fetch_add(address, Word{1}, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+// Between two looks at a word.
+__device__ __forceinline__ void pause() { __builtin_amdgcn_s_sleep(1); }
+
+// Moving 16-byte packets between global memory and LDS.
+
+using Packet = std::uint32_t __attribute__((ext_vector_type(4)));
+
+// Whether `stage` returns before the packet arrives, which `await_staged` waits for.
+inline constexpr bool stages_asynchronously = false;
+
+__device__ __forceinline__ void stage(Packet* shared, const Packet* global) { *shared = *global; }
+
+__device__ __forceinline__ void await_staged() {}
+
+__device__ __forceinline__ void unstage(Packet* global, const Packet& packet) { *global = packet; }
+
+// The block moves `count` consecutive packets, at most `most` for each thread.
+template <int threads, int most>
+__device__ __forceinline__ void stage_run(Packet* shared, const Packet* global, int count) {
+  using Load =
+      rocprim::block_load<Packet, threads, most, rocprim::block_load_method::block_load_striped>;
+  Packet packets[most];
+  Load().load(global, packets, static_cast<unsigned>(count));
+#pragma unroll
+  for (int k = 0; k < most; ++k) {
+    const int packet = static_cast<int>(threadIdx.x) + k * threads;
+    if (packet < count) shared[packet] = packets[k];
+  }
+}
+
+template <int threads, int most>
+__device__ __forceinline__ void unstage_run(Packet* global, const Packet* shared, int count) {
+  using Store =
+      rocprim::block_store<Packet, threads, most, rocprim::block_store_method::block_store_striped>;
+  Packet packets[most];
+#pragma unroll
+  for (int k = 0; k < most; ++k) {
+    const int packet = static_cast<int>(threadIdx.x) + k * threads;
+    if (packet < count) packets[k] = shared[packet];
+  }
+  Store().store(global, packets, static_cast<unsigned>(count));
+}
+
+}  // namespace ksscan::impl::vendor
