@@ -38,41 +38,40 @@ class Line {
   Index out_;
 };
 
-// Every chunk of a line has `length` elements, except the last.
+enum class Pass : unsigned char { total, scan };
+
+inline constexpr Index chunks_per_worker = 4;  // so that an uneven share costs little
+
+// Every chunk of a line has `length` elements, except the last, whose total nobody needs.
 struct Chunks {
   Index length;
   Index count;
-};
 
-template <class P>
-struct TotalChunk {
-  using Carry = CarryOf<P>;
-
-  P problem;
-  Chunks chunks;
-  Totals<typename P::Op, Carry> totals;
-
-  KOKKOS_FUNCTION void operator()(Index work) const {
-    const Index line = work % problem.shape.lines;
-    const Index chunk = work / problem.shape.lines;
-    const Line<P> elements(problem, line);
-    const Index begin = chunk * chunks.length;
-    Carry total = convert<Carry>(elements.read(begin));
-    for (Index i = begin + 1; i < begin + chunks.length; ++i) {
-      total = combine(problem.op, total, convert<Carry>(elements.read(i)));
-    }
-    totals.at(line, chunk) = total;
+  KOKKOS_INLINE_FUNCTION Index visited_in(Pass pass) const {
+    return pass == Pass::total ? count - 1 : count;
   }
 };
 
+// What precedes a chunk. Meaningless for the first chunk of a line without a seed.
+template <class P, class Carry>
+KOKKOS_INLINE_FUNCTION Carry carry_into(const P& problem,
+                                        const Totals<typename P::Op, Carry>& totals, Index line,
+                                        Index chunk) {
+  const Carry seed = convert<Carry>(problem.seed(line));
+  if (chunk == 0) return seed;
+  const Carry earlier = totals.before(line, chunk);
+  return problem.seeded() ? combine(problem.op, seed, earlier) : earlier;
+}
+
 // Folds left to right in the type Carry.
 template <class P, class Carry>
-struct ScanChunk {
+struct ThreadChunk {
   using Acc = typename P::Acc;
 
   P problem;
   Chunks chunks;
   Totals<typename P::Op, Carry> totals;
+  Pass pass;
 
   KOKKOS_FUNCTION void operator()(Index work) const {
     const Index line = work % problem.shape.lines;
@@ -81,11 +80,16 @@ struct ScanChunk {
     const Index begin = chunk * chunks.length;
     const Index end = Kokkos::min(begin + chunks.length, problem.shape.length);
 
-    Carry carry = convert<Carry>(problem.seed(line));
-    if (chunk > 0) {
-      const Carry earlier = totals.before(line, chunk);
-      carry = problem.seeded() ? combine(problem.op, carry, earlier) : earlier;
+    if (pass == Pass::total) {
+      Carry total = convert<Carry>(elements.read(begin));
+      for (Index i = begin + 1; i < end; ++i) {
+        total = combine(problem.op, total, convert<Carry>(elements.read(i)));
+      }
+      totals.at(line, chunk) = total;
+      return;
     }
+
+    Carry carry = carry_into(problem, totals, line, chunk);
     for (Index i = begin; i < end; ++i) {
       const Acc before = convert<Acc>(carry);
       const Carry x = convert<Carry>(elements.read(i));

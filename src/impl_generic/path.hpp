@@ -7,6 +7,7 @@
 
 #include "../core/route.hpp"
 #include "chunks.hpp"
+#include "teams.hpp"
 #include "totals.hpp"
 
 namespace ksscan::impl {
@@ -23,7 +24,9 @@ struct GenericPath {
   template <class P>
   Route plan(const P& problem) const {
     const plain::Chunks chunks = split(problem);
-    if (chunks.count == 1) return {name, "a thread per line", 1};
+    if (chunks.count == 1) {
+      return {name, uses_teams(problem) ? "a team per line" : "a thread per line", 1};
+    }
     const auto totals = totals_of(problem, chunks, {});
     return {name,
             kokkos_scans(problem) ? "chunks joined by Kokkos::parallel_scan"
@@ -36,24 +39,54 @@ struct GenericPath {
     const plain::Chunks chunks = split(problem);
     const auto totals = totals_of(problem, chunks, scratch);
     if (chunks.count > 1) {
-      for_each_index(label, exec, totals.lines * totals.count,
-                     plain::TotalChunk<P>{problem, chunks, totals});
+      visit(problem, chunks, totals, plain::Pass::total);
       scan_totals(totals);
     }
-    for_each_index(label, exec, totals.lines * chunks.count,
-                   plain::ScanChunk<P, plain::CarryOf<P>>{problem, chunks, totals});
+    visit(problem, chunks, totals, plain::Pass::scan);
   }
 
  private:
-  // As few chunks as occupy every thread, each large enough to keep scratch at 1/256 of the input.
+  static constexpr int team_size = 128;
+
+  // On a device, neighbouring threads must touch neighbouring elements. With strided lines, a
+  // thread per line does so already.
+  template <class P>
+  static constexpr bool has_teams =
+      plain::TeamsScan<P> && !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+
+  template <class P>
+  static bool uses_teams(const P& problem) {
+    const Index step = problem.sink.memory.layout.step;
+    return has_teams<P> && problem.shape.length >= team_size &&
+           (step == 1 || step == -1 || problem.shape.lines == 1);
+  }
+
+  // Enough chunks to occupy every thread, each so large that scratch stays at 1/256 of the input.
   template <class P>
   plain::Chunks split(const P& problem) const {
-    constexpr Index shortest =
-        256 * plain::pieces(sizeof(plain::CarryOf<P>), sizeof(typename P::In));
     const Shape& shape = problem.shape;
-    const Index wanted = plain::pieces(exec.concurrency(), shape.lines);
-    const Index length = std::max(shortest, plain::pieces(shape.length, wanted));
-    return {length, plain::pieces(shape.length, length)};
+    const Index size = uses_teams(problem) ? team_size : 1;
+    const Index workers = exec.concurrency() / size;
+    if (shape.lines >= workers) return {shape.length, 1};
+
+    constexpr Index shortest = 256 * divide_up(sizeof(plain::CarryOf<P>), sizeof(typename P::In));
+    const Index wanted = divide_up(plain::chunks_per_worker * workers, shape.lines);
+    const Index length = round_up(std::max(shortest, divide_up(shape.length, wanted)),
+                                  size * plain::elements_per_member);
+    return {length, divide_up(shape.length, length)};
+  }
+
+  template <class P, class Totals>
+  void visit(const P& problem, plain::Chunks chunks, const Totals& totals, plain::Pass pass) const {
+    if constexpr (has_teams<P>) {
+      if (uses_teams(problem)) {
+        plain::visit_in_teams(label, exec, team_size,
+                              plain::TeamChunk<P>{problem, chunks, totals, pass});
+        return;
+      }
+    }
+    for_each_index(label, exec, totals.lines * chunks.visited_in(pass),
+                   plain::ThreadChunk<P, plain::CarryOf<P>>{problem, chunks, totals, pass});
   }
 
   template <class P>
@@ -101,8 +134,10 @@ struct SequentialPath {
   void run(const P& problem, Scratch /*scratch*/) const {
     const Shape& shape = problem.shape;
     for_each_index(label, exec, shape.lines,
-                   plain::ScanChunk<P, typename P::Acc>{
-                       problem, {shape.length, 1}, {nullptr, shape.lines, 0, 1, problem.op}});
+                   plain::ThreadChunk<P, typename P::Acc>{problem,
+                                                          {shape.length, 1},
+                                                          {nullptr, shape.lines, 0, 1, problem.op},
+                                                          plain::Pass::scan});
   }
 };
 

@@ -10,10 +10,6 @@
 
 namespace ksscan::impl::plain {
 
-KOKKOS_INLINE_FUNCTION constexpr Index pieces(Index count, Index size) {
-  return (count + size - 1) / size;
-}
-
 // Scanned totals form a tree. Each group of `radix` holds its running folds, except that the last
 // slot belongs to the level above, where such slots form groups in turn.
 template <class Op, class T>
@@ -69,15 +65,15 @@ struct FoldGroup {
 template <class Exec, class Op, class T>
 void fold_levels(const char* label, const Exec& exec, const Totals<Op, T>& totals) {
   for (Index span = 1; totals.count / span > 1; span *= totals.radix) {
-    for_each_index(label, exec, totals.lines * pieces(totals.count / span, totals.radix),
+    for_each_index(label, exec, totals.lines * divide_up(totals.count / span, totals.radix),
                    FoldGroup<Op, T>{totals, span});
   }
 }
 
 // Kokkos's scans may swap operands, which float min and max would show in the sign of a zero.
 template <class Op, class T>
-concept KokkosScans = Tame<Op, T> && (sizeof(T) == 4 || sizeof(T) == 8) &&
-                      !(Real<T> && OneOf<Op, Minimum, Maximum>);
+concept KokkosScans =
+    Tame<Op, T> && (sizeof(T) == 4 || sizeof(T) == 8) && !(Real<T> && OneOf<Op, Minimum, Maximum>);
 
 // For Kokkos::parallel_scan, on the totals of a single line.
 template <class Op, class T>

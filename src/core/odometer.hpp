@@ -1,0 +1,70 @@
+// The two halves of the `reproducible` bracketing for one thread: a leaf's own scan, and the
+// offsets that the pieces before it give it.
+#pragma once
+
+#include <Kokkos_Macros.hpp>
+
+#include "algebra.hpp"
+#include "bracketing.hpp"
+
+namespace ksscan::impl::bracketing {
+
+// Adding it changes no bit, so it pads ragged ends and stands for "no offset".
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T nothing() {
+  return neutral<Plus, T>();
+}
+
+// Sklansky's network on x[0, size).
+template <int size = leaf, class T>
+KOKKOS_FORCEINLINE_FUNCTION void scan_leaf(T* x) {
+  if constexpr (size > 1) {
+    scan_leaf<size / 2>(x);
+    scan_leaf<size / 2>(x + size / 2);
+    for (int j = size / 2; j < size; ++j) x[j] = Plus{}(x[size / 2 - 1], x[j]);
+  }
+}
+
+// For each level, the fold of the finished pieces that lie in the current piece of the level above.
+template <class T>
+class Odometer {
+ public:
+  KOKKOS_INLINE_FUNCTION int levels() const { return levels_; }
+  KOKKOS_INLINE_FUNCTION const T* offsets() const { return offsets_; }
+
+  KOKKOS_INLINE_FUNCTION T& offset(int level) {
+    while (levels_ <= level) offsets_[levels_++] = nothing<T>();
+    return offsets_[level];
+  }
+
+  // Moves past a whole piece, the `number`th of its level in the line.
+  KOKKOS_INLINE_FUNCTION void advance(int level, Index number, T total) {
+    for (; number % radix == radix - 1; number /= radix, ++level) {
+      total = Plus{}(offset(level), total);
+      offset(level) = nothing<T>();
+    }
+    offset(level) = Plus{}(offset(level), total);
+  }
+
+  // Turns the results of a leaf's own scan into outputs.
+  template <int count>
+  KOKKOS_FORCEINLINE_FUNCTION void add_to(T (&x)[count], T seed) const {
+    for (int level = 0; level < levels_; ++level) {
+      for (T& value : x) value = Plus{}(offsets_[level], value);
+    }
+    for (T& value : x) value = Plus{}(seed, value);
+  }
+
+  // The last output of the finished pieces.
+  KOKKOS_INLINE_FUNCTION T last(T seed) const {
+    T x[1] = {nothing<T>()};
+    add_to(x, seed);
+    return x[0];
+  }
+
+ private:
+  int levels_ = 0;
+  T offsets_[max_levels];
+};
+
+}  // namespace ksscan::impl::bracketing
