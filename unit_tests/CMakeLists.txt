@@ -1,3 +1,60 @@
+# The serial reference and the lists of cases, which need no Kokkos.
+add_library(ksscan_test_cases STATIC support/case.cpp support/case_lists.cpp support/trial.cpp)
+target_compile_features(ksscan_test_cases PUBLIC cxx_std_20)
+target_include_directories(ksscan_test_cases PUBLIC .)
+ksscan_warnings(ksscan_test_cases)
+
+# Tests spend longer compiling than running, and the library's own kernels keep their flags.
+function(ksscan_test_target target)
+  ksscan_kokkos_target(${target})
+  if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
+    target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  endif()
+endfunction()
+
+# Runs cases through the public calls, and has a main() that starts Kokkos.
+file(GLOB runs CONFIGURE_DEPENDS support/runs/*.cpp)
+add_library(ksscan_test_support STATIC ${runs} support/device_trial.cpp support/main.cpp
+                                       support/run.cpp support/subjects.cpp)
+ksscan_test_target(ksscan_test_support)
+target_link_libraries(ksscan_test_support PUBLIC ksscan_test_cases GTest::gtest)
+
+add_custom_target(ksscan_unit_tests)
+
+# ksscan_add_test(name [THREADS n...] [PROPERTIES ...]) builds name_test.cpp. Where the default
+# execution space has threads, it runs once for each count.
+function(ksscan_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "THREADS;PROPERTIES")
+  add_executable(${name}_test ${name}_test.cpp)
+  ksscan_test_target(${name}_test)
+  target_link_libraries(${name}_test PRIVATE ksscan_test_support)
+  add_dependencies(ksscan_unit_tests ${name}_test)
+  if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP OR NOT (Kokkos_ENABLE_OPENMP OR Kokkos_ENABLE_THREADS))
+    set(arg_THREADS "")
+  endif()
+  if(NOT arg_THREADS)
+    add_test(NAME unit.${name} COMMAND ${name}_test --gtest_brief=1)
+    set(tests unit.${name})
+  endif()
+  foreach(count IN LISTS arg_THREADS)
+    add_test(NAME unit.${name}.threads${count}
+             COMMAND ${name}_test --gtest_brief=1 --kokkos-num-threads=${count})
+    list(APPEND tests unit.${name}.threads${count})
+  endforeach()
+  set_tests_properties(${tests} PROPERTIES ${arg_PROPERTIES}
+                       ENVIRONMENT "OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
+endfunction()
+
+foreach(name IN ITEMS differential edges)
+  ksscan_add_test(${name} THREADS 1 2 7)
+endforeach()
+foreach(name IN ITEMS routes)
+  ksscan_add_test(${name})
+endforeach()
+
+ksscan_add_test(reproducible THREADS 1 2 7)
+ksscan_add_test(team_chunks THREADS 2 7)
+
 foreach(folder IN ITEMS package team)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})

@@ -1,0 +1,179 @@
+// `reproducible` has the bits of the manual's bracketing, whatever the path and the shape.
+#include <cstdint>
+#include <vector>
+
+#include "support/bracketing.hpp"
+#include "support/invoke.hpp"
+
+namespace ksscan::test {
+namespace {
+
+constexpr Index most = on_gpu ? 2'500'000 : 200'000;
+
+template <class K, int rank, int end_rank = rank - 1, class... Options>
+std::string attempt_bracketed(const Case& scan, const Options&... options) {
+  Trial trial = make_bracketed_trial<K>(scan);
+  const Plan plan = Invocation<K, rank, end_rank>(trial)(reproducible, options...);
+  return verdict(trial, plan);
+}
+
+template <class K>
+void expect_bracketing(const Cases& cases) {
+  for_each_case(cases, [](const Case& scan) { return attempt_bracketed<K, 8>(scan); });
+}
+
+template <class T>
+Kokkos::View<T*> to_device(const std::vector<T>& values) {
+  const Kokkos::View<T*> view("values", values.size());
+  Kokkos::deep_copy(view, Kokkos::View<const T*, Kokkos::HostSpace>(values.data(), values.size()));
+  return view;
+}
+
+template <class T>
+std::vector<T> to_host(const Kokkos::View<T*>& view) {
+  std::vector<T> values(view.size());
+  Kokkos::deep_copy(Kokkos::View<T*, Kokkos::HostSpace>(values.data(), values.size()), view);
+  return values;
+}
+
+template <class T>
+std::vector<T> weights(Index n) {
+  std::vector<T> values(n);
+  for (Index i = 0; i < n; ++i) values[i] = static_cast<T>(heavy_tailed(1, i));
+  return values;
+}
+
+template <class T>
+std::vector<T> bracketed(std::vector<T> values) {
+  bracketed_sum(values.data(), std::ssize(values));
+  return values;
+}
+
+template <class T, class... Options>
+std::vector<T> scanned(const std::vector<T>& values, const Options&... options) {
+  const auto view = to_device(values);
+  inclusive_sum(view, reproducible, options...);
+  return to_host(view);
+}
+
+// FNV-1a, a word at a time.
+template <class T>
+std::uint64_t fingerprint(const std::vector<T>& values) {
+  using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+  std::uint64_t state = 0xcbf29ce484222325U;
+  for (const T value : values) state = (state ^ std::bit_cast<Bits>(value)) * 0x100000001b3U;
+  return state;
+}
+
+template <class T>
+using ReproducibleSum = testing::Test;
+using Reals = testing::Types<Half, BFloat16, float, double>;
+TYPED_TEST_SUITE(ReproducibleSum, Reals, );
+
+TYPED_TEST(ReproducibleSum, OneLine) {
+  expect_bracketing<Sum<TypeParam>>(line_cases(sizeof(TypeParam), most));
+}
+
+TYPED_TEST(ReproducibleSum, Rows) {
+  expect_bracketing<Sum<TypeParam>>(row_cases(sizeof(TypeParam), most));
+}
+
+TYPED_TEST(ReproducibleSum, AnyShape) {
+  expect_bracketing<Sum<TypeParam>>(random_cases(100, 100'000, sizeof(TypeParam)));
+}
+
+TEST(Reproducible, Columns) { expect_bracketing<Sum<float>>(column_cases(4, most)); }
+
+TEST(Reproducible, MixedTypes) { expect_bracketing<Sum<BFloat16, float>>(route_cases(70'000)); }
+
+TEST(Reproducible, GenericPath) {
+  for (const Cases& cases : {line_cases(4, most), route_cases(150'000)}) {
+    for_each_case(cases,
+                  [](const Case& scan) { return attempt_bracketed<Sum<float>, 8>(scan, generic); });
+  }
+}
+
+TEST(Reproducible, ASegmentHasTheBitsOfALoneLine) {
+  Cases cases = segment_cases(4, most / 2);
+  // Long segments whose pieces start on, just before and just after those of the line.
+  for (const Index shift : {0, 1, 255, 4095}) {
+    const Index n = 3 * 70'000 + shift;
+    cases.push_back({.extents = {n},
+                     .extras = Extras::own_init,
+                     .segments = {0, shift, shift + 65'536, shift + 65'536, n - 4097, n}});
+  }
+  for_each_case(cases, [](const Case& scan) {
+    return attempt_bracketed<Sum<float>, 1, 1>(scan, segments(to_device(scan.segments)));
+  });
+}
+
+TEST(Reproducible, KeysRestartTheBracketing) {
+  const auto run = weights<float>(5000);
+  const auto run_sums = bracketed(run);
+  std::vector<float> values;
+  std::vector<float> expected;
+  std::vector<int> run_of;
+  for (int k = 0; k < 9; ++k) {
+    values.insert(values.end(), run.begin(), run.end());
+    expected.insert(expected.end(), run_sums.begin(), run_sums.end());
+    run_of.resize(values.size(), k % 2);
+  }
+  EXPECT_TRUE(scanned(values, keys(to_device(run_of))) == expected);
+}
+
+std::vector<float> transformed(const std::vector<float>& values, float& sum) {
+  const auto view = to_device(values);
+  transform_inclusive_scan(
+      view.size(), KOKKOS_LAMBDA(Index i) { return view(i); },
+      KOKKOS_LAMBDA(Index i, float value) { view(i) = value; }, Plus{}, reproducible, total(sum));
+  return to_host(view);
+}
+
+TEST(Reproducible, TransformsHaveTheSameBits) {
+  const auto values = weights<float>(200'003);
+  const auto expected = bracketed(values);
+  float sum = 0;
+  EXPECT_TRUE(transformed(values, sum) == expected);
+  EXPECT_EQ(sum, expected.back());
+}
+
+// These are a promise to users. A change that breaks this test is wrong.
+TEST(Reproducible, KeepsItsKnownHashes) {
+  constexpr Index n = (Index{1} << 24) + 70'001;
+  const auto floats = weights<float>(n);
+  constexpr std::uint64_t of_floats = 0xe080fb09d3eeb6baU;
+  EXPECT_EQ(fingerprint(bracketed(floats)), of_floats);
+  EXPECT_EQ(fingerprint(scanned(floats)), of_floats);
+  EXPECT_EQ(fingerprint(scanned(floats, generic)), of_floats);
+  EXPECT_EQ(fingerprint(scanned(weights<double>(n / 8))), 0xee88aa2600894e43U);
+}
+
+TEST(Reproducible, NeverStepsDownAndRepeatsAtZeros) {
+  const auto values = weights<float>(most);
+  const auto sums = scanned(values, init(0.3F));
+  for (Index i = 1; i < most; ++i) {
+    ASSERT_TRUE(values[i] == 0 ? sums[i] == sums[i - 1] : sums[i] >= sums[i - 1]) << i;
+  }
+}
+
+TEST(Reproducible, KeepsSpecialValues) {
+  std::vector<float> values(150'000, -0.0F);
+  values[140'000] = std::numeric_limits<float>::infinity();
+  std::vector<float> expected = values;
+  std::fill(expected.begin() + 140'000, expected.end(), values[140'000]);
+  EXPECT_EQ(fingerprint(scanned(values)), fingerprint(expected));
+}
+
+// The only way in which the bracketing could show in a maximum.
+TEST(Reproducible, MaximumKeepsTheFirstOfTwoZeros) {
+  for (const float first : {0.0F, -0.0F}) {
+    std::vector<float> values(150'000, -first);
+    values[0] = first;
+    const auto view = to_device(values);
+    inclusive_max(view, reproducible);
+    EXPECT_EQ(fingerprint(to_host(view)), fingerprint(std::vector<float>(values.size(), first)));
+  }
+}
+
+}  // namespace
+}  // namespace ksscan::test

@@ -1,0 +1,38 @@
+// Seeded lists of cases. Needs no Kokkos.
+//
+// `item_bytes` places the edges of packets, waves and tiles, and no case has more than about `most`
+// elements. Form, direction, alignment and extras are drawn at random for each case.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "case.hpp"
+
+namespace ksscan::test {
+
+using Cases = std::vector<Case>;
+
+// 0, 1, and one below, at and one above each edge, in rising order.
+std::vector<Index> edge_lengths(Index item_bytes, Index most);
+
+// One line of each edge length.
+Cases line_cases(Index item_bytes, Index most);
+
+// Matrices whose lines are contiguous, and matrices whose lines are strided.
+Cases row_cases(Index item_bytes, Index most);
+Cases column_cases(Index item_bytes, Index most);
+
+// Any rank, axis and placement.
+Cases random_cases(int count, Index most, std::uint64_t seed);
+
+// One line cut into even, uneven and empty segments.
+Cases segment_cases(Index item_bytes, Index most);
+
+// A few plain inclusive scans of about `elements` each: one line, rows and columns of all widths.
+Cases shapes_of(Index elements);
+
+// Each of those shapes dense, padded and unaligned: the fewest cases that reach every kernel.
+Cases route_cases(Index elements);
+
+}  // namespace ksscan::test

@@ -1,0 +1,38 @@
+// Every compiled kind on each path, as parameters of a test.
+#pragma once
+
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "run.hpp"
+
+namespace ksscan::test {
+
+struct Subject {
+  std::string name;
+  Index item_bytes;  // of the input
+  Index widest;      // of input and output
+  Path path;
+  std::string (*attempt)(const Case& scan, Path path);
+
+  void expect_agreement(const Cases& cases) const;
+
+  friend std::ostream& operator<<(std::ostream& stream, const Subject& subject) {
+    return stream << subject.name << '_' << subject.path;
+  }
+};
+
+// Sums of the twelve types that are compiled into the library.
+std::vector<Subject> plain_sums();
+
+// Sums from one type to another, the other built-in operators, and users' own.
+std::vector<Subject> other_subjects();
+
+using OnEachSubject = testing::TestWithParam<Subject>;
+
+#define KSSCAN_ON_SUBJECTS(Prefix, Suite, subjects)                    \
+  INSTANTIATE_TEST_SUITE_P(Prefix, Suite, testing::ValuesIn(subjects), \
+                           testing::PrintToStringParamName())
+
+}  // namespace ksscan::test
