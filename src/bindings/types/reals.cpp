@@ -1,0 +1,4 @@
+#include "../typed.hpp"
+
+template struct ksscan::impl::Typed<float>;
+template struct ksscan::impl::Typed<double>;

@@ -1,0 +1,75 @@
+/* The C interface, for callers that know the element type only at run time and own their memory and
+ * streams. It works whether or not the program has initialised Kokkos. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Statuses. Treat any other value as a failure too. */
+enum {
+  KSSCAN_SUCCESS = 0,
+  KSSCAN_INVALID_ARGUMENT = 1,
+  KSSCAN_SCRATCH_TOO_SMALL = 2,
+  KSSCAN_UNSUPPORTED = 3, /* by this build or version of the library */
+  KSSCAN_FAILED = 4       /* while running; the only status after which `out` may have changed */
+};
+
+/* Element types. The two 16-bit floats accumulate in float, and integers wrap. */
+enum {
+  KSSCAN_FLOAT16 = 1,
+  KSSCAN_BFLOAT16 = 2,
+  KSSCAN_FLOAT32 = 3,
+  KSSCAN_FLOAT64 = 4,
+  KSSCAN_INT8 = 5,
+  KSSCAN_INT16 = 6,
+  KSSCAN_INT32 = 7,
+  KSSCAN_INT64 = 8,
+  KSSCAN_UINT8 = 9,
+  KSSCAN_UINT16 = 10,
+  KSSCAN_UINT32 = 11,
+  KSSCAN_UINT64 = 12
+};
+
+/* Operators. */
+enum { KSSCAN_SUM = 0, KSSCAN_PRODUCT = 1, KSSCAN_MIN = 2, KSSCAN_MAX = 3 };
+
+/* Back ends: where a scan runs, and so where its arrays and scratch must be. */
+enum { KSSCAN_HOST = 0, KSSCAN_CUDA = 1, KSSCAN_HIP = 2 };
+
+/* One scan. Start from all zeros: later versions only add fields at the end, for which zero means
+ * what happens today. */
+typedef struct ksscan_args {
+  size_t size; /* sizeof(ksscan_args) */
+  const void* in;
+  void* out;                  /* the same elements as `in`, or none of them */
+  const int64_t* extents;     /* `rank` of them, for both arrays */
+  const int64_t* in_strides;  /* in elements, of any sign; NULL means dense, last axis fastest */
+  const int64_t* out_strides; /* likewise */
+  void* stream;               /* a cudaStream_t or hipStream_t of the thread's current device */
+  int32_t in_type;
+  int32_t out_type; /* must equal `in_type` */
+  int32_t rank;     /* 1 to 8 */
+  int32_t axis;     /* negative counts from the end */
+  int32_t op;
+  int32_t exclusive; /* non-zero: start at the identity, and leave each element out of its result */
+  int32_t reverse;   /* non-zero: scan from the end of each line */
+  int32_t backend;
+} ksscan_args;
+
+/* Scans every line along an axis, and returns a status. On a GPU it only enqueues the work.
+ *
+ * With a null `scratch` it runs nothing, ignores `in` and `out`, and sets `*scratch_bytes` to the
+ * size it needs, which is never zero. Otherwise `scratch` has `*scratch_bytes` bytes, of any
+ * alignment and contents, that nothing else uses until the scan is done. */
+int32_t ksscan_scan(const ksscan_args* args, void* scratch, size_t* scratch_bytes);
+
+/* Why this thread's latest scan failed, or "" if it did not. Valid until the thread's next scan. */
+const char* ksscan_error_message(void);
+
+#ifdef __cplusplus
+}
+#endif

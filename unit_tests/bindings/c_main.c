@@ -1,0 +1,11 @@
+/* A C program, which never initialises Kokkos. */
+#include <stdlib.h>
+
+#include "c_suite.h"
+
+static void no_wait(void) {}
+
+int main(void) {
+  const Device host = {KSSCAN_HOST, NULL, malloc, free, no_wait};
+  return test_results(&host) + test_refusals(&host) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
