@@ -30,6 +30,7 @@ include(cmake/library.cmake)
 
 if(ksscan_ENABLE_TESTS OR ksscan_ENABLE_EXAMPLES)
   enable_testing()
+  include(cmake/mpi_test.cmake)
 endif()
 if((ksscan_ENABLE_C_INTERFACE OR ksscan_ENABLE_XLA) AND EXISTS ${PROJECT_SOURCE_DIR}/src/bindings/CMakeLists.txt)
   add_subdirectory(src/bindings)

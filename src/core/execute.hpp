@@ -25,6 +25,25 @@ auto segment_search(const View& offsets, Index length, bool reverse) {
       {offsets.data(), layout}, static_cast<Index>(offsets.extent(0)) - 1, length, reverse};
 }
 
+template <class S, class... Args>
+Dispatcher<typename S::Exec, method_for<S>()> make_dispatcher(
+    const Call& call, [[maybe_unused]] const Args&... args) {
+  const char* label = call.name;
+  if constexpr (S::template has<Role::label>) label = pick<Role::label>(args...).value.c_str();
+  if constexpr (S::template has<Role::instance>)
+    return {call, pick<Role::instance>(args...), label};
+  else
+    return {call, typename S::Exec(), label};
+}
+
+// Writes the scalar of the `total` option.
+template <class S, class Acc, class... Args>
+void deliver_total(const Acc& result, const Args&... args) {
+  auto& total = *pick<Role::total>(args...).value;
+  total = convert<std::remove_reference_t<decltype(total)>>(
+      convert<std::conditional_t<Types<S>::checks, Acc, typename S::Acc>>(result));
+}
+
 template <class S, class Plain, class... Args>
 class Execution {
  public:
@@ -33,7 +52,7 @@ class Execution {
       : call_(call),
         request_(request),
         plain_(problem),
-        dispatcher_(call, instance(args...), label(call, args...)),
+        dispatcher_(make_dispatcher<S>(call, args...)),
         looks_first_(checks && in_place) {}
 
   void operator()(const Args&... args) {
@@ -57,20 +76,6 @@ class Execution {
   static constexpr bool has_segments = S::template has<Role::segments>;
   static constexpr bool validates = has_segments && S::template has<Role::checked>;
   static constexpr bool has_ends = S::template has<Role::total> || S::form == Form::offsets;
-
-  static Exec instance([[maybe_unused]] const Args&... args) {
-    if constexpr (S::template has<Role::instance>)
-      return pick<Role::instance>(args...);
-    else
-      return Exec();
-  }
-
-  static const char* label(const Call& call, [[maybe_unused]] const Args&... args) {
-    if constexpr (S::template has<Role::label>)
-      return pick<Role::label>(args...).value.c_str();
-    else
-      return call.name;
-  }
 
   Index length() const { return plain_.shape.length; }
   bool empty() const { return length() == 0 || plain_.shape.lines == 0; }
@@ -137,9 +142,7 @@ class Execution {
     if constexpr (checks || S::total_scalar) wait();
     if constexpr (S::total_scalar) {
       if (!empty() || plain_.source.seeded || HasIdentity<typename S::Op, Acc>) {
-        auto& total = *pick<Role::total>(args...).value;
-        total = convert<std::remove_reference_t<decltype(total)>>(
-            convert<std::conditional_t<checks, Acc, typename S::Acc>>(*plain_.sink.total));
+        deliver_total<S>(*plain_.sink.total, args...);
       }
     }
   }
@@ -189,10 +192,27 @@ class Execution {
   HeadMask heads_{};
 };
 
+// Defined in across.hpp, which comes with the option.
+template <class S, class Plain, class... Args>
+class ExecutionAcross;
+
+// Returns step(), which checks arguments before `execute`. If it throws, so do any other ranks.
+template <class Step, class... Args>
+auto check_arguments([[maybe_unused]] const Call& call, const Step& step,
+                     [[maybe_unused]] const Args&... args) {
+  if constexpr (has<Role::across, Args...> && !has<Role::explain, Args...>)
+    return pick<Role::across>(args...).value.ranks(call).or_abandon(step);
+  else
+    return step();
+}
+
 template <class S, class Plain, class... Args>
 void execute(const Call& call, const Request& request, bool in_place, const Plain& problem,
              const Args&... args) {
-  Execution<S, Plain, Args...>(call, request, in_place, problem, args...)(args...);
+  using Chosen =
+      std::conditional_t<S::template has<Role::across>, ExecutionAcross<S, Plain, Args...>,
+                         Execution<S, Plain, Args...>>;
+  Chosen(call, request, in_place, problem, args...)(args...);
 }
 
 }  // namespace ksscan::impl

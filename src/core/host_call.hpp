@@ -33,7 +33,8 @@ void scan_views(const Call& call, const Args&... args) {
   const auto& in = pick<Role::view>(args...);
   const auto& out = pick<Role::view, S::template count<Role::view> - 1>(args...);
   const Request request = make_request<S>(describe("in", in), describe("out", out), args...);
-  const Arrangement arrangement = arrange(call, request);
+  const Arrangement arrangement =
+      check_arguments(call, [&] { return arrange(call, request); }, args...);
 
   // Reversed offsets are inclusive, so that each still goes in the slot of its count.
   const bool exclusive = S::form == Form::offsets ? !request.reverse : S::form == Form::exclusive;

@@ -65,14 +65,16 @@ struct SelectSink : Base {
 template <class S, class... Args>
 Request indexed_request(const Call& call, const Args&... args) {
   const auto n = static_cast<Index>(pick<Role::other>(args...));
-  return make_request<S>(indices(call, "the index range", n), indices(call, "the output", n),
-                         args...);
+  const Operand in =
+      check_arguments(call, [&] { return indices(call, "the index range", n); }, args...);
+  return make_request<S>(in, indices(call, "the output", n), args...);
 }
 
 template <class S, class... Args>
 void scan_transformed(const Call& call, const Args&... args) {
   const Request request = indexed_request<S>(call, args...);
-  const Arrangement arrangement = arrange(call, request);
+  const Arrangement arrangement =
+      check_arguments(call, [&] { return arrange(call, request); }, args...);
   const Loader<typename S::In, typename S::template Argument<Role::other, 1>> loader{
       pick<Role::other, 1>(args...), arrangement.in};
   const Storer<typename S::Out, typename S::template Argument<Role::other, 2>> storer{
