@@ -71,6 +71,11 @@ inline void launch(const void* kernel, unsigned blocks, int threads, int shared_
 
 // Waves and blocks.
 
+// From 0 to at least one less than the number given to `launch`.
+__device__ __forceinline__ int block_index() {
+  return static_cast<int>(blockIdx.y * gridDim.x + blockIdx.x);
+}
+
 // The compiler's own answer: rocPRIM's calls for this differ between releases.
 __device__ __forceinline__ int wave_size() {
   return static_cast<int>(__builtin_amdgcn_wavefrontsize());
