@@ -1,0 +1,7 @@
+#include "ksscan_lines.hpp"
+
+namespace bench {
+
+const Entrant<KsscanLines<ksscan::Maximum>> ksscan_max;
+
+}  // namespace bench

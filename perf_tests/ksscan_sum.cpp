@@ -1,0 +1,7 @@
+#include "ksscan_lines.hpp"
+
+namespace bench {
+
+const Entrant<KsscanLines<ksscan::Plus>> ksscan_sum;
+
+}  // namespace bench
