@@ -1,7 +1,9 @@
 # Finds what the library links, and stops with the cure when something does not fit.
 
 if(TARGET kokkoscore)  # built in the same tree
-  set(Kokkos_COMPILE_LANGUAGE ${KOKKOS_COMPILE_LANGUAGE})
+  foreach(name IN ITEMS COMPILE_LANGUAGE CUDA_ARCHITECTURES HIP_ARCHITECTURES)
+    get_directory_property(Kokkos_${name} DIRECTORY ${Kokkos_SOURCE_DIR} DEFINITION KOKKOS_${name})
+  endforeach()
   get_directory_property(Kokkos_VERSION DIRECTORY ${Kokkos_SOURCE_DIR} DEFINITION Kokkos_VERSION)
 else()
   find_package(Kokkos CONFIG)
@@ -15,7 +17,10 @@ elseif(Kokkos_VERSION VERSION_LESS 4.5)
 endif()
 set(ksscan_public_dependencies Kokkos::kokkos)
 
-if(NOT Kokkos_COMPILE_LANGUAGE STREQUAL "CXX")
+if(Kokkos_COMPILE_LANGUAGE STREQUAL "CUDA" AND CMAKE_VERSION VERSION_LESS 3.25.2)
+  message(FATAL_ERROR "This Kokkos uses CMake's CUDA language, which has C++20 from CMake 3.25.2. "
+                      "Use a newer CMake.")
+elseif(NOT Kokkos_COMPILE_LANGUAGE STREQUAL "CXX")
   enable_language(${Kokkos_COMPILE_LANGUAGE})
 endif()
 

@@ -1,7 +1,6 @@
 # The SIMD kernels are plain host code, kept from the device compiler, which cannot parse them.
 file(GLOB host_sources CONFIGURE_DEPENDS src/impl_host/*.cpp)
-file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-add_library(ksscan_host OBJECT ${host_sources} ${PROJECT_BINARY_DIR}/empty.cpp)
+add_library(ksscan_host OBJECT ${host_sources})
 target_compile_features(ksscan_host PRIVATE cxx_std_20)
 target_include_directories(ksscan_host PRIVATE src)
 ksscan_warnings(ksscan_host)
