@@ -109,6 +109,12 @@ std::shared_ptr<void> allocate_bytes(const void* exec, std::size_t bytes) {
   return {view.data(), [view](void* /*data*/) {}};
 }
 
+// The tuned kernels of `reproducible` leave some problems to the generic ones.
+template <class Exec, class P>
+concept MayTuneReproducible = requires(const Exec& exec, const P& problem) {
+  Backend<Exec>::reproducible(exec).takes(problem);
+};
+
 template <class Exec, Method method>
 class Dispatcher {
  public:
@@ -133,26 +139,37 @@ class Dispatcher {
 
   template <class P>
   Route plan(const P& problem) const {
+    if constexpr (method == Method::reproducible && MayTuneReproducible<Exec, P>) {
+      const auto tuned = Backend<Exec>::reproducible(exec_);
+      if (tuned.takes(problem)) return tuned.plan(problem);
+    }
     return path().plan(problem);
   }
 
   template <class P>
   void run(const P& problem, Scratch scratch) const {
-    if constexpr (!OneOf<decltype(path()), GenericPath<Exec>, SequentialPath<Exec>,
-                         GenericReproduciblePath<Exec>>) {
-      // A tuned path launches behind Kokkos's back.
-      const ToolsKernel event(label_, Kokkos::Tools::Experimental::device_id(exec_));
-      try {
-        path().run(problem, scratch);
-      } catch (const LaunchError& error) {
-        call_.fail(error.what());
-      }
-    } else {
-      path().run(problem, scratch);
+    if constexpr (method == Method::reproducible && MayTuneReproducible<Exec, P>) {
+      const auto tuned = Backend<Exec>::reproducible(exec_);
+      if (tuned.takes(problem)) return run_tuned(tuned, problem, scratch);
     }
+    if constexpr (method == Method::tuned && !OneOf<decltype(path()), GenericPath<Exec>>)
+      run_tuned(path(), problem, scratch);
+    else
+      path().run(problem, scratch);
   }
 
  private:
+  // A tuned path launches behind Kokkos's back.
+  template <class Path, class P>
+  void run_tuned(const Path& tuned, const P& problem, Scratch scratch) const {
+    const ToolsKernel event(label_, Kokkos::Tools::Experimental::device_id(exec_));
+    try {
+      tuned.run(problem, scratch);
+    } catch (const LaunchError& error) {
+      call_.fail(error.what());
+    }
+  }
+
   auto path() const {
     if constexpr (method == Method::sequential)
       return SequentialPath<Exec>{exec_, label_};
