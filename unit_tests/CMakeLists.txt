@@ -45,12 +45,26 @@ function(ksscan_add_test name)
                        ENVIRONMENT "OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
 endfunction()
 
-foreach(name IN ITEMS differential edges)
+foreach(name IN ITEMS checked concurrency differential edges long_lines segments special_values transform)
   ksscan_add_test(${name} THREADS 1 2 7)
 endforeach()
-foreach(name IN ITEMS routes)
+foreach(name IN ITEMS accumulator errors explain half routes tools views)
   ksscan_add_test(${name})
 endforeach()
+if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
+  ksscan_add_test(streams)
+endif()
+ksscan_add_test(large PROPERTIES LABELS large RUN_SERIAL ON)
+target_compile_options(large_test PRIVATE -O3)
+
+add_library(faulty_calls OBJECT EXCLUDE_FROM_ALL faults/faulty_calls.cpp)
+ksscan_kokkos_target(faulty_calls)
+target_compile_options(faulty_calls PRIVATE -w $<$<CXX_COMPILER_ID:Clang,AppleClang>:-ferror-limit=0>)
+add_test(NAME unit.faults
+         COMMAND ${CMAKE_COMMAND} -DBUILD=${CMAKE_BINARY_DIR} -DCONFIG=$<CONFIG>
+                 -DFAULTS=${PROJECT_SOURCE_DIR}/src/core/faults.hpp
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/faults/check.cmake)
+set_tests_properties(unit.faults PROPERTIES LABELS compile RUN_SERIAL ON)
 
 ksscan_add_test(reproducible THREADS 1 2 7)
 ksscan_add_test(team_chunks THREADS 2 7)

@@ -38,7 +38,7 @@ struct Placement {
 };
 
 struct Case {
-  std::vector<Index> extents;  // of the input
+  std::vector<Index> extents{};  // of the input
   int axis = -1;
   Placement in{};  // in place, `out` serves for both
   Placement out{};

@@ -78,4 +78,10 @@ struct Kind {
 template <class In, class Out = In>
 using Sum = Kind<Plus, In, Out>;
 
+// Makes trials for Sum<T> whose reference accumulates in double.
+template <class T>
+struct Precise : Sum<T> {
+  using Acc = double;
+};
+
 }  // namespace ksscan::test

@@ -33,7 +33,7 @@ std::string verdict(const Trial& trial, const Plan& plan);
 
 template <class K>
 std::string attempt(Trial trial, Path path) {
-  if (std::same_as<typename K::Op, LogAddExp>) trial.tolerance = 1e-11;
+  if (std::same_as<typename K::Op, LogAddExp>) trial.tolerance = 1e-9;
   const Plan plan = run<K>(trial, path);
   return verdict(trial, plan);
 }

@@ -39,7 +39,7 @@ ItemType item_type() {
       const double a = read_item<T>(got);
       const double b = read_item<T>(wanted);
       if (std::isnan(a) && std::isnan(b)) return true;
-      if (std::abs(a - b) < tolerance * (1 + std::abs(b))) return true;
+      if (std::abs(a - b) < tolerance * std::abs(b)) return true;
     }
     return std::memcmp(got, wanted, sizeof(T)) == 0;
   };

@@ -1,0 +1,140 @@
+// Errors that only show at run time. Each is thrown before anything is written.
+#include "support/views.hpp"
+
+namespace ksscan::test {
+namespace {
+
+using Matrix = Kokkos::View<int**, Kokkos::LayoutRight>;
+using Strided = Kokkos::View<int*, Kokkos::LayoutStride>;
+
+static_assert(std::derived_from<Error, std::runtime_error>);
+static_assert(std::derived_from<OverflowError, Error>);
+
+class Errors : public testing::Test {
+ protected:
+  void SetUp() override { Kokkos::deep_copy(matrix, 1); }
+
+  void TearDown() override {
+    EXPECT_TRUE(holds(four, std::vector(4, 1)));
+    EXPECT_TRUE(holds(five, std::vector(5, 1)));
+    EXPECT_TRUE(holds(matrix, std::vector(6, 1)));
+  }
+
+  Kokkos::View<int*> four = filled(4, 1, "four");
+  Kokkos::View<int*> five = filled(5, 1, "five");
+  Matrix matrix{"matrix", 2, 3};
+};
+
+TEST_F(Errors, UnequalExtents) {
+  EXPECT_EQ(
+      thrown_by([&] { inclusive_sum(four, five); }),
+      R"(ksscan::inclusive_sum: out "five" has extents (5) but needs (4), as in "four" has (4))");
+  EXPECT_EQ(
+      thrown_by([&] { exclusive_sum(Matrix("tall", 3, 2), matrix); }),
+      R"(ksscan::exclusive_sum: out "matrix" has extents (2, 3) but needs (3, 2), as in "tall" has (3, 2))");
+}
+
+TEST_F(Errors, OffsetsWithoutTheExtraSlot) {
+  EXPECT_EQ(thrown_by([&] { offsets(five, four); }),
+            R"(ksscan::offsets: out "four" has extents (4) but needs (6), as in "five" has (5))");
+  EXPECT_EQ(
+      thrown_by([&] { offsets(filled(0, 0, "none")); }),
+      R"(ksscan::offsets: in "none" has extents (0), but offsets need at least one element along axis 0)");
+}
+
+TEST_F(Errors, BadAxis) {
+  for (const int k : {2, -3}) {
+    EXPECT_EQ(thrown_by([&] { inclusive_sum(matrix, axis(k)); }),
+              "ksscan::inclusive_sum: axis " + std::to_string(k) +
+                  R"( is out of range for in "matrix" of rank 2)");
+  }
+}
+
+TEST_F(Errors, InitOrTotalForOtherLines) {
+  EXPECT_EQ(
+      thrown_by([&] { inclusive_sum(matrix, init(four)); }),
+      R"(ksscan::inclusive_sum: init "four" has extents (4) but needs (2), as in "matrix" has (2, 3))");
+  EXPECT_EQ(
+      thrown_by([&] { inclusive_sum(matrix, total(four), axis(0)); }),
+      R"(ksscan::inclusive_sum: total "four" has extents (4) but needs (3), as in "matrix" has (2, 3))");
+}
+
+TEST_F(Errors, ScalarTotalOfSeveralLines) {
+  int sum = 99;
+  EXPECT_EQ(
+      thrown_by([&] { inclusive_sum(matrix, total(sum)); }),
+      R"(ksscan::inclusive_sum: a scalar total needs a single line, but in "matrix" with extents (2, 3) has 2)");
+  EXPECT_EQ(sum, 99);
+}
+
+// With `explain`, since arguments are checked then too and no kernels need compiling.
+TEST_F(Errors, SegmentsOrKeysOfTheWrongSize) {
+  Plan plan;
+  EXPECT_EQ(
+      thrown_by([&] { inclusive_sum(four, keys(five), explain(plan)); }),
+      R"(ksscan::inclusive_sum: keys "five" has extents (5) but needs (4), as in "four" has (4))");
+  const auto scan = [&](const std::vector<int>& starts) {
+    return thrown_by([&] {
+      inclusive_sum(four, segments(to_device(starts, "rows")), total(five), explain(plan));
+    });
+  };
+  EXPECT_EQ(
+      scan({}),
+      R"(ksscan::inclusive_sum: segments "rows" has extents (0), but offsets need at least one element along axis 0)");
+  EXPECT_EQ(
+      scan({0, 1, 4}),
+      R"(ksscan::inclusive_sum: total "five" has extents (5) but needs (2), as segments "rows" has (3))");
+}
+
+TEST_F(Errors, PartialOverlap) {
+  const auto scan = [](const auto& in, const auto& out) {
+    return thrown_by([&] { inclusive_sum(in, out); });
+  };
+  const std::string shifted =
+      R"(ksscan::inclusive_sum: in "five" and out "five" overlap: their extents are (4) and (4), and they start 4 bytes apart)";
+  EXPECT_EQ(scan(slice(five, 0, 4), slice(five, 1, 5)), shifted);
+  EXPECT_EQ(scan(slice(five, 1, 5), slice(five, 0, 4)), shifted);
+
+  const Kokkos::View<int**, Kokkos::LayoutLeft> transposed(matrix.data(), 2, 3);
+  EXPECT_EQ(
+      scan(transposed, matrix),
+      R"(ksscan::inclusive_sum: in and out "matrix" overlap: their extents are (2, 3) and (2, 3), and they start 0 bytes apart)");
+}
+
+TEST_F(Errors, ATotalOrInitInsideTheOutput) {
+  const Kokkos::View<int> last(four.data() + 3);
+  EXPECT_EQ(
+      thrown_by([&] { inclusive_sum(four, total(last)); }),
+      R"(ksscan::inclusive_sum: in "four" and total overlap: their extents are (4) and (), and they start 12 bytes apart)");
+  EXPECT_EQ(
+      thrown_by([&] { inclusive_sum(four, init(last)); }),
+      R"(ksscan::inclusive_sum: init and out "four" overlap: their extents are () and (4), and they start 12 bytes apart)");
+}
+
+TEST_F(Errors, AnOutputThatOverlapsItself) {
+  Kokkos::LayoutStride broadcast(4, 0);
+  const Strided repeated(five.data(), broadcast);
+  EXPECT_EQ(thrown_by([&] { inclusive_sum(four, repeated); }),
+            "ksscan::inclusive_sum: out overlaps itself: axis 0 has stride 0");
+}
+
+TEST_F(Errors, TooLittleOrScatteredScratch) {
+  const auto values = filled(1'000'000, 1);
+  Plan plan;
+  const auto restart = keys(values);
+  inclusive_sum(values, restart, sequential, explain(plan));
+  ASSERT_GT(plan.scratch_bytes, 0U);
+
+  const Kokkos::View<std::byte*> bytes("bytes", plan.scratch_bytes - 1);
+  EXPECT_EQ(thrown_by([&] { inclusive_sum(values, restart, sequential, scratch(bytes)); }),
+            R"(ksscan::inclusive_sum: scratch "bytes" has )" + std::to_string(bytes.size()) +
+                " bytes but needs " + std::to_string(plan.scratch_bytes));
+  const Kokkos::View<std::byte*, Kokkos::LayoutStride> scattered(bytes.data(),
+                                                                 Kokkos::LayoutStride(9, 2));
+  EXPECT_EQ(thrown_by([&] { inclusive_sum(values, scratch(scattered)); }),
+            "ksscan::inclusive_sum: scratch must be contiguous, but has stride 2");
+  EXPECT_TRUE(holds(values, std::vector(1'000'000, 1)));
+}
+
+}  // namespace
+}  // namespace ksscan::test

@@ -1,0 +1,94 @@
+// What `explain` reports. It reads no element, so these Views need no memory behind them.
+#include "support/device_trial.hpp"
+#include "support/views.hpp"
+
+namespace ksscan::test {
+namespace {
+
+#if defined(KOKKOS_ENABLE_CUDA)
+constexpr const char* tuned_path = "cuda";
+#elif defined(KOKKOS_ENABLE_HIP)
+constexpr const char* tuned_path = "hip";
+#else
+constexpr const char* tuned_path = "host";
+#endif
+
+template <class T>
+Plan plan_for(const Case& scan, Path path) {
+  const Kokkos::View<T> first("first");
+  const ViewOf<T, 2> view(first.data(), layout_of(Geometry::of(scan.extents, scan.in, 0), 2));
+  Plan plan;
+  on(path, [&](auto... options) {
+    inclusive_sum(view, axis(scan.scan_axis()), explain(plan), options...);
+  });
+  return plan;
+}
+
+TEST(Explain, RunsNothing) {
+  const auto values = filled(3, 1);
+  int sum = 99;
+  Plan plan;
+  offsets(values, total(sum), explain(plan));
+  EXPECT_TRUE(holds(values, {1, 1, 1}));
+  EXPECT_EQ(sum, 99);
+  EXPECT_EQ(plan.path, tuned_path);
+}
+
+TEST(Explain, NamesThePath) {
+  for (const Case& scan : shapes_of(1 << 24)) {
+    EXPECT_EQ(plan_for<float>(scan, Path::tuned).path, tuned_path) << scan;
+    EXPECT_EQ(plan_for<BFloat16>(scan, Path::tuned).path, tuned_path) << scan;
+    EXPECT_EQ(plan_for<float>(scan, Path::generic).path, "generic") << scan;
+  }
+}
+
+TEST(Explain, CountsOneLaunchOnATunedPathWhateverTheShape) {
+  for (const Case& scan : shapes_of(1 << 24)) {
+    EXPECT_EQ(plan_for<float>(scan, Path::tuned).launches, 1) << scan;
+    EXPECT_GE(plan_for<float>(scan, Path::generic).launches, 1) << scan;
+  }
+  EXPECT_EQ(plan_for<float>({.extents = {0}}, Path::tuned).launches, 0);
+}
+
+#if defined(KOKKOS_ENABLE_HIP)
+TEST(Explain, SaysThatRowsUseRocprim) {
+  const Case rows{.extents = {1000, 4096}};
+  for (const Plan& plan :
+       {plan_for<float>(rows, Path::tuned), plan_for<BFloat16>(rows, Path::tuned)}) {
+    EXPECT_NE(plan.kernel.find("rocprim::block_scan"), std::string::npos) << plan;
+  }
+}
+#endif
+
+TEST(Explain, PlansPrint) {
+  EXPECT_EQ(testing::PrintToString(Plan{"host", "rows", 2, 512}),
+            "host path: rows; 2 launches, 512 bytes of scratch");
+}
+
+template <class T>
+void expect_little_scratch(Path path) {
+  constexpr Index n = Index{1} << 28;
+  Cases cases = shapes_of(n);
+  for (Index lines = 2; lines < n; lines *= 4) {
+    cases.push_back({.extents = {lines, n / lines}});
+    cases.push_back({.extents = {lines, n / lines}, .in = {Order::left}});
+  }
+  for (const Case& scan : cases) {
+    const Plan plan = plan_for<T>(scan, path);
+    EXPECT_LT(plan.scratch_bytes, n * sizeof(T) / 100)
+        << sizeof(T) << "-byte items, " << scan
+        << (scan.in.order == Order::left ? ", LayoutLeft: " : ": ") << plan;
+  }
+}
+
+KSSCAN_ON_EACH_PATH(ExtraMemory);
+
+TEST_P(ExtraMemory, IsUnderOnePerCentOfALargeDenseInput) {
+  expect_little_scratch<std::uint8_t>(GetParam());
+  expect_little_scratch<BFloat16>(GetParam());
+  expect_little_scratch<float>(GetParam());
+  expect_little_scratch<double>(GetParam());
+}
+
+}  // namespace
+}  // namespace ksscan::test

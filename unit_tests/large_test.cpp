@@ -1,0 +1,73 @@
+// Scans of more than 2^32 elements, which need a little over 4 GiB, and of 2^27 floats.
+#include "support/views.hpp"
+
+namespace ksscan::test {
+namespace {
+
+using Range = Kokkos::RangePolicy<Kokkos::IndexType<Index>>;
+using Kokkos::LayoutLeft;
+using Kokkos::LayoutRight;
+
+// The bytes are seen as blocks, of a size that no tile lines up with.
+constexpr Index width = 4099;
+constexpr Index blocks = (Index{1} << 32) / width + 300;
+
+// Ones, with a two at the start of every line or block. Sums of ones alone would hide a carry that
+// is lost at a multiple of 256.
+void fill(const Kokkos::View<std::uint8_t*>& bytes, Index twos, Index spacing) {
+  Kokkos::parallel_for(
+      "ones", Range(0, blocks), KOKKOS_LAMBDA(Index block) {
+        std::uint8_t* const first = &bytes(block * width);
+        for (Index i = 0; i < width; ++i) first[i] = 1;
+      });
+  Kokkos::parallel_for("twos", Range(0, twos), KOKKOS_LAMBDA(Index k) { bytes(k * spacing) = 2; });
+}
+
+// Element i of a block must hold 2 + per_block * block + per_item * i. Gives `blocks` if all do.
+Index first_wrong_block(const Kokkos::View<std::uint8_t*>& bytes, Index per_block, int per_item) {
+  Index result = 0;
+  Kokkos::parallel_reduce(
+      "check", Range(0, blocks),
+      KOKKOS_LAMBDA(Index block, Index & first_wrong) {
+        const std::uint8_t* const first = &bytes(block * width);
+        auto wanted = static_cast<std::uint8_t>(2 + per_block * block);
+        std::uint8_t differences = 0;
+        for (Index i = 0; i < width; ++i, wanted += per_item) differences |= first[i] ^ wanted;
+        first_wrong = Kokkos::min(first_wrong, differences != 0 ? block : Index{blocks});
+      },
+      Kokkos::Min<Index>(result));
+  return result;
+}
+
+KSSCAN_ON_EACH_PATH(Large);
+
+TEST_P(Large, LinesAndBatchesGoPastTwoToThe32) {
+  const Kokkos::View<std::uint8_t*> bytes(Kokkos::view_alloc(Kokkos::WithoutInitializing, "bytes"),
+                                          blocks * width);
+  on(GetParam(), [&](auto... path) {
+    fill(bytes, blocks, width);
+    inclusive_sum(bytes, path...);
+    EXPECT_EQ(first_wrong_block(bytes, width + 1, 1), blocks) << "one line";
+
+    fill(bytes, blocks, width);
+    inclusive_sum(Kokkos::View<std::uint8_t**, LayoutRight>(bytes.data(), blocks, width), path...);
+    EXPECT_EQ(first_wrong_block(bytes, 0, 1), blocks) << "rows";
+
+    fill(bytes, width, 1);
+    inclusive_sum(Kokkos::View<std::uint8_t**, LayoutLeft>(bytes.data(), width, blocks), path...);
+    EXPECT_EQ(first_wrong_block(bytes, 1, 0), blocks) << "columns";
+  });
+}
+
+TEST_P(Large, TwoToThe27FloatOnesEndAtTwoToThe27) {
+  constexpr Index n = Index{1} << 27;
+  const Kokkos::View<float*> ones("ones", n);
+  Kokkos::deep_copy(ones, 1.0F);
+  float sum = 0;
+  on(GetParam(), [&](auto... path) { inclusive_sum(ones, total(sum), path...); });
+  EXPECT_EQ(sum, 0x1p27F);
+  EXPECT_TRUE(holds(slice(ones, n - 1, n), {0x1p27F}));
+}
+
+}  // namespace
+}  // namespace ksscan::test

@@ -1,0 +1,123 @@
+// `segments` and `keys`.
+#include "support/invoke.hpp"
+#include "support/views.hpp"
+
+namespace ksscan::test {
+namespace {
+
+using Maps = Kind<Compose, Affine>;
+
+constexpr Index most = on_gpu ? 3'000'000 : 300'000;
+
+template <class K>
+std::string by_offsets(Trial trial, Path path) {
+  const std::vector<Index>& starts = trial.scan.segments;
+  const auto restart = segments(to_device(std::vector<int>(starts.begin(), starts.end())));
+  Invocation<K, 1, 1> invocation(trial);
+  Plan plan;
+  on(path, [&](auto... options) { plan = invocation(restart, options...); });
+  return verdict(trial, plan);
+}
+
+// Keys take no Views for `init` and `total`. They repeat, so only a change can mark a restart.
+template <class K>
+std::string by_keys(Case scan, Path path) {
+  scan.extras = scan.form == Form::exclusive ? Extras::common_init : Extras::none;
+  std::vector<std::int64_t> changing(scan.length());
+  for (std::size_t k = 1, key = 0; k < scan.segments.size(); ++k) {
+    if (scan.segments[k] > scan.segments[k - 1]) key ^= std::uint64_t{1} << 40;
+    std::fill(changing.begin() + scan.segments[k - 1], changing.begin() + scan.segments[k], key);
+  }
+  Trial trial = make_trial<K>(scan);
+  const DeviceTrial device(trial);
+  const auto in = view_of<typename K::In, 1>(device.in, trial.in.geometry);
+  const auto out = view_of<typename K::Out, 1>(device.out, trial.out.geometry);
+  const auto restart = keys(to_device(changing));
+  on(path, [&](auto... options) {
+    if (scan.form == Form::inclusive) {
+      inclusive_scan(in, out, typename K::Op{}, restart, reverse(scan.reverse), options...);
+    } else {
+      exclusive_scan(in, out, typename K::Op{}, restart, reverse(scan.reverse),
+                     init(trial.init.get<typename K::Out>(guard)), options...);
+    }
+  });
+  device.copy_back();
+  return trial.mismatch();
+}
+
+KSSCAN_ON_EACH_PATH(Segments);
+
+TEST_P(Segments, SumsRestartAtOffsets) {
+  for_each_case(segment_cases(4, most), [&](const Case& scan) {
+    return by_offsets<Sum<float>>(make_trial<Sum<float>>(scan), GetParam());
+  });
+}
+
+TEST_P(Segments, AUsersOperatorRestartsAtOffsets) {
+  for_each_case(segment_cases(8, most), [&](const Case& scan) {
+    return by_offsets<Maps>(make_trial<Maps>(scan), GetParam());
+  });
+}
+
+TEST_P(Segments, ScansRestartWhereKeysChange) {
+  for_each_case(segment_cases(8, most / 2),
+                [&](const Case& scan) { return by_keys<Maps>(scan, GetParam()); });
+}
+
+TEST_P(Segments, ALongSegmentDoesNotDriftAndAnInfinityStaysInItsOwn) {
+  constexpr Index n = 4'000'000;
+  Trial trial = make_trial<Precise<float>>(
+      {.extents = {n}, .segments = {0, 5, 5, n - 9, n}}, [](Index, Index i) {
+        return i == 2 ? HUGE_VALF : static_cast<float>(hash(1, i) >> 40) * 0x1p-24F;
+      });
+  trial.tolerance = 1e-5;
+  EXPECT_EQ(by_offsets<Sum<float>>(std::move(trial), GetParam()), "");
+}
+
+TEST_P(Segments, QuickCasesForSanitizers) {
+  const Case scan{
+      .extents = {30'000}, .extras = Extras::own_init, .segments = {0, 0, 7, 8, 9000, 30'000}};
+  EXPECT_EQ(by_offsets<Sum<float>>(make_trial<Sum<float>>(scan), GetParam()), "");
+  EXPECT_EQ(by_keys<Maps>(scan, GetParam()), "");
+}
+
+TEST(Keys, AKeyThatComesBackStartsAnew) {
+  const auto ones = filled(4, 1.0F);
+  inclusive_sum(ones, keys(to_device<int>({0, 0, 1, 0})));
+  EXPECT_TRUE(holds(ones, {1, 2, 1, 1}));
+}
+
+TEST(Keys, MayBeAStridedViewOfFloats) {
+  const auto ones = filled(4, 1.0F);
+  const auto pairs = to_device<double>({0.0, 9, -0.0, 8, 1.5, 7, 1.5, 6});
+  inclusive_sum(ones,
+                keys(Kokkos::View<const double*, Kokkos::LayoutStride>(pairs.data(),
+                                                                       Kokkos::LayoutStride(4, 2))),
+                reverse);
+  EXPECT_TRUE(holds(ones, {2, 1, 2, 1}));
+}
+
+TEST(SegmentOffsets, MayBeAnyIntegerType) {
+  const auto values = to_device<float>({1, 2, 3, 4, 5});
+  exclusive_sum(values, segments(to_device<std::size_t>({0, 2, 2, 5})), reverse, init(10));
+  EXPECT_TRUE(holds(values, {12, 10, 19, 15, 10}));
+}
+
+TEST(SegmentOffsets, CheckedRejectsBadOnesBeforeWriting) {
+  const auto values = filled(4, 1.0F);
+  const auto scan = [&](const std::vector<int>& starts) {
+    return thrown_by([&] { inclusive_sum(values, segments(to_device(starts, "rows")), checked); });
+  };
+  for (const std::vector<int>& bad :
+       {std::vector{1, 4}, {0, 3}, {0, 5}, {0, 3, 2, 4}, {0, -1, 4}, {0}}) {
+    EXPECT_EQ(scan(bad),
+              "ksscan::inclusive_sum: segments \"rows\" must start at 0, never fall, and end at 4, "
+              "the length of in \"values\"");
+  }
+  EXPECT_TRUE(holds(values, {1, 1, 1, 1}));
+  EXPECT_EQ(scan({0, 0, 3, 4, 4}), "nothing was thrown");
+  EXPECT_TRUE(holds(values, {1, 2, 3, 1}));
+}
+
+}  // namespace
+}  // namespace ksscan::test
