@@ -68,6 +68,11 @@ set_tests_properties(unit.faults PROPERTIES LABELS compile RUN_SERIAL ON)
 
 ksscan_add_test(reproducible THREADS 1 2 7)
 ksscan_add_test(team_chunks THREADS 2 7)
+ksscan_add_test(host_path)
+if(ksscan_with_highway)
+  target_compile_definitions(host_path_test PRIVATE KSSCAN_HAVE_HIGHWAY)
+  target_link_libraries(host_path_test PRIVATE hwy::hwy)
+endif()
 
 foreach(folder IN ITEMS package team)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)

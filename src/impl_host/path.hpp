@@ -1,8 +1,16 @@
 // The tuned path for Serial, OpenMP and Threads.
 #pragma once
 
+#include <Kokkos_Core.hpp>
+
+#include <type_traits>
+
 #include "../core/problem.hpp"
 #include "../core/route.hpp"
+#include "loops.hpp"
+#include "simd_problem.hpp"
+#include "tiling.hpp"
+#include "workers.hpp"
 
 namespace ksscan::impl {
 
@@ -11,42 +19,59 @@ class HostPath {
   static constexpr const char* name = "host";
 
   // Needs no initialised Kokkos.
-  HostPath() = default;
+  HostPath() : workers_(host::openmp_workers()) {}
+
+  explicit HostPath(host::Workers workers, host::Streaming streaming = {})
+      : workers_(workers), streaming_(streaming) {}
 
   template <class Exec>
-  explicit HostPath(const Exec& /*exec*/) {}
+    requires Kokkos::is_execution_space_v<Exec>
+  explicit HostPath([[maybe_unused]] const Exec& exec) {
+#if defined(KOKKOS_ENABLE_OPENMP)
+    if constexpr (OneOf<Exec, Kokkos::OpenMP>) workers_ = host::openmp_workers(exec.concurrency());
+#elif defined(KOKKOS_ENABLE_THREADS)
+    if constexpr (OneOf<Exec, Kokkos::Threads>)
+      workers_ = host::threads_workers(exec.concurrency());
+#endif
+  }
+
+  const host::Workers& workers() const { return workers_; }
 
   template <class P>
   Route plan(const P& problem) const;
 
   template <class P>
   void run(const P& problem, Scratch scratch) const;
+
+ private:
+  host::Workers workers_;
+  host::Streaming streaming_ = host::Streaming::where_faster;
 };
 
 template <class P>
-Route HostPath::plan(const P& /*problem*/) const {
-  return {.path = name, .kernel = "one line after another", .launches = 1};
+Route HostPath::plan(const P& problem) const {
+  host::Grain grain = host::Loops<P>::grain(problem);
+  bool simd = false;
+  if constexpr (host::has_simd<P>) simd = simd_grain(host::simd_problem(problem).scan(), grain);
+  const host::Tiling tiling = make_tiling(problem.shape, grain, workers_.count);
+  const char* const whole = simd ? "whole lines, SIMD" : "whole lines, plain loops";
+  const char* const chained = simd ? "chained tiles, SIMD" : "chained tiles, plain loops";
+  return {name, tiling.chained() ? chained : whole, 1, tiling.scratch_bytes()};
 }
 
 template <class P>
-void HostPath::run(const P& problem, Scratch /*scratch*/) const {
-  using Acc = typename P::Acc;
-  using Wide = carry_t<typename P::Op, Acc>;
-  const auto& [shape, source, sink, op] = problem;
-  for (Index line = 0; line < shape.lines; ++line) {
-    const Index in = offset_of(shape, source.memory.layout, line);
-    const Index out = offset_of(shape, sink.memory.layout, line);
-    auto before = convert<Wide>(problem.seed(line));
-    for (Index i = 0; i < shape.length; ++i) {
-      const auto item = source.memory.load(in + i * source.memory.layout.step);
-      const auto x = convert<Wide>(source.decode(item, i));
-      const Wide after = i > 0 || problem.seeded() ? combine(op, before, x) : x;
-      sink.memory.store(out + i * sink.memory.layout.step,
-                        sink.encode(convert<Acc>(before), convert<Acc>(after), i));
-      before = after;
+void HostPath::run(const P& problem, Scratch scratch) const {
+  static_assert(scratch_alignment % host::carry_alignment == 0);
+  host::Grain grain = host::Loops<P>::grain(problem);
+  if constexpr (host::has_simd<P>) {
+    const auto described = host::simd_problem(problem);
+    if (const host::SimdScan scan = described.scan(); simd_grain(scan, grain)) {
+      return run_simd(scan, grain, make_tiling(problem.shape, grain, workers_.count), workers_,
+                      streaming_, scratch.data);
     }
-    if (sink.wants_total()) problem.finish(line, convert<Acc>(before));
   }
+  run_tiles(make_tiling(problem.shape, grain, workers_.count), host::Loops<P>(problem), workers_,
+            scratch.data);
 }
 
 }  // namespace ksscan::impl

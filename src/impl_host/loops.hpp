@@ -1,0 +1,173 @@
+// Tiles of any problem, in plain loops.
+#pragma once
+
+#include <type_traits>
+
+#include "../core/problem.hpp"
+#include "tiling.hpp"
+
+namespace ksscan::impl::host {
+
+// Whether neighbouring lines lie closer together than the elements of one.
+inline bool interleaved(const Shape& shape, const Layout& layout) {
+  return shape.batch_rank > 0 &&
+         (shape.length == 1 || magnitude(layout.stride[0]) < magnitude(layout.step));
+}
+
+template <class P>
+class Loops : public TileKernel {
+ public:
+  explicit Loops(const P& problem) : problem_(problem), grain_(grain(problem)) {}
+
+  static Grain grain(const P& problem) {
+    constexpr auto room = static_cast<Index>(carry_room / sizeof(Carry));
+    constexpr auto size = static_cast<Index>(sizeof(typename P::In));
+    const bool in = interleaved(problem.shape, problem.source.memory.layout);
+    const bool out = interleaved(problem.shape, problem.sink.memory.layout);
+    // Where only one array is interleaved, each line of a panel holds a cache line of the other.
+    const Index max_panel = smaller(room, in == out ? 1024 : 16);
+    return {in || out, smaller(16384, 131072 / size), max_panel, smaller(max_panel, 256),
+            sizeof(Carry)};
+  }
+
+  void total(const Tile& tile, void* carries) const override {
+    sweep<false>(problem_, tile, grain_.across, true, static_cast<Carry*>(carries));
+  }
+
+  void hand_on(const Tile& tile, void* carries, void* chain) const override {
+    auto* const mine = static_cast<Carry*>(carries);
+    auto* const shared = static_cast<Carry*>(chain);
+    if (tile.begin == 0) load_seeds(tile, shared);
+    for (Index k = 0; k < tile.lines; ++k) {
+      const Carry before = shared[k];
+      shared[k] = starts_bare(tile) ? mine[k] : combine(problem_.op, before, mine[k]);
+      mine[k] = before;
+    }
+  }
+
+  void scan(const Tile& tile, void* carries, const Tile& /*next*/) const override {
+    auto* const mine = static_cast<Carry*>(carries);
+    for (Tile rest = tile; rest.lines > 0;) {
+      const Tile panel = first_panel(problem_.shape, rest, grain_.max_panel);
+      if (panel.begin == 0) load_seeds(panel, mine);
+      sweep<true>(problem_, panel, grain_.across, starts_bare(panel), mine);
+      if (panel.end == problem_.shape.length && problem_.sink.wants_total()) {
+        for (Index k = 0; k < panel.lines; ++k) {
+          problem_.finish(panel.line + k, convert<Acc>(mine[k]));
+        }
+      }
+      rest = without(rest, panel);
+    }
+  }
+
+ protected:
+  using Acc = typename P::Acc;
+  using Carry = carry_t<typename P::Op, Acc>;
+
+  const P& problem_;
+
+ private:
+  bool starts_bare(const Tile& tile) const { return tile.begin == 0 && !problem_.seeded(); }
+
+  void load_seeds(const Tile& panel, Carry* __restrict carries) const {
+    for (Index k = 0; k < panel.lines; ++k) {
+      carries[k] = convert<Carry>(problem_.seed(panel.line + k));
+    }
+  }
+
+  // Element i of a line, and its place in the source and in the sink.
+  struct Cursor {
+    Index i;
+    Index in;
+    Index out;
+  };
+
+  [[gnu::always_inline]] static Acc take(const P& p, const Cursor& at, Index ahead = 0) {
+    const auto& memory = p.source.memory;
+    return p.source.decode(memory.load(at.in + ahead * memory.layout.step), at.i + ahead);
+  }
+
+  [[gnu::always_inline]] static void put(const P& p, const Acc& before, const Acc& after,
+                                         const Cursor& at, Index ahead = 0) {
+    const auto& memory = p.sink.memory;
+    memory.store(at.out + ahead * memory.layout.step, p.sink.encode(before, after, at.i + ahead));
+  }
+
+  [[gnu::always_inline]] static void advance(const P& p, Cursor& at, Index count) {
+    at = {at.i + count, at.in + count * p.source.memory.layout.step,
+          at.out + count * p.sink.memory.layout.step};
+  }
+
+  [[gnu::always_inline]] static Cursor neighbour(const P& p, const Cursor& at, Index k) {
+    return {at.i, at.in + k * p.source.memory.layout.stride[0],
+            at.out + k * p.sink.memory.layout.stride[0]};
+  }
+
+  // A bare element has nothing before it, and the operator must not see `carry`.
+  template <bool stores>
+  [[gnu::always_inline]] static void step(const P& p, const Cursor& at, bool bare, Carry& carry) {
+    const auto x = convert<Carry>(take(p, at));
+    const Carry after = bare ? x : combine(p.op, carry, x);
+    if constexpr (stores) put(p, convert<Acc>(carry), convert<Acc>(after), at);
+    carry = after;
+  }
+
+  // Floating-point operations are cheap but slow to finish, so only one in four waits for the
+  // carry.
+  template <bool stores>
+  [[gnu::always_inline]] static void four_steps(const P& p, const Cursor& at, Carry& carry) {
+    const Acc one = take(p, at);
+    const Acc two = combine(p.op, one, take(p, at, 1));
+    const Acc three = combine(p.op, two, take(p, at, 2));
+    const Acc four = combine(p.op, three, take(p, at, 3));
+    const auto before = convert<Acc>(carry);
+    carry = combine(p.op, carry, convert<Carry>(four));
+    if constexpr (stores) {
+      const Acc after[] = {combine(p.op, before, one), combine(p.op, before, two),
+                           combine(p.op, before, three)};
+      put(p, before, after[0], at);
+      put(p, after[0], after[1], at, 1);
+      put(p, after[1], after[2], at, 2);
+      put(p, after[2], convert<Acc>(carry), at, 3);
+    }
+  }
+
+  template <bool stores>
+  [[gnu::always_inline]] static Carry along(const P& p, Cursor at, Index end, Carry carry) {
+    if constexpr (std::is_floating_point_v<Acc> && !OneOf<typename P::Op, LogAddExp, Multiplies>) {
+      for (; at.i + 4 <= end; advance(p, at, 4)) four_steps<stores>(p, at, carry);
+    }
+    for (; at.i < end; advance(p, at, 1)) step<stores>(p, at, false, carry);
+    return carry;
+  }
+
+  // Folds a panel into `carries`. No store changes `p`, so its fields can stay in registers.
+  template <bool stores>
+  [[gnu::noinline]] static void sweep(const P& __restrict p, Tile panel, bool across, bool bare,
+                                      Carry* __restrict carries) {
+    Cursor at{0, offset_of(p.shape, p.source.memory.layout, panel.line),
+              offset_of(p.shape, p.sink.memory.layout, panel.line)};
+    advance(p, at, panel.begin);
+    const bool lockstep = across && panel.lines >= 8;
+    const Index slab = across ? 256 : panel.end;  // a few interleaved lines take turns
+    for (; lockstep && at.i < panel.end; advance(p, at, 1), bare = false) {
+      for (Index k = 0; k < panel.lines; ++k) {
+        step<stores>(p, neighbour(p, at, k), bare, carries[k]);
+      }
+    }
+    for (; at.i < panel.end; advance(p, at, slab), bare = false) {
+      for (Index k = 0; k < panel.lines; ++k) {
+        Cursor from = neighbour(p, at, k);
+        if (bare) {
+          step<stores>(p, from, true, carries[k]);
+          advance(p, from, 1);
+        }
+        carries[k] = along<stores>(p, from, smaller(at.i + slab, panel.end), carries[k]);
+      }
+    }
+  }
+
+  Grain grain_;
+};
+
+}  // namespace ksscan::impl::host

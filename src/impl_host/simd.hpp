@@ -1,0 +1,69 @@
+// Scans of arrays of numbers by the vector kernels that are compiled into the library.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "../core/shape.hpp"
+#include "tiling.hpp"
+
+namespace ksscan::impl::host {
+
+enum class Element : unsigned char {
+  none,
+  f16,
+  bf16,
+  f32,
+  f64,
+  i8,
+  u8,
+  i16,
+  u16,
+  i32,
+  u32,
+  i64,
+  u64
+};
+enum class Operation : unsigned char { sum, min, max };
+
+// Whether outputs go past the caches. It never changes a result.
+enum class Streaming : unsigned char { where_faster, never, always };
+
+// What the kernels ask about lines. Values are of the scan's `lane` type, and the k-th belongs to
+// line `first + k * direction`.
+class LineAccess {
+ public:
+  virtual Index offset(const Layout& layout, Index line) const = 0;
+  virtual void load_seeds(Index first, Index direction, Index count, void* seeds) const = 0;
+  virtual void finish(Index first, Index direction, Index count, const void* totals) const = 0;
+
+ protected:
+  ~LineAccess() = default;
+};
+
+struct SimdScan {
+  Operation operation;
+  Element in_type;
+  Element lane;  // the type that arithmetic happens in, of 4 or 8 bytes
+  Element out_type;
+  const Shape& shape;
+  const void* in;
+  const Layout& in_layout;
+  void* out;
+  const Layout& out_layout;
+  bool exclusive;
+  bool common_seed;
+  bool wants_total;
+  bool segmented;              // then there is one line, with a common seed and no total
+  const std::uint32_t* heads;  // the words of its HeadMask
+  const LineAccess& lines;
+};
+
+// Sets `grain` if there are kernels for these types and layouts on this CPU.
+bool simd_grain(const SimdScan& scan, Grain& grain);
+
+// Only for a scan that has a grain.
+void run_simd(const SimdScan& scan, const Grain& grain, const Tiling& tiling,
+              const Workers& workers, Streaming streaming, std::byte* scratch);
+
+}  // namespace ksscan::impl::host

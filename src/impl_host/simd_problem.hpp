@@ -1,0 +1,118 @@
+// Which problems the vector kernels take, and how one is described to them.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "../core/problem.hpp"
+#include "../core/segmented.hpp"
+#include "simd.hpp"
+
+namespace ksscan::impl::host {
+
+template <class T>
+constexpr Element element_for() {
+  using enum Element;
+  if constexpr (std::is_integral_v<T> && sizeof(T) <= 8) {
+    if (std::is_signed_v<T>)
+      return sizeof(T) == 1 ? i8 : sizeof(T) == 2 ? i16 : sizeof(T) == 4 ? i32 : i64;
+    return sizeof(T) == 1 ? u8 : sizeof(T) == 2 ? u16 : sizeof(T) == 4 ? u32 : u64;
+  } else {
+    return OneOf<T, Half>       ? f16
+           : OneOf<T, BFloat16> ? bf16
+           : OneOf<T, float>    ? f32
+           : OneOf<T, double>   ? f64
+                                : none;
+  }
+}
+
+// Whether arithmetic in a lane at least as wide as Acc gives what arithmetic in Acc would.
+template <class In, class Acc, class Out, class Op>
+constexpr bool suits_lanes() {
+  if (element_for<In>() == Element::none || element_for<Acc>() == Element::none ||
+      element_for<Out>() == Element::none || OneOf<bool, Acc, Out> ||
+      !OneOf<Op, Plus, Minimum, Maximum> || sizeof(In) > sizeof(Acc) || sizeof(Out) > sizeof(Acc)) {
+    return false;
+  }
+  if (std::is_floating_point_v<Acc>) return Real<In> && Real<Out>;
+  return Integer<In> && Integer<Acc> && Integer<Out> && (OneOf<Op, Plus> || OneOf<In, Acc>);
+}
+
+template <class P>
+inline constexpr bool has_simd = false;
+template <class Acc, class In, class Seed, class Out, class Total, class Op>
+inline constexpr bool
+    has_simd<Problem<Source<Acc, Array<const In>, Seed>, Sink<Acc, Array<Out>, Total>, Op>> =
+        suits_lanes<In, Acc, Out, Op>();
+template <class Inner, class Op>
+inline constexpr bool
+    has_simd<Problem<SegmentedSource<Inner, NoSearch>, SegmentedSink<Inner, NoSearch>, Op>> =
+        has_simd<Inner>;
+
+// P is a problem without segments.
+template <class P>
+class SimdProblem final : public LineAccess {
+ public:
+  explicit SimdProblem(const P& problem) : problem_(problem) {}
+  SimdProblem(const P& problem, HeadMask heads)
+      : problem_(problem), segmented_(true), heads_(heads) {}
+
+  SimdScan scan() const {
+    using Op = typename P::Op;
+    return {.operation = OneOf<Op, Plus>      ? Operation::sum
+                         : OneOf<Op, Minimum> ? Operation::min
+                                              : Operation::max,
+            .in_type = element_for<typename P::In>(),
+            .lane = element_for<Lane>(),
+            .out_type = element_for<typename P::Out>(),
+            .shape = problem_.shape,
+            .in = problem_.source.memory.data,
+            .in_layout = problem_.source.memory.layout,
+            .out = problem_.sink.memory.data,
+            .out_layout = problem_.sink.memory.layout,
+            .exclusive = problem_.sink.exclusive,
+            .common_seed = problem_.source.seeds.data == nullptr,
+            .wants_total = !segmented_ && problem_.sink.wants_total(),
+            .segmented = segmented_,
+            .heads = heads_.words,
+            .lines = *this};
+  }
+
+  Index offset(const Layout& layout, Index line) const override {
+    return offset_of(problem_.shape, layout, line);
+  }
+
+  void load_seeds(Index first, Index direction, Index count, void* seeds) const override {
+    for (Index k = 0; k < count; ++k) {
+      static_cast<Lane*>(seeds)[k] = static_cast<Lane>(problem_.seed(first + k * direction));
+    }
+  }
+
+  void finish(Index first, Index direction, Index count, const void* totals) const override {
+    for (Index k = 0; k < count; ++k) {
+      problem_.finish(first + k * direction, static_cast<Acc>(static_cast<const Lane*>(totals)[k]));
+    }
+  }
+
+ private:
+  using Acc = typename P::Acc;
+  using Bits = unsigned_t<sizeof(Acc) < 4 ? 4 : sizeof(Acc)>;
+  using Lane =
+      std::conditional_t<Real<Acc>, Acc,
+                         std::conditional_t<std::is_signed_v<Acc>, std::make_signed_t<Bits>, Bits>>;
+
+  const P& problem_;
+  bool segmented_ = false;
+  HeadMask heads_{};
+};
+
+template <class P>
+auto simd_problem(const P& problem) {
+  if constexpr (requires { problem.source.heads; }) {
+    return SimdProblem(problem.source.inner, problem.source.heads);
+  } else {
+    return SimdProblem(problem);
+  }
+}
+
+}  // namespace ksscan::impl::host

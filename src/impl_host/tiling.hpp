@@ -1,0 +1,104 @@
+// Cuts a scan into tiles and deals them to threads. Nothing here knows a value's type.
+//
+// Where there are lines enough, each tile holds whole lines and is scanned in one pass. Otherwise
+// the tiles of the same lines form a chain: a thread totals its tile, which brings it into cache,
+// waits for its turn to trade the total for the carry, and then scans the tile.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "../core/shape.hpp"
+#include "workers.hpp"
+
+namespace ksscan::impl::host {
+
+using Index = std::int64_t;
+
+constexpr Index smaller(Index a, Index b) { return a < b ? a : b; }
+constexpr Index larger(Index a, Index b) { return a < b ? b : a; }
+constexpr Index pieces(Index count, Index unit) { return (count + unit - 1) / unit; }
+constexpr Index magnitude(Index a) { return larger(a, -a); }
+
+// Tiles start at multiples of this along a line, and wide ones across the lines too.
+inline constexpr Index granule = 64;
+
+// The size of the smallest equal pieces, in whole granules, that are as few as those of `limit`.
+constexpr Index even_piece(Index count, Index limit) {
+  if (count <= limit) return count;
+  return smaller(limit, pieces(pieces(count, pieces(count, limit)), granule) * granule);
+}
+
+// The room that each thread has for the carries of the lines that it is working on.
+inline constexpr std::size_t carry_room = 16384;
+inline constexpr std::size_t carry_alignment = 128;
+
+// Elements [begin, end) of lines [line, line + lines).
+struct Tile {
+  Index line = 0;
+  Index lines = 0;
+  Index begin = 0;
+  Index end = 0;
+};
+
+// The first panel of `tile`: at most `limit` lines, all neighbours along the first batch axis.
+constexpr Tile first_panel(const Shape& shape, Tile tile, Index limit) {
+  if (shape.batch_rank > 1) {
+    tile.lines = smaller(tile.lines, shape.extent[0] - tile.line % shape.extent[0]);
+  }
+  tile.lines = even_piece(tile.lines, limit);
+  return tile;
+}
+
+constexpr Tile without(const Tile& tile, const Tile& panel) {
+  return {tile.line + panel.lines, tile.lines - panel.lines, tile.begin, tile.end};
+}
+
+// The work on tiles. `carries` is the calling thread's room. A tile in a chain is a single panel.
+class TileKernel {
+ public:
+  // Leaves the fold of each of the tile's lines in `carries`.
+  virtual void total(const Tile& tile, void* carries) const = 0;
+
+  // Swaps those totals for what `chain` holds, the folds of all that lies before the tile, and
+  // brings `chain` up to the tile's end. It holds nothing yet where the tile begins at 0.
+  virtual void hand_on(const Tile& tile, void* carries, void* chain) const = 0;
+
+  // Scans from the seeds where the tile begins at 0, and else from `carries`. This thread's next
+  // tile is `next`, which has no lines if there is none or it is not known.
+  virtual void scan(const Tile& tile, void* carries, const Tile& next) const = 0;
+
+ protected:
+  ~TileKernel() = default;
+};
+
+// What a kernel asks of its tiles.
+struct Grain {
+  bool across = false;      // whether it sweeps neighbouring lines together
+  Index tile_elements = 0;  // about as many as stay in cache, and are worth a thread
+  Index max_panel = 0;      // the most lines in a panel
+  Index min_panel = 0;      // the fewest that are worth cutting off from their neighbours
+  std::size_t carry_size = 0;
+};
+
+// It depends on the shape and the number of threads alone, so the bits of a result do too.
+struct Tiling {
+  Index length = 0;
+  Index group = 0;   // each group of this many lines is cut into bundles
+  Index width = 0;   // lines in a bundle
+  Index height = 0;  // elements of a line in a tile
+  Index bundles = 1;
+  Index slabs = 1;             // tiles in a bundle
+  std::size_t link_bytes = 0;  // for each chain
+
+  bool chained() const { return slabs > 1; }
+  std::size_t scratch_bytes() const { return static_cast<std::size_t>(bundles) * link_bytes; }
+};
+
+Tiling make_tiling(const Shape& shape, const Grain& grain, int threads);
+
+// `scratch` has tiling.scratch_bytes() of any contents, aligned to carry_alignment.
+void run_tiles(const Tiling& tiling, const TileKernel& kernel, const Workers& workers,
+               std::byte* scratch);
+
+}  // namespace ksscan::impl::host

@@ -1,0 +1,313 @@
+// What is peculiar to the host path: its instruction sets, blocks, tiles, threads and stores.
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <cstring>
+#include <ksscan/core/compiled.hpp>
+#include <ksscan/impl_host/path.hpp>
+#include <limits>
+#include <random>
+#include <string>
+#include <thread>
+#include <vector>
+
+#if defined(KSSCAN_HAVE_HIGHWAY)
+#include <hwy/targets.h>
+#endif
+
+namespace ksscan::impl {
+
+KSSCAN_IMPL_FOR_EACH_COMPILED_TYPE(KSSCAN_IMPL_COMPILED_SUM, extern template, HostPath)
+
+namespace {
+
+using host::Streaming;
+using host::Workers;
+
+void launch_all(int count, Workers::Job job, void* context) {
+  std::vector<std::thread> threads;
+  threads.reserve(count);
+  for (int k = 0; k < count; ++k) threads.emplace_back(job, context);
+  for (std::thread& thread : threads) thread.join();
+}
+
+void launch_one(int /*count*/, Workers::Job job, void* context) { job(context); }
+
+template <class P>
+void run(const HostPath& path, const P& problem) {
+  struct alignas(scratch_alignment) Page {
+    std::byte bytes[scratch_alignment];
+  };
+  const std::size_t bytes = path.plan(problem).scratch_bytes;
+  std::vector<Page> pages(divide_up(bytes, sizeof(Page)), {{std::byte{1}, std::byte{2}}});
+  path.run(problem, {reinterpret_cast<std::byte*>(pages.data()), bytes});
+}
+
+// The definition of a Problem.
+template <class P>
+void run_serially(const P& p) {
+  for (Index line = 0; line < p.shape.lines; ++line) {
+    const Index in = offset_of(p.shape, p.source.memory.layout, line);
+    const Index out = offset_of(p.shape, p.sink.memory.layout, line);
+    auto before = p.seed(line);
+    for (Index i = 0; i < p.shape.length; ++i) {
+      const auto x = p.source.decode(p.source.memory.load(in + i * p.source.memory.layout.step), i);
+      const auto after = i > 0 || p.seeded() ? combine(p.op, before, x) : x;
+      p.sink.memory.store(out + i * p.sink.memory.layout.step, p.sink.encode(before, after, i));
+      before = after;
+    }
+    if (p.sink.wants_total()) p.finish(line, before);
+  }
+}
+
+// The index of the first element whose bits differ, or -1.
+template <class T>
+Index first_difference(const std::vector<T>& a, const std::vector<T>& b) {
+  using Bits = unsigned_t<sizeof(T)>;
+  for (std::size_t k = 0; k < a.size(); ++k) {
+    if (impl::bit_cast<Bits>(a[k]) != impl::bit_cast<Bits>(b[k])) return static_cast<Index>(k);
+  }
+  return -1;
+}
+
+// A row-major array of outer x length x inner, scanned along the middle axis.
+struct Box {
+  Index outer;
+  Index length;
+  Index inner;
+  Index gap = 0;  // after each run of neighbouring elements
+
+  Index pitch() const { return inner > 1 ? inner + gap : 1; }
+  Index sheet() const { return inner > 1 ? length * pitch() : length + gap; }
+  Index span() const { return outer * sheet(); }
+};
+
+template <class P>
+P problem_for(const Box& box, bool reverse) {
+  P p{};
+  Layout layout{reverse ? (box.length - 1) * box.pitch() : 0, reverse ? -box.pitch() : box.pitch()};
+  p.shape = {box.length, box.outer * box.inner};
+  for (const auto& [extent, stride] : {std::pair(box.inner, Index{1}), {box.outer, box.sheet()}}) {
+    if (extent == 1) continue;
+    p.shape.extent[p.shape.batch_rank] = extent;
+    layout.stride[p.shape.batch_rank++] = stride;
+  }
+  p.source.memory.layout = p.sink.memory.layout = layout;
+  p.source.seeds.layout = p.sink.totals.layout = {.stride = {1, box.inner}};
+  if constexpr (Tame<typename P::Op, typename P::Acc>) {
+    p.source.common_seed = neutral<typename P::Op, typename P::Acc>();
+  }
+  return p;
+}
+
+// Values whose scan is exact in any bracketing. Extremes keep changing, and pass both zeros.
+template <class T, class Op>
+std::vector<T> exact_values(Index count, std::mt19937_64& random) {
+  std::vector<T> values(count);
+  const auto slope = static_cast<Index>(random() % 3) - 1;
+  for (Index k = 0; k < count; ++k) {
+    const std::uint64_t bits = random();
+    const Index trend = OneOf<Op, Plus> ? 0 : slope * (k * 200 / count - 100);
+    const auto value = static_cast<float>(trend + static_cast<Index>(bits % 5) - 2);
+    const bool tie = OneOf<Op, Maximum> ? value > 0 : OneOf<Op, Minimum> && value < 0;
+    const bool zero = value == 0 || (tie && slope == 0);
+    values[k] = Real<T> ? convert<T>(zero ? (bits >> 63 ? -0.0F : 0.0F) : value)
+                        : convert<T>(bits >> (bits % 1024 == 0 ? 0 : 59));
+  }
+  return values;
+}
+
+// Compares the path with the definition, under random options and at a random alignment.
+template <class P, bool segmented = false>
+void expect_exact(const Box& box, std::mt19937_64& random) {
+  using In = typename P::In;
+  using Out = typename P::Out;
+  const auto coin = [&] { return random() % 2 == 0; };
+  const bool reverse = coin(), exclusive = coin(), seeded = coin() || exclusive;
+  const bool seeds = !segmented && seeded && coin(), totals = !segmented && coin() && coin();
+  const bool in_place = OneOf<In, Out> && coin() && coin(), streams = coin();
+  const auto shift = static_cast<Index>(random() % 64);
+  const auto threads = static_cast<int>(1 + random() % 4);
+  SCOPED_TRACE(testing::Message() << box.outer << " x " << box.length << " x " << box.inner << " + "
+                                  << box.gap << ", flags " << reverse << exclusive << seeded
+                                  << seeds << totals << in_place << streams << ", threads "
+                                  << threads);
+
+  P p = problem_for<P>(box, reverse);
+  const auto in = exact_values<In, typename P::Op>(box.span(), random);
+  const auto init = exact_values<Out, typename P::Op>(p.shape.lines, random);
+  std::vector<std::uint32_t> heads(HeadMask::words_for(box.length));
+  const std::uint64_t longest = std::uint64_t{1} << random() % 19;
+  for (Index i = 0; segmented && i < box.length; i += static_cast<Index>(1 + random() % longest)) {
+    heads[i / 32] |= 1U << i % 32;
+  }
+  heads.back() |= 1U << box.length % 32;
+  p.sink.exclusive = exclusive;
+  p.source.seeded = seeded;
+  if (seeded) p.source.common_seed = convert<typename P::Acc>(init[0]);
+  if (seeds) p.source.seeds.data = init.data();
+
+  const auto outcome = [&](const auto& scan) {
+    std::vector<Out> out(shift + box.span() + 64 + p.shape.lines, convert<Out>(77));
+    p.source.memory.data = in.data();
+    p.sink.memory.data = out.data() + shift;
+    if (totals) p.sink.totals.data = out.data() + shift + box.span() + 64;
+    if constexpr (OneOf<In, Out>) {
+      if (in_place) std::copy(in.begin(), in.end(), p.sink.memory.data);
+      if (in_place) p.source.memory.data = p.sink.memory.data;
+    }
+    if constexpr (segmented) {
+      scan(with_segments(p, {heads.data()}, NoSearch{}));
+    } else {
+      scan(p);
+    }
+    return out;
+  };
+  const HostPath path({threads, launch_all}, streams ? Streaming::always : Streaming::never);
+  EXPECT_EQ(first_difference(outcome([&](const auto& problem) { run(path, problem); }),
+                             outcome([](const auto& problem) { run_serially(problem); })),
+            -1);
+}
+
+// Sizes around those of a vector, a block, a panel and a tile.
+template <class P>
+void expect_exact_on_all_shapes() {
+  std::mt19937_64 random(sizeof(typename P::In));
+  const Index tile = (128 << 10) / sizeof(typename P::Out);
+  for (const Index size : {1,   2,   3,   4,   5,   7,   8,    9,    15,   16,   17,   33,  64,
+                           255, 256, 257, 511, 512, 513, 1023, 1024, 1025, 2047, 2049, 4100}) {
+    for (const Index gap : {0, 0, 0, 3}) {
+      const auto others = static_cast<Index>(2 + random() % (3 + 4000 / size));
+      expect_exact<P>({others, size, 1, gap}, random);
+      expect_exact<P>({1 + gap / 2, others, size, gap}, random);
+    }
+  }
+  for (const Index inner : {1, 2, 3, 8, 9, 100, 1000}) {
+    expect_exact<P>({1, 2 * tile / inner + 1, inner}, random);
+    expect_exact<P>({inner % 2 + 1, 3 * tile / inner - 1, inner, inner % 3}, random);
+  }
+  expect_exact<P>({tile / 8, 33, 1}, random);
+  expect_exact<P>({tile / 200, 20, 30}, random);
+  expect_exact<P>({2, 3, tile / 2 + 1}, random);
+}
+
+// Runs a test once for each instruction set of this CPU.
+class HostTargets : public testing::TestWithParam<std::int64_t> {
+#if defined(KSSCAN_HAVE_HIGHWAY)
+  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+#endif
+};
+
+std::vector<std::int64_t> targets() {
+#if defined(KSSCAN_HAVE_HIGHWAY)
+  // A target that the library was not compiled for would give its baseline.
+  const std::int64_t supported = hwy::SupportedTargets();
+  if ((supported & HWY_AVX2) != 0) return {HWY_AVX2, HWY_SSE2};
+#endif
+  return {0};
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, HostTargets, testing::ValuesIn(targets()));
+
+TEST_P(HostTargets, Sums) {
+#define KSSCAN_TEST_SUM(T, Op) expect_exact_on_all_shapes<ArrayProblem<T, Op>>();
+  KSSCAN_IMPL_FOR_EACH_COMPILED_TYPE(KSSCAN_TEST_SUM, Plus)
+}
+
+TEST_P(HostTargets, WideningSum) {
+  using std::int32_t, std::int64_t;
+  expect_exact_on_all_shapes<Problem<Source<int64_t, Array<const int32_t>, int64_t>,
+                                     Sink<int64_t, Array<int64_t>, int64_t>, Plus>>();
+}
+
+TEST_P(HostTargets, Extremes) {
+  expect_exact_on_all_shapes<ArrayProblem<BFloat16, Maximum>>();
+  expect_exact_on_all_shapes<ArrayProblem<double, Minimum>>();
+  expect_exact_on_all_shapes<ArrayProblem<std::int8_t, Minimum>>();
+  expect_exact_on_all_shapes<ArrayProblem<std::uint64_t, Maximum>>();
+}
+
+TEST_P(HostTargets, Segments) {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 40; ++round) {
+    const Box box{1, static_cast<Index>(1 + random() % (round % 4 == 0 ? 300000 : 3000)), 1};
+    expect_exact<ArrayProblem<BFloat16, Plus>, true>(box, random);
+    expect_exact<ArrayProblem<double, Minimum>, true>(box, random);
+  }
+}
+
+// Each value is added to a float seed, so that the sum must be rounded. Ties and NaNs abound.
+template <class T>
+void expect_scalar_rounding(const Box& box) {
+  std::vector<T> in(box.span()), out(box.span()), expected(box.span());
+  const Index pitch = box.inner > 1 ? 1 : box.length;
+  for (Index k = 0; k < 65536; ++k)
+    in[k * pitch] = impl::bit_cast<T>(static_cast<std::uint16_t>(k));
+  auto p = problem_for<ArrayProblem<T, Plus>>(box, false);
+  p.source.memory.data = in.data();
+  for (const float seed : {-0.0F, 0x1p-25F, 0x1.02p-8F, 1.0F, 16.0F, 0x1p119F, 0x1p-134F,
+                           impl::bit_cast<float>(0x7fffffffU)}) {
+    p.source.common_seed = seed;
+    p.sink.memory.data = expected.data();
+    run_serially(p);
+    p.sink.memory.data = out.data();
+    run(HostPath(Workers{}), p);
+    for (Index k = 0; k < box.span(); ++k) {
+      if (is_nan(out[k]) && is_nan(expected[k])) out[k] = expected[k];
+    }
+    EXPECT_EQ(first_difference(out, expected), -1) << "seed " << seed;
+  }
+}
+
+TEST_P(HostTargets, SixteenBitConversionsMatchTheScalarOnes) {
+  for (const Box& box : {Box{1, 1, 65536}, Box{65536, 2, 1}, Box{65536, 16, 1}}) {
+    expect_scalar_rounding<Half>(box);
+    expect_scalar_rounding<BFloat16>(box);
+  }
+}
+
+TEST_P(HostTargets, BitsIgnoreAlignmentStreamingAndMissingThreads) {
+  std::mt19937_64 random(2);
+  for (const Box& box : {Box{1, 200001, 1}, {1, 50001, 3}, {1, 2001, 70}, {150, 1025, 1}}) {
+    std::vector<float> values(box.span());
+    for (float& value : values) value = std::generate_canonical<float, 24>(random);
+    const auto scanned = [&](const HostPath& path, Index shift) {
+      std::vector<float> in(shift), out(2 * shift + box.span());
+      in.insert(in.end(), values.begin(), values.end());
+      auto p = problem_for<ArrayProblem<float, Plus>>(box, false);
+      p.source.memory.data = in.data() + shift;
+      p.sink.memory.data = out.data() + 2 * shift;
+      run(path, p);
+      return std::vector(out.begin() + 2 * shift, out.end());
+    };
+    const auto first = scanned(HostPath({4, launch_all}), 0);
+    EXPECT_EQ(first_difference(first, scanned(HostPath({4, launch_one}), 1)), -1);
+    EXPECT_EQ(first_difference(first, scanned(HostPath({4, launch_all}, Streaming::always), 3)),
+              -1);
+  }
+}
+
+// Maps x -> a * x + b, with a in the upper half. It has no SIMD kernel and does not commute.
+struct Compose {
+  std::uint64_t operator()(std::uint64_t f, std::uint64_t g) const {
+    const std::uint64_t a = g >> 32 | 1;
+    return (a * (f >> 32 | 1)) << 32 | ((a * f + g) & 0xffffffffU);
+  }
+};
+
+TEST(HostPath, PlainLoops) { expect_exact_on_all_shapes<ArrayProblem<std::uint64_t, Compose>>(); }
+
+TEST(HostPath, ScratchIsUnderAHundredthOfALargeInput) {
+  for (const int threads : {2, 7, 256}) {
+    for (Index lines = 1; lines < 1 << 20; lines += 1 + lines / 3) {
+      const Box box{1, (Index{1} << 30) / lines, lines};
+      const auto p = problem_for<ArrayProblem<Half, Plus>>(box, false);
+      const auto bytes = static_cast<Index>(HostPath({threads, launch_one}).plan(p).scratch_bytes);
+      EXPECT_LT(100 * bytes, 2 * box.span()) << lines << " lines, " << threads << " threads";
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ksscan::impl
