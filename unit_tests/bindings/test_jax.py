@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 jax.config.update("jax_enable_x64", True)
+jax.config.update("jax_num_cpu_devices", 2)
 
 DTYPES = [jnp.float16, jnp.bfloat16, np.float32, np.float64] + [
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
@@ -33,7 +34,7 @@ def assert_same(actual, expected):
     np.testing.assert_array_equal(np.asarray(actual), np.asarray(expected), strict=True)
 
 
-@pytest.mark.parametrize("dtype", map(np.dtype, DTYPES), ids=str)
+@pytest.mark.parametrize("dtype", [np.dtype(dtype) for dtype in DTYPES], ids=str)
 def test_matches_numpy(dtype):
     cases = [(sample(s, dtype), axis, reverse) for s, axis in SHAPES for reverse in (False, True)]
 
@@ -114,6 +115,16 @@ def test_derivatives(derivative, reverse):
         return jax.jit(derivative(lambda y: (cumsum(y, 1, reverse=reverse) ** 3).sum()))(x)
 
     assert_same(through(ksscan_jax.cumsum), through(jax.lax.cumsum))
+
+
+def test_each_cpu_device_scans_its_own_rows():
+    x = sample((4, 100_000), np.int32)
+    mesh = jax.make_mesh((2,), ("rows",), devices=jax.devices("cpu"))
+    rows = jax.P("rows")
+    scan = jax.shard_map(
+        lambda y: ksscan_jax.cumsum(y, 1), mesh=mesh, in_specs=rows, out_specs=rows
+    )
+    assert_same(jax.jit(scan)(jax.device_put(x, jax.NamedSharding(mesh, rows))), reference(x, 1))
 
 
 def test_bad_arguments():
