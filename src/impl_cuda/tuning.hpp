@@ -13,8 +13,10 @@ struct Tuning {
   // A thread's share of a tile, of which a block holds two. An odd number of words.
   static constexpr int bytes_per_thread = 132;
 #endif
-  static constexpr int min_blocks = 4;  // per multiprocessor; caps the registers
-  static constexpr int radix_bits = 5;  // of the tree of tile totals
+  static constexpr int min_blocks = 3;     // per multiprocessor; caps the registers
+  static constexpr int radix_bits = 5;     // of the tree of tile totals
+  static constexpr int solo_chains = 512;  // this many fill the device with a block each
+  static constexpr int strip_bytes = 256;  // the width of such a chain
 };
 
 }  // namespace ksscan::impl::vendor

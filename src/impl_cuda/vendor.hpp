@@ -78,6 +78,10 @@ __device__ __forceinline__ std::uint32_t shuffle_up(std::uint32_t word, int dist
   return __shfl_up_sync(~0U, word, static_cast<unsigned>(distance));
 }
 
+__device__ __forceinline__ std::uint32_t shuffle_down(std::uint32_t word, int distance) {
+  return __shfl_down_sync(~0U, word, static_cast<unsigned>(distance));
+}
+
 // A barrier must separate two scans.
 template <int threads, class T, class Op>
 __device__ __forceinline__ T block_inclusive_scan(T value, Op op) {
@@ -101,7 +105,10 @@ __device__ __forceinline__ void store_word(Word* address, Word word) {
   asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(word));
 }
 
-__device__ __forceinline__ Word increment_word(Word* address) { return atomicAdd(address, 1); }
+// Returns the count so far and adds one, modulo `period`.
+__device__ __forceinline__ int count_up_to(unsigned* counter, int period) {
+  return static_cast<int>(atomicInc(counter, static_cast<unsigned>(period - 1)));
+}
 
 // Between two looks at a word.
 __device__ __forceinline__ void pause() {}
@@ -116,7 +123,21 @@ inline constexpr bool stages_asynchronously = true;
 __device__ __forceinline__ void stage(Packet* shared, const Packet* global) {
 #if __CUDA_ARCH__ >= 800
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global) : "memory");
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(address), "l"(global)
+               : "memory");
+#else
+  *shared = *global;
+#endif
+}
+
+// The same for a number of 4 or 8 bytes.
+template <class T>
+__device__ __forceinline__ void stage(T* shared, const T* global) {
+#if __CUDA_ARCH__ >= 800
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(global),
+               "n"(sizeof(T))
+               : "memory");
 #else
   *shared = *global;
 #endif
@@ -128,26 +149,26 @@ __device__ __forceinline__ void await_staged() {
 #endif
 }
 
-__device__ __forceinline__ void unstage(Packet* global, const Packet& packet) {
-  __stcs(global, packet);
-}
-
 // The block moves `count` consecutive packets, at most `most` for each thread.
 template <int threads, int most>
 __device__ __forceinline__ void stage_run(Packet* shared, const Packet* global, int count) {
+  shared += threadIdx.x;
+  global += threadIdx.x;
+  count -= static_cast<int>(threadIdx.x);
 #pragma unroll
-  for (int k = 0; k < most; ++k) {
-    const int packet = static_cast<int>(threadIdx.x) + k * threads;
-    if (packet < count) stage(shared + packet, global + packet);
+  for (int k = 0; k < most * threads; k += threads) {
+    if (k < count) stage(shared + k, global + k);
   }
 }
 
 template <int threads, int most>
 __device__ __forceinline__ void unstage_run(Packet* global, const Packet* shared, int count) {
+  shared += threadIdx.x;
+  global += threadIdx.x;
+  count -= static_cast<int>(threadIdx.x);
 #pragma unroll
-  for (int k = 0; k < most; ++k) {
-    const int packet = static_cast<int>(threadIdx.x) + k * threads;
-    if (packet < count) unstage(global + packet, shared[packet]);
+  for (int k = 0; k < most * threads; k += threads) {
+    if (k < count) global[k] = shared[k];
   }
 }
 

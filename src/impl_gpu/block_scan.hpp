@@ -42,17 +42,18 @@ struct Seat {
 template <int threads, class T, class Op>
 class ColumnScan {
  public:
-  // Called by the whole block. Seats beyond `columns` or `groups` bring no value.
-  __device__ __forceinline__ ColumnScan(const Op& op, Seat seat, int columns, int groups,
+  // Called by the whole block, with a barrier since the last scan was read. Seats beyond `columns`
+  // or `groups` bring no value.
+  __device__ __forceinline__ ColumnScan(const Op& op, Seat seat, int width, int columns, int groups,
                                         const Flagged<T>& value)
       : first_(seat.column * groups), groups_(groups) {
-    __syncthreads();
-    if (seat.column < columns && seat.group < groups) {
-      slots()[first_ + seat.group] = {value.value, value.head || seat.group == 0};
-    }
-    __syncthreads();
     const int count = columns * groups;
-    Flagged<T> mine = thread_index() < count ? slots()[thread_index()] : blank<Flagged<T>>();
+    Flagged<T> mine{value.value, value.head || seat.group == 0};
+    if (width > 1) {
+      if (seat.column < columns && seat.group < groups) slots()[first_ + seat.group] = mine;
+      __syncthreads();
+      if (thread_index() < count) mine = slots()[thread_index()];
+    }
     if constexpr (Tame<Op, T>) {
       mine = vendor::block_inclusive_scan<threads>(mine, Restarting<Op>{op});
     } else {
@@ -62,7 +63,7 @@ class ColumnScan {
     __syncthreads();
   }
 
-  // In the thread's column, from the last head on. Valid until the next scan starts.
+  // In the thread's column, from the last head on.
   __device__ __forceinline__ T up_to(int group) const { return slots()[first_ + group].value; }
   __device__ __forceinline__ T total() const { return up_to(groups_ - 1); }
 

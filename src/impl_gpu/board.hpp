@@ -5,41 +5,52 @@
 // bracketing never depends on timing.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
 #include "../core/route.hpp"
 #include "shuffle.hpp"
+#include "tiling.hpp"
 #include "vendor.hpp"
 
 namespace ksscan::impl::gpu {
 
 using vendor::Word;
 
-// Hands out tile numbers in order. A block that waits only for lower numbers cannot hang, however
-// few blocks are resident and whatever order they start in.
+// The numbers of a block's tiles. Blocks that wait for each other draw them from a counter, in
+// order, and wait only for lower ones. So they cannot hang, however few are resident and whatever
+// order they start in.
 class Tickets {
  public:
   static constexpr std::size_t bytes = 128;  // a cache line to itself
 
-  Tickets(const Scratch& scratch, int tiles)
-      : counter_(reinterpret_cast<Word*>(scratch.data)), tiles_(tiles) {}
+  Tickets() = default;
+  // With no counter, blocks take the tiles in turn.
+  Tickets(std::byte* counter, int tiles, int blocks)
+      : counter_(reinterpret_cast<unsigned*>(counter)),
+        blocks_(blocks),
+        redraws_(counter != nullptr && blocks < tiles),
+        draws_(redraws_ ? tiles + blocks : tiles) {}
 
-  // Called by the whole block, until the first number that is no tile.
-  __device__ __forceinline__ int draw() const {
-    __shared__ int drawn;
-    if (thread_index() == 0) {
-      const Word ticket = vendor::increment_word(counter_);
-      if (ticket + 1 == Word{gridDim.x} + tiles_) vendor::store_word(counter_, 0);  // the very last
-      drawn = static_cast<int>(ticket);
-    }
-    __syncthreads();
-    return drawn;
+  __device__ __forceinline__ int first() const {
+    return counter_ != nullptr ? draw() : static_cast<int>(blockIdx.x);
+  }
+
+  // Not to be called after a number that is no tile.
+  __device__ __forceinline__ int after(int number) const {
+    return redraws_ ? draw() : number + blocks_;
   }
 
  private:
-  Word* counter_;
-  int tiles_;
+  // The counter wraps to zero with the launch's last draw, ready for the next round.
+  __device__ __forceinline__ int draw() const { return vendor::count_up_to(counter_, draws_); }
+
+  unsigned* counter_ = nullptr;
+  int blocks_ = 0;
+  bool redraws_ = false;
+  int draws_ = 0;
 };
 
 // Each 32 bits of a value share a word with the number of the round. A reader therefore needs no
@@ -49,27 +60,39 @@ class Board {
  public:
   static constexpr int value_words = Words<T>::count;
 
-  Board(const Scratch& scratch, int parts, int width, int radix_bits)
-      : words_(parts > 1 ? reinterpret_cast<Word*>(scratch.data + Tickets::bytes) : nullptr),
+  Board(const Scratch& scratch, const Tiling& tiling, int radix_bits)
+      : words_(tiling.shared ? reinterpret_cast<Word*>(scratch.data + Tickets::bytes) : nullptr),
         tag_(scratch.round),
-        parts_(parts),
-        width_(width),
+        posting_parts_(tiling.parts.value() - 1),
+        node_words_(tiling.width.value() * value_words),
         radix_bits_(radix_bits),
-        chain_nodes_(nodes_in_chain(parts, radix_bits)) {}
+        levels_(divide_up<int>(std::bit_width(static_cast<unsigned>(posting_parts_)), radix_bits)),
+        lane_share_(divide_up(1 << radix_bits, std::max(32 / tiling.width.value(), 1))),
+        chain_nodes_(nodes_in_chain(tiling, radix_bits)) {}
 
-  static std::size_t bytes(int chains, int parts, int width, int radix_bits) {
-    const auto nodes = static_cast<std::size_t>(chains) * nodes_in_chain(parts, radix_bits);
-    return Tickets::bytes + nodes * width * value_words * sizeof(Word);
+  static std::size_t bytes(const Tiling& tiling, int radix_bits) {
+    if (!tiling.shared) return 0;
+    const auto nodes =
+        static_cast<std::size_t>(tiling.chains()) * nodes_in_chain(tiling, radix_bits);
+    return Tickets::bytes + nodes * tiling.width.value() * value_words * sizeof(Word);
   }
 
   __device__ __forceinline__ int radix() const { return 1 << radix_bits_; }
+  __device__ __forceinline__ int levels() const { return levels_; }
+  __device__ __forceinline__ int bits(int levels) const { return levels * radix_bits_; }
+  // The siblings that a lane reads, when 32 lanes share all the columns.
+  __device__ __forceinline__ int lane_share() const { return lane_share_; }
 
   // The node of a level that a part belongs to, and how many of its siblings precede it.
-  __device__ __forceinline__ int node(int part, int level) const {
-    return part >> (level * radix_bits_);
-  }
+  __device__ __forceinline__ int node(int part, int level) const { return part >> bits(level); }
   __device__ __forceinline__ int digit(int part, int level) const {
     return node(part, level) & (radix() - 1);
+  }
+
+  __device__ __forceinline__ Word* address(int chain, int level, int index, int column) const {
+#pragma unroll 1
+    for (int below = 0; below < level; ++below) index += node(posting_parts_, below);
+    return words_ + Index{chain * chain_nodes_ + index} * node_words_ + column * value_words;
   }
 
   __device__ __forceinline__ void post(int chain, int level, int index, int column,
@@ -82,41 +105,48 @@ class Board {
     }
   }
 
-  __device__ __forceinline__ T await(int chain, int level, int index, int column) const {
-    const Word* const slot = address(chain, level, index, column);
-    Words<T> payload;
-    while (true) {
-      bool posted = true;
+  // Waits for up to `batch` nodes, from `begin` to before `end`, counted from the one at `slot`.
+  template <int batch>
+  __device__ __forceinline__ void await(const Word* slot, int begin, int end,
+                                        Raw<T, batch>& values) const {
+    Word words[batch * value_words];
+    for (bool posted = false; !posted;) {
+#pragma unroll
+      for (int k = 0; k < batch * value_words; ++k) {
+        const int index = begin + k / value_words;
+        words[k] = index < end ? vendor::load_word(slot + index * node_words_ + k % value_words)
+                               : Word{tag_} << 32;
+      }
+      posted = true;
+#pragma unroll
+      for (const Word word : words) posted &= word >> 32 == tag_;
+      if (!posted) vendor::pause();
+    }
+#pragma unroll
+    for (int j = 0; j < batch; ++j) {
+      Words<T> payload;
 #pragma unroll
       for (int k = 0; k < value_words; ++k) {
-        const Word word = vendor::load_word(slot + k);
-        posted &= word >> 32 == tag_;
-        payload.word[k] = static_cast<std::uint32_t>(word);
+        payload.word[k] = static_cast<std::uint32_t>(words[j * value_words + k]);
       }
-      if (posted) return payload.value();
-      vendor::pause();
+      values[j] = payload.value();
     }
   }
 
  private:
-  // Nothing follows the last part, so it has no node.
-  static int nodes_in_chain(int parts, int radix_bits) {
+  static int nodes_in_chain(const Tiling& tiling, int radix_bits) {
     int nodes = 0;
-    for (int level = parts - 1; level > 0; level >>= radix_bits) nodes += level;
+    for (int level = tiling.parts.value() - 1; level > 0; level >>= radix_bits) nodes += level;
     return nodes;
-  }
-
-  __device__ __forceinline__ Word* address(int chain, int level, int index, int column) const {
-#pragma unroll 1
-    for (int below = 0; below < level; ++below) index += node(parts_ - 1, below);
-    return words_ + ((Index{chain} * chain_nodes_ + index) * width_ + column) * value_words;
   }
 
   Word* words_;
   std::uint32_t tag_;
-  int parts_;
-  int width_;
+  int posting_parts_;  // nothing follows the last part, so it has no node
+  int node_words_;
   int radix_bits_;
+  int levels_;
+  int lane_share_;
   int chain_nodes_;
 };
 

@@ -1,9 +1,9 @@
 // The one kernel, and its launch.
 //
 // A block starts a tile (loads it and posts its total) before it finishes the one that it started
-// last (fetches the carry, scans and stores). By then the totals that it needs have had a whole
-// round to arrive, so it seldom waits, and yet reads the input only once. Where tiles hold whole
-// lines there is nothing to wait for, and a block does a single tile.
+// last (scans and stores it). By then the totals that it needs have had a round to arrive, so it
+// seldom waits, and yet reads the input only once. Where a block has a chain to itself, there is
+// nothing to wait for at all.
 #pragma once
 
 #include <algorithm>
@@ -17,32 +17,49 @@
 
 namespace ksscan::impl::gpu {
 
-// `Work` has a Tiling `tiling`, Tickets `tickets`, the constants used below, and
-//   Pending start(int tile, std::byte* buffer);
-//   void finish(int tile, const Pending&, std::byte* buffer, std::byte* spare);
-// each of which passes at least one barrier.
+// `Work` has a Tiling `tiling`, Tickets `tickets`, the constants used below, and these steps:
+//   job        one thread works out where a tile is
+//   fetch      starts to load it into a buffer
+//   start      totals it, and returns what `finish` needs
+//   finish     scans and stores it
 template <class Work>
 __global__ __launch_bounds__(Work::threads, Work::min_blocks) void scan_tiles(
     KSSCAN_IMPL_KERNEL_ARGUMENT Work work) {
   extern __shared__ __attribute__((aligned(64))) std::byte ksscan_shared[];
+  __shared__ Raw<typename Work::Job, 3> jobs;  // held, fresh and next, in rotation
   const auto buffer = [&](int which) {
     return ksscan_shared + Work::spare_bytes + which * Work::buffer_bytes;
   };
-  const bool split = work.tiling.split();
-  const int none = work.tiling.tiles;
+  const bool leader = thread_index() == 0;
+  const int tiles = work.tiling.tiles;
+  const int lag = work.tiling.shared ? 1 : 0;
 
-  int held = none;
+  int number = leader ? work.tickets.first() : 0;
   auto pending = blank<typename Work::Pending>();
-  int fresh = split ? work.tickets.draw() : static_cast<int>(blockIdx.x);
-  for (int turn = 0;; turn ^= 1) {
-    const auto started = fresh < none ? work.start(fresh, buffer(turn)) : pending;
-    if (held < none) work.finish(held, pending, buffer(turn ^ 1), ksscan_shared);
-    if (fresh >= none) return;
-    held = fresh;
-    pending = started;
-    fresh = split ? work.tickets.draw() : none;
+  for (int turn = 0;; ++turn) {
+    if (leader) jobs[turn % 3] = work.job(number);
+    __syncthreads();
+    const auto& fresh = jobs[turn % 3];
+    const bool more = fresh.number < tiles;
+
+    auto due = pending;
+    if (more) {
+      work.fetch(fresh, buffer(turn & lag));
+      vendor::await_staged();
+      __syncthreads();
+      pending = work.start(fresh, pending, buffer(turn & lag));
+      if (!lag) due = pending;
+      if (leader) number = work.tickets.after(fresh.number);
+    }
+    if (lag ? turn > 0 : more) {
+      work.finish(jobs[(turn - lag) % 3], due, buffer((turn - lag) & lag), ksscan_shared);
+    }
+    if (!more || (!lag && fresh.number + static_cast<int>(gridDim.x) >= tiles)) return;
   }
 }
+
+// HIP counts the threads of a launch in 32 bits.
+inline constexpr int max_blocks = 1 << 22;
 
 template <class Work>
 void launch(Work work, int device, vendor::Stream stream, const Scratch& scratch) {
@@ -53,14 +70,17 @@ void launch(Work work, int device, vendor::Stream stream, const Scratch& scratch
 
   static std::array<std::atomic<int>, 64> resident_on;
   std::atomic<int>& resident = resident_on.at(static_cast<std::size_t>(device));
-  if (resident == 0)
+  if (resident == 0) {
     resident = std::max(vendor::prepare(kernel, device, Work::threads, two_buffers), 1);
+  }
 
-  const bool split = work.tiling.split();
-  const int blocks = split ? std::min<int>(work.tiling.tiles, resident) : work.tiling.tiles;
-  if (split && scratch.round == 1) vendor::clear(scratch.data, scratch.bytes, stream);
+  const Tiling& tiling = work.tiling;
+  const int most = tiling.shared ? resident.load() : tiling.split() ? tiling.chains() : max_blocks;
+  const int blocks = std::min(tiling.tiles, most);
+  work.tickets = Tickets(tiling.shared ? scratch.data : nullptr, tiling.tiles, blocks);
+  if (tiling.shared && scratch.round == 1) vendor::clear(scratch.data, scratch.bytes, stream);
   vendor::launch(kernel, static_cast<unsigned>(blocks), Work::threads,
-                 split ? two_buffers : one_buffer, stream, &work);
+                 tiling.shared ? two_buffers : one_buffer, stream, &work);
 }
 
 }  // namespace ksscan::impl::gpu

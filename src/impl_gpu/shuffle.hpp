@@ -46,4 +46,12 @@ __device__ __forceinline__ T shuffle_up(const T& value, int distance) {
   return words.value();
 }
 
+template <class T>
+__device__ __forceinline__ T shuffle_down(const T& value, int distance) {
+  auto words = Words<T>::of(value);
+#pragma unroll
+  for (std::uint32_t& word : words.word) word = vendor::shuffle_down(word, distance);
+  return words.value();
+}
+
 }  // namespace ksscan::impl::gpu

@@ -19,17 +19,27 @@ template <class Item>
 inline constexpr int items_in_packet =
     packet_bytes % sizeof(Item) == 0 ? packet_bytes / sizeof(Item) : 1;
 
+// A block moves a tile in sweeps of whole rows, in which a thread keeps its column.
+struct Sweep {
+  int slots;
+  int rows;       // beyond whole strips
+  Index advance;  // in memory, if those rows stay in their strip
+};
+
 // How a tile lies in one memory. Distances are in items.
 struct Footing {
   Index row;
   Index column;
   Index strip;
-  bool linear;   // all its slots are `column` apart
+  Index wrap;  // from past the end of a strip to the start of the next
+  Sweep by_item;
+  Sweep by_packet;
+  bool contiguous;
   bool packets;  // every packet of shared memory is one aligned packet there
 };
 
 template <class Memory>
-Footing make_footing(const Shape& shape, const Tiling& tiling, const Memory& memory) {
+Footing make_footing(const Shape& shape, const Tiling& tiling, int threads, const Memory& memory) {
   using Kind = Tiling::Kind;
   using Item = typename Memory::Item;
   const Layout& layout = memory.layout;
@@ -39,9 +49,17 @@ Footing make_footing(const Shape& shape, const Tiling& tiling, const Memory& mem
   footing.row = tiling.backwards ? -layout.step : layout.step;
   footing.column = width == 1 ? footing.row : layout.stride[0];
   footing.strip = tiling.kind == Kind::all_columns ? layout.stride[1] : layout.stride[0] * width;
-  const bool one_strip = tiling.stack == 1 || tiling.full_strips == 1;
-  footing.linear = footing.row == width * footing.column && tiling.last_width == 0 &&
-                   (one_strip || footing.strip == shape.length * footing.row);
+  const int span = tiling.span.value();
+  footing.wrap = footing.strip - span * footing.row;
+  const auto sweep = [&](int unit) {
+    const int rows = threads * unit / tiling.width.value();
+    return Sweep{rows * tiling.width.value(), rows % span,
+                 rows / span * footing.strip + rows % span * footing.row};
+  };
+  footing.by_item = sweep(1);
+  footing.by_packet = sweep(items_in_packet<Item>);
+  footing.contiguous = footing.column == 1 && footing.row == width && tiling.last_width == 0 &&
+                       (tiling.stack == 1 || tiling.full_strips == 1 || footing.wrap == 0);
 
   if constexpr (Addressable<Memory> && packet_bytes % sizeof(Item) == 0) {
     // A bit below the packet size in any of these would put some packet off its alignment.
@@ -57,80 +75,67 @@ Footing make_footing(const Shape& shape, const Tiling& tiling, const Memory& mem
   return footing;
 }
 
-// One tile in one memory. A thread moves at most `items` of its slots.
+// Where a tile is in one memory.
+struct Site {
+  Index origin;  // the offset of slot 0
+  int shift;     // in bytes; a contiguous tile starts this far into a packet, in its buffer too
+};
+
+template <class Memory>
+__device__ __forceinline__ Site site_of(const Shape& shape, const Tiling& tiling, const Tile& tile,
+                                        const Memory& memory, const Footing& footing) {
+  const Index lowest = tile.first + (tiling.backwards ? tile.span - 1 : 0);
+  Site site{offset_of(shape, memory.layout, tile.line) + lowest * memory.layout.step, 0};
+  if constexpr (Addressable<Memory>) {
+    const auto address = reinterpret_cast<std::uintptr_t>(memory.data + site.origin);
+    if (footing.contiguous) site.shift = static_cast<int>(address % packet_bytes);
+  }
+  return site;
+}
+
+// One tile in one memory. A thread moves about `items` of its slots.
 template <int threads, int items, class Memory>
 class Staging {
  public:
   using Item = typename Memory::Item;
 
-  __device__ __forceinline__ Staging(const Shape& shape, const Tiling& tiling, const Tile& tile,
-                                     const Memory& memory, const Footing& footing)
+  __device__ __forceinline__ Staging(const Tiling& tiling, const Tile& tile, const Memory& memory,
+                                     const Footing& footing, const Site& site)
       : tiling_(tiling),
         memory_(memory),
         footing_(footing),
         columns_(tile.columns),
         slots_(tile.rows() * tiling.width.value()),
-        origin_(offset_of(shape, memory.layout, tile.line) +
-                (tile.first + (tiling.backwards ? tile.span - 1 : 0)) * memory.layout.step) {}
+        origin_(site.origin),
+        shift_(site.shift) {}
 
-  // Where in a buffer the tile should start, so that a contiguous one is aligned as in memory.
-  __device__ __forceinline__ int shift() const {
-    if constexpr (Addressable<Memory>) {
-      if (contiguous()) return misalignment();
-    }
-    return 0;
-  }
-
-  // Into `buffer + shift()`. The tile is there after vendor::await_staged and a barrier.
+  // Into the buffer, at the site's shift. The tile is there after vendor::await_staged and a
+  // barrier.
   __device__ __forceinline__ void load(std::byte* buffer) const {
     if constexpr (Addressable<Memory>) {
-      if (contiguous()) return load_run(buffer + shift());
-      if constexpr (items_in_packet<Item> * sizeof(Item) == packet_bytes) {
-        if (footing_.packets) return load_packets(reinterpret_cast<Packet*>(buffer));
-      }
+      if (footing_.contiguous) return load_run(buffer + shift_);
     }
-    const auto fetch = [&](Index offset) { return memory_.load(offset); };
-    Item* const shared = reinterpret_cast<Item*>(buffer);
-    if (footing_.linear) return gather<true, 1>(shared, fetch);
-    if constexpr (Addressable<Memory>) gather<false, 1>(shared, fetch);  // others have one line
+    if constexpr (packable) {
+      if (footing_.packets) return load_units<Packet>(buffer, footing_.by_packet);
+    }
+    load_units<Item>(buffer, footing_.by_item);
   }
 
   // From `buffer + shift`, which need not be this memory's own shift.
   __device__ __forceinline__ void store(const std::byte* buffer, int shift) const {
     if constexpr (Addressable<Memory>) {
-      if (contiguous() && shift == misalignment()) return store_run(buffer + shift);
-      if constexpr (items_in_packet<Item> * sizeof(Item) == packet_bytes) {
-        if (footing_.packets && shift == 0) {
-          return for_each<false, items_in_packet<Item>>([&](int packet, Index offset) {
-            vendor::unstage(packet_at(offset), reinterpret_cast<const Packet*>(buffer)[packet]);
-          });
-        }
-      }
+      if (footing_.contiguous && shift == shift_) return store_run(buffer + shift);
     }
-    const Item* const shared = reinterpret_cast<const Item*>(buffer + shift);
-    const auto put = [&](int slot, Index offset) { memory_.store(offset, shared[slot]); };
-    if (footing_.linear) return for_each<true, 1>(put);
-    for_each<false, 1>(put);
+    if (footing_.contiguous) return store_items(reinterpret_cast<const Item*>(buffer + shift));
+    if constexpr (packable) {
+      if (footing_.packets && shift == 0) return store_units<Packet>(buffer, footing_.by_packet);
+    }
+    store_units<Item>(buffer + shift, footing_.by_item);
   }
 
  private:
+  static constexpr bool packable = Addressable<Memory> && packet_bytes % sizeof(Item) == 0;
   static constexpr int run_packets = divide_up<int>(items * sizeof(Item), packet_bytes);
-
-  __device__ __forceinline__ bool contiguous() const {
-    return footing_.linear && footing_.column == 1;
-  }
-
-  __device__ __forceinline__ int misalignment() const {
-    return static_cast<int>(reinterpret_cast<std::uintptr_t>(memory_.data + origin_) %
-                            packet_bytes);
-  }
-
-  __device__ __forceinline__ auto* packet_at(Index offset) const {
-    using Pointer = decltype(memory_.data);
-    constexpr bool read_only = std::is_const_v<std::remove_pointer_t<Pointer>>;
-    return reinterpret_cast<std::conditional_t<read_only, const Packet, Packet>*>(memory_.data +
-                                                                                  offset);
-  }
 
   // A contiguous tile is whole packets, with a few loose bytes at either end.
   struct Run {
@@ -141,7 +146,7 @@ class Staging {
 
   __device__ __forceinline__ Run run() const {
     const int bytes = slots_ * static_cast<int>(sizeof(Item));
-    const int head = Kokkos::min(bytes, -misalignment() & (packet_bytes - 1));
+    const int head = Kokkos::min(bytes, -shift_ & (packet_bytes - 1));
     const int packets = (bytes - head) / packet_bytes;
     const int loose = thread_index() + (thread_index() < head ? 0 : packets * packet_bytes);
     return {head, packets, loose < bytes ? loose : -1};
@@ -165,58 +170,90 @@ class Staging {
     if (loose >= 0) global[loose] = shared[loose];
   }
 
-  __device__ __forceinline__ void load_packets(Packet* shared) const {
-    if constexpr (vendor::stages_asynchronously) {
-      for_each<false, items_in_packet<Item>>(
-          [&](int packet, Index offset) { vendor::stage(shared + packet, packet_at(offset)); });
-    } else {
-      gather<false, items_in_packet<Item>>(shared,
-                                           [&](Index offset) { return *packet_at(offset); });
+  __device__ __forceinline__ void store_items(const Item* shared) const {
+    const Index first = origin_ + thread_index();
+#pragma unroll 8
+    for (int k = 0; k < slots_ - thread_index(); k += threads) {
+      memory_.store(first + k, shared[thread_index() + k]);
     }
   }
 
-  template <bool linear>
-  __device__ __forceinline__ bool holds(int slot) const {
-    return slot < slots_ && (linear || tiling_.width.remainder(slot) < columns_);
+  // Where a thread is in its sweeps over the tile.
+  struct Place {
+    int slot;
+    int row;  // in its strip
+    Index offset;
+  };
+
+  template <class Unit>
+  __device__ __forceinline__ Place first_place(const Sweep& sweep) const {
+    const int slot = thread_index() * static_cast<int>(sizeof(Unit) / sizeof(Item));
+    const int column = tiling_.width.remainder(slot);
+    const int strip = tiling_.span.quotient(tiling_.width.quotient(slot));
+    const int row = tiling_.span.remainder(tiling_.width.quotient(slot));
+    return {slot < sweep.slots && column < columns_ ? slot : slots_, row,
+            origin_ + strip * footing_.strip + row * footing_.row + column * footing_.column};
   }
 
-  template <bool linear>
-  __device__ __forceinline__ Index offset(int slot) const {
-    if constexpr (linear) return origin_ + slot * footing_.column;
-    const int row = tiling_.width.quotient(slot);
-    return origin_ + tiling_.span.quotient(row) * footing_.strip +
-           tiling_.span.remainder(row) * footing_.row +
-           tiling_.width.remainder(slot) * footing_.column;
-  }
-
-  // Calls move(k, offset) for the kth run of `unit` slots, with neighbouring threads on
-  // neighbouring runs.
-  template <bool linear, int unit, class Move>
-  __device__ __forceinline__ void for_each(const Move& move) const {
-#pragma unroll(linear ? 8 : 2)
-    for (int k = thread_index(); k * unit < slots_; k += threads) {
-      if (holds<linear>(k * unit)) move(k, offset<linear>(k * unit));
+  __device__ __forceinline__ void advance(Place& place, const Sweep& sweep) const {
+    place.slot += sweep.slots;
+    place.row += sweep.rows;
+    place.offset += sweep.advance;
+    if (Addressable<Memory> && place.row >= tiling_.span.value()) {  // the rest have one line
+      place.row -= tiling_.span.value();
+      place.offset += footing_.wrap;
     }
   }
 
-  // The same for loads into shared memory, of which many must be in flight at once.
-  template <bool linear, int unit, class Unit, class Fetch>
-  __device__ __forceinline__ void gather(Unit* shared, const Fetch& fetch) const {
-    constexpr int wanted = divide_up(items, unit);
-    constexpr int room = divide_up<int>(linear ? 72 : 44, sizeof(Unit) < 4 ? 4 : sizeof(Unit));
-    constexpr int batch = divide_up(wanted, divide_up(wanted, room));
+  template <class Unit>
+  __device__ __forceinline__ Unit fetch(Index offset) const {
+    if constexpr (OneOf<Unit, Item>)
+      return memory_.load(offset);
+    else
+      return *reinterpret_cast<const Unit*>(memory_.data + offset);
+  }
+
+  // Many loads must be in flight at once: either they are asynchronous, or they go in batches.
+  template <class Unit>
+  __device__ __forceinline__ void load_units(std::byte* buffer, const Sweep& sweep) const {
+    const auto at = [&](int slot) { return reinterpret_cast<Unit*>(buffer + slot * sizeof(Item)); };
+    Place place = first_place<Unit>(sweep);
+    if constexpr (vendor::stages_asynchronously && Addressable<Memory> &&
+                  (OneOf<Unit, Packet> ||
+                   (Number<Unit> && (sizeof(Unit) == 4 || sizeof(Unit) == 8)))) {
 #pragma unroll 1
-    for (int first = thread_index(); first * unit < slots_; first += batch * threads) {
-      Raw<Unit, batch> loaded;
-#pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        const int slot = (first + k * threads) * unit;
-        if (holds<linear>(slot)) loaded[k] = fetch(offset<linear>(slot));
+      for (; place.slot < slots_; advance(place, sweep)) {
+        vendor::stage(at(place.slot), reinterpret_cast<const Unit*>(memory_.data + place.offset));
       }
+    } else {
+      constexpr int wanted = divide_up<int>(items * sizeof(Item), sizeof(Unit));
+      constexpr int room = divide_up<int>(108, sizeof(Unit) < 4 ? 4 : sizeof(Unit));
+      constexpr int batch = divide_up(wanted, divide_up(wanted, room));
+#pragma unroll 1
+      while (place.slot < slots_) {
+        const int first = place.slot;
+        Raw<Unit, batch> loaded;
 #pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        if (holds<linear>((first + k * threads) * unit)) shared[first + k * threads] = loaded[k];
+        for (int k = 0; k < batch; ++k, advance(place, sweep)) {
+          if (place.slot < slots_) loaded[k] = fetch<Unit>(place.offset);
+        }
+#pragma unroll
+        for (int k = 0; k < batch; ++k) {
+          if (first + k * sweep.slots < slots_) *at(first + k * sweep.slots) = loaded[k];
+        }
       }
+    }
+  }
+
+  template <class Unit>
+  __device__ __forceinline__ void store_units(const std::byte* buffer, const Sweep& sweep) const {
+#pragma unroll 4
+    for (Place place = first_place<Unit>(sweep); place.slot < slots_; advance(place, sweep)) {
+      const Unit& unit = *reinterpret_cast<const Unit*>(buffer + place.slot * sizeof(Item));
+      if constexpr (OneOf<Unit, Item>)
+        memory_.store(place.offset, unit);
+      else
+        *reinterpret_cast<Unit*>(memory_.data + place.offset) = unit;
     }
   }
 
@@ -225,7 +262,8 @@ class Staging {
   const Footing& footing_;
   int columns_;
   int slots_;
-  Index origin_;  // the offset of slot 0
+  Index origin_;
+  int shift_;
 };
 
 }  // namespace ksscan::impl::gpu

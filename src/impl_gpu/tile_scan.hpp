@@ -40,13 +40,21 @@ struct TileSize {
   static constexpr int buffer_bytes = bytes_for(in_bytes);
   static constexpr int spare_bytes = overwrites ? 0 : bytes_for(out_bytes);
 
-  // Each column of a chain costs a value on the board, which should stay under 1% of the input.
+  // Each column of a shared chain costs a value on the board, which must stay under 1% of the
+  // input.
+  static constexpr int column_items = items - word_items + 1;
+  static constexpr int shared_width = std::clamp<int>(
+      threads * column_items * in_bytes / (120 * Words<Acc>::count * sizeof(Word)), 1, 32);
+
   static constexpr Capacity capacity() {
-    const int column_items = items - word_items + 1;
-    const int board_bytes = Words<Acc>::count * static_cast<int>(sizeof(Word));
-    const int affordable_width = threads * column_items * in_bytes / (120 * board_bytes);
-    return {threads, items, column_items, std::clamp(affordable_width, 4, 32),
-            items_in_packet<Out>};
+    return {.threads = threads,
+            .row_items = items,
+            .word_items = word_items,
+            .column_items = column_items,
+            .solo_chains = Tuning::solo_chains,
+            .solo_width = std::clamp(Tuning::strip_bytes / out_bytes, 4, threads),
+            .shared_width = shared_width,
+            .packet_items = items_in_packet<Out>};
   }
 };
 
@@ -57,30 +65,40 @@ struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::
   using Out = typename P::Out;
   using Op = typename P::Op;
   using Size = TileSize<Tuning, In, Acc, Out>;
-  using Pending = Acc;  // the fold of the groups above the thread's own
   using Size::threads;
+
+  struct Job {
+    int number;
+    unsigned looking_waves;
+    Tile tile;
+    Site in;
+    Site out;
+  };
+
+  struct Pending {
+    Acc prefix;             // the fold of the groups above the thread's own
+    Acc carry;              // in a chain that the block has to itself: the fold of earlier tiles,
+    carry_t<Op, Acc> next;  // and of those and this one
+  };
 
   P problem;
   Tiling tiling;
   Footing input;
   Footing output;
-  Tickets tickets;
   Board<Acc> board;
+  Tickets tickets;
 
   static Tiling tiling_of(const P& problem) {
     return make_tiling(problem.shape, problem.sink.memory.layout, Size::capacity());
   }
 
-  // The threads of a column share the reading of the tree, so wide tiles want a smaller radix.
+  // A wave reads the siblings of all columns, so wide tiles want a smaller radix.
   static int radix_bits(const Tiling& tiling) {
-    return tiling.groups >= 64 ? Tuning::radix_bits : std::min(Tuning::radix_bits, 3);
+    return tiling.width.value() <= 4 ? Tuning::radix_bits : std::min(Tuning::radix_bits, 3);
   }
 
   static std::size_t scratch_bytes(const Tiling& tiling) {
-    const int parts = tiling.parts.value();
-    return tiling.split() ? Board<Acc>::bytes(tiling.tiles / parts, parts, tiling.width.value(),
-                                              radix_bits(tiling))
-                          : 0;
+    return Board<Acc>::bytes(tiling, radix_bits(tiling));
   }
 
   static TileScan make(const P& problem, const Scratch& scratch) {
@@ -88,64 +106,93 @@ struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::
     return {{},
             problem,
             tiling,
-            make_footing(problem.shape, tiling, problem.source.memory),
-            make_footing(problem.shape, tiling, problem.sink.memory),
-            {scratch, tiling.tiles},
-            {scratch, tiling.parts.value(), tiling.width.value(), radix_bits(tiling)}};
+            make_footing(problem.shape, tiling, threads, problem.source.memory),
+            make_footing(problem.shape, tiling, threads, problem.sink.memory),
+            {scratch, tiling, radix_bits(tiling)},
+            {}};
   }
 
-  __device__ __forceinline__ Pending start(int number, std::byte* buffer) const {
+  __device__ __forceinline__ Job job(int number) const {
+    if (number >= tiling.tiles) return {number, 0, {}, {}, {}};
     const Tile tile = tiling.tile(number);
-    const auto source = staging(tile, problem.source.memory, input);
-    source.load(buffer);
-    vendor::await_staged();
-    __syncthreads();
+    return {number, tiling.shared ? chain(tile).looking_waves() : 0, tile,
+            site_of(problem.shape, tiling, tile, problem.source.memory, input),
+            site_of(problem.shape, tiling, tile, problem.sink.memory, output)};
+  }
 
+  __device__ __forceinline__ void fetch(const Job& job, std::byte* buffer) const {
+    source(job).load(buffer);
+  }
+
+  __device__ __forceinline__ Pending start(const Job& job, const Pending& previous,
+                                           const std::byte* buffer) const {
+    using Wide = carry_t<Op, Acc>;
+    const Tile& tile = job.tile;
     const Seat seat = this->seat();
-    const Strand<P> strand(problem, tiling, tile, seat);
-    const auto* const in = reinterpret_cast<const In*>(buffer + source.shift());
+    const Strand<P, Size::items> strand(problem, tiling, tile, seat);
+    const auto* const in = reinterpret_cast<const In*>(buffer + job.in.shift);
     const ColumnScan<threads, Acc, Op> scan(
-        problem.op, seat, tile.columns, divide_up(tile.rows(), tiling.items),
+        problem.op, seat, tiling.width.value(), tile.columns,
+        tiling.items.quotient(tile.rows() - 1) + 1,
         strand.empty() ? blank<Flagged<Acc>>() : strand.total(in));
-    const Acc prefix =
-        !strand.empty() && seat.group > 0 ? scan.up_to(seat.group - 1) : blank<Acc>();
-    if (tile.part + 1 < tiling.parts.value()) {
-      chain(tile).publish(strand.empty() ? prefix : scan.total());
+
+    Pending pending = previous;
+    if (!strand.empty() && seat.group > 0) pending.prefix = scan.up_to(seat.group - 1);
+    pending.carry = convert<Acc>(previous.next);
+    if (tile.part + 1 == tiling.parts.value()) return pending;
+
+    const Acc total = strand.empty() ? pending.prefix : scan.total();
+    if (tiling.shared) {
+      chain(tile).publish(total);
+    } else if (!strand.empty()) {
+      const auto wide = convert<Wide>(total);
+      pending.next = tile.part == 0 ? wide : combine(problem.op, previous.next, wide);
     }
-    return prefix;
+    return pending;
   }
 
-  __device__ __forceinline__ void finish(int number, const Pending& prefix, std::byte* buffer,
+  __device__ __forceinline__ void finish(const Job& job, const Pending& pending, std::byte* buffer,
                                          std::byte* spare) const {
-    const Tile tile = tiling.tile(number);
-    const Acc carry = tile.part > 0 ? chain(tile).carry() : prefix;
-
-    const auto sink = staging(tile, problem.sink.memory, output);
-    const int in_shift = staging(tile, problem.source.memory, input).shift();
-    const int out_shift = Size::overwrites ? in_shift : sink.shift();
+    if (job.looking_waves != 0) {
+      chain(job.tile).look_back();
+      __syncthreads();
+    }
+    const int in_shift = job.in.shift;
+    const int out_shift = Size::overwrites ? in_shift : job.out.shift;
     std::byte* const results = Size::overwrites ? buffer : spare;
-    const Strand<P> strand(problem, tiling, tile, seat());
+    const Seat seat = this->seat();
+    const Tile tile = job.tile;
+    const Strand<P, Size::items> strand(problem, tiling, tile, seat);
     if (!strand.empty()) {
       strand.scan(reinterpret_cast<const In*>(buffer + in_shift),
-                  reinterpret_cast<Out*>(results + out_shift), prefix, carry);
+                  reinterpret_cast<Out*>(results + out_shift), pending.prefix,
+                  job.looking_waves != 0 ? chain(tile).carry(job.looking_waves, seat.column)
+                                         : pending.carry);
     }
     __syncthreads();
-    sink.store(results, out_shift);
+    sink(job).store(results, out_shift);
   }
 
  private:
+  template <class Memory>
+  using StagingOf = Staging<threads, Size::items, Memory>;
+
   __device__ __forceinline__ Seat seat() const {
     return {tiling.width.remainder(thread_index()), tiling.width.quotient(thread_index())};
   }
 
-  __device__ __forceinline__ Chain<threads, Acc, Op> chain(const Tile& tile) const {
-    return {board, problem.op, tiling, tile, seat()};
+  __device__ __forceinline__ Chain<threads, Size::shared_width, Acc, Op> chain(
+      const Tile& tile) const {
+    return {board, problem.op, tiling, tile};
   }
 
-  template <class Memory>
-  __device__ __forceinline__ Staging<threads, Size::items, Memory> staging(
-      const Tile& tile, const Memory& memory, const Footing& footing) const {
-    return {problem.shape, tiling, tile, memory, footing};
+  __device__ __forceinline__ StagingOf<decltype(problem.source.memory)> source(
+      const Job& job) const {
+    return {tiling, job.tile, problem.source.memory, input, job.in};
+  }
+
+  __device__ __forceinline__ StagingOf<decltype(problem.sink.memory)> sink(const Job& job) const {
+    return {tiling, job.tile, problem.sink.memory, output, job.out};
   }
 };
 

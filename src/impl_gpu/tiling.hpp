@@ -61,8 +61,11 @@ struct Tile {
 struct Capacity {
   int threads;
   int row_items;     // for each thread, where a tile has one column
-  int column_items;  // and where it has more
-  int split_width;   // the most columns that a chain may have
+  int word_items;    // of which any odd multiple will do
+  int column_items;  // for each thread, where a tile has more columns
+  int solo_chains;   // this many chains fill the device with a block each
+  int solo_width;    // the columns of such a chain
+  int shared_width;  // the most columns of a chain that blocks share
   int packet_items;  // strips are best a multiple of this wide
 };
 
@@ -71,7 +74,8 @@ struct Tiling {
 
   Kind kind;
   bool backwards;  // tiles mirror memory, so a reversed scan goes up them
-  int items;       // consecutive rows for each thread
+  bool shared;     // whether the tiles of a chain go to different blocks
+  Divisor items;   // consecutive rows for each thread
   int groups;      // threads for each column
   int stack;       // strips in a full tile
   Divisor width;
@@ -86,6 +90,8 @@ struct Tiling {
   Index length;
 
   KOKKOS_FORCEINLINE_FUNCTION bool split() const { return parts.value() > 1; }
+
+  int chains() const { return tiles / parts.value(); }
 
   KOKKOS_FORCEINLINE_FUNCTION Tile tile(int number) const {
     const int step = abreast.quotient(number);
@@ -110,10 +116,27 @@ struct Tiling {
   }
 };
 
+// Whether each chain gets a block to itself. Sharing reads memory in order, which is faster for
+// long rows, but narrows strips and spends a whole turn on a row's ragged end.
+inline bool goes_solo(const Shape& shape, Index columns, const Capacity& capacity) {
+  const bool long_rows =
+      columns == 1 && shape.length > Index{6} * capacity.threads * capacity.row_items;
+  return !long_rows &&
+         shape.lines / std::min<Index>(columns, capacity.solo_width) >= capacity.solo_chains;
+}
+
+// A scan of only a few tiles is over sooner in 32 smaller ones.
+inline int row_items(const Shape& shape, const Capacity& capacity) {
+  if (shape.length <= Index{capacity.threads} * capacity.row_items) return capacity.row_items;
+  const Index words =
+      divide_up(shape.length * shape.lines, Index{32} * capacity.threads * capacity.word_items);
+  return static_cast<int>(std::min<Index>((words | 1) * capacity.word_items, capacity.row_items));
+}
+
 // As wide as lets a tile hold whole lines, unless that is narrower than a chain could be.
-inline Index strip_width(Index columns, Index length, const Capacity& capacity) {
+inline Index strip_width(Index columns, Index length, bool solo, const Capacity& capacity) {
   const Index fitting = capacity.threads / divide_up<Index>(length, capacity.column_items);
-  const Index limit = std::max<Index>(fitting, capacity.split_width);
+  const Index limit = std::max<Index>(fitting, solo ? capacity.solo_width : capacity.shared_width);
   if (columns <= limit) return columns;
   const auto widest = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(limit)));
   const Index even = divide_up(columns, divide_up(columns, widest));
@@ -123,7 +146,9 @@ inline Index strip_width(Index columns, Index length, const Capacity& capacity) 
 inline Tiling make_tiling(const Shape& shape, const Layout& out, const Capacity& capacity) {
   using Kind = Tiling::Kind;
   const bool strided = shape.batch_rank > 0 && std::abs(out.stride[0]) < std::abs(out.step);
-  const Index width = strided ? strip_width(shape.extent[0], shape.length, capacity) : 1;
+  const Index columns = strided ? shape.extent[0] : 1;
+  const bool solo = goes_solo(shape, columns, capacity);
+  const Index width = strip_width(columns, shape.length, solo, capacity);
 
   Tiling tiling{};
   tiling.kind = !strided                   ? Kind::rows
@@ -132,13 +157,14 @@ inline Tiling make_tiling(const Shape& shape, const Layout& out, const Capacity&
   tiling.backwards = out.step < 0;
   tiling.length = shape.length;
   tiling.width = Divisor(width);
-  tiling.items = width == 1 ? capacity.row_items : capacity.column_items;
+  const int items = width == 1 ? row_items(shape, capacity) : capacity.column_items;
+  tiling.items = Divisor(items);
   tiling.groups = capacity.threads / tiling.width.value();
-  if (shape.length > tiling.groups * tiling.items && tiling.groups >= 32) {
+  if (shape.length > tiling.groups * items && tiling.groups >= 32) {
     tiling.groups -= tiling.groups % 8;  // so that every part is as aligned as the first
   }
 
-  const Index rows = Index{tiling.groups} * tiling.items;
+  const Index rows = Index{tiling.groups} * items;
   const Index span = std::min(rows, shape.length);
   const Index parts = divide_up(shape.length, span);
   tiling.stack = static_cast<int>(rows / span);
@@ -148,12 +174,15 @@ inline Tiling make_tiling(const Shape& shape, const Layout& out, const Capacity&
 
   const Index chains = divide_up<Index>(tiling.full_strips, tiling.stack) + (tiling.last_width > 0);
   const Index tiles = shape.lines / tiling.sheet_lines * chains * parts;
-  if (tiles > Index{1} << 30) throw LaunchError("the batch has more than 2^30 tiles");
+  if (tiles >= Index{1} << 30) throw LaunchError("the batch has more than 2^30 tiles");
   tiling.tiles = static_cast<int>(tiles);
   tiling.span = Divisor(span);
   tiling.parts = Divisor(parts);
   tiling.sheet_chains = Divisor(chains);
-  tiling.abreast = Divisor(tiling.kind == Kind::some_columns ? chains : 1);
+  tiling.shared = parts > 1 && !solo;
+  tiling.abreast = Divisor(!tiling.shared                      ? tiles / parts
+                           : tiling.kind == Kind::some_columns ? chains
+                                                               : 1);
   return tiling;
 }
 

@@ -71,11 +71,6 @@ inline void launch(const void* kernel, unsigned blocks, int threads, int shared_
 
 // Waves and blocks.
 
-// From 0 to at least one less than the number given to `launch`.
-__device__ __forceinline__ int block_index() {
-  return static_cast<int>(blockIdx.y * gridDim.x + blockIdx.x);
-}
-
 // The compiler's own answer: rocPRIM's calls for this differ between releases.
 __device__ __forceinline__ int wave_size() {
   return static_cast<int>(__builtin_amdgcn_wavefrontsize());
@@ -84,6 +79,10 @@ __device__ __forceinline__ int wave_size() {
 // Every lane of the wave takes part.
 __device__ __forceinline__ std::uint32_t shuffle_up(std::uint32_t word, int distance) {
   return __shfl_up(word, static_cast<unsigned>(distance));
+}
+
+__device__ __forceinline__ std::uint32_t shuffle_down(std::uint32_t word, int distance) {
+  return __shfl_down(word, static_cast<unsigned>(distance));
 }
 
 // A barrier must separate two scans. The operator also sees junk, whose results are dropped.
@@ -106,8 +105,13 @@ __device__ __forceinline__ void store_word(Word* address, Word word) {
   __hip_atomic_store(address, word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
-__device__ __forceinline__ Word increment_word(Word* address) {
-  return __hip_atomic_fetch_add(address, Word{1}, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+// Returns the count so far and adds one. After `period` calls, and no more, the counter is zero.
+__device__ __forceinline__ int count_up_to(unsigned* counter, int period) {
+  const auto count = static_cast<int>(
+      __hip_atomic_fetch_add(counter, 1U, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT));
+  if (count == period - 1)
+    __hip_atomic_store(counter, 0U, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+  return count;
 }
 
 // Between two looks at a word.
@@ -120,11 +124,12 @@ using Packet = std::uint32_t __attribute__((ext_vector_type(4)));
 // Whether `stage` returns before the packet arrives, which `await_staged` waits for.
 inline constexpr bool stages_asynchronously = false;
 
-__device__ __forceinline__ void stage(Packet* shared, const Packet* global) { *shared = *global; }
+template <class T>
+__device__ __forceinline__ void stage(T* shared, const T* global) {
+  *shared = *global;
+}
 
 __device__ __forceinline__ void await_staged() {}
-
-__device__ __forceinline__ void unstage(Packet* global, const Packet& packet) { *global = packet; }
 
 // The block moves `count` consecutive packets, at most `most` for each thread.
 template <int threads, int most>
