@@ -1,10 +1,13 @@
 // All of ksscan, except the headers that need MPI or Kokkos Kernels.
 #pragma once
 
+#include "block.hpp"
 #include "error.hpp"
 #include "half.hpp"
 #include "operators.hpp"
 #include "options.hpp"
 #include "plan.hpp"
 #include "scan.hpp"
+#include "team.hpp"
 #include "transform.hpp"
+#include "wave.hpp"

@@ -99,7 +99,7 @@ impl::Option<impl::Role::keys, View> keys(const View& view) {
 
 /// Accumulates in T, whatever the input and output types are.
 template <class T>
-inline constexpr impl::Flag<impl::Role::accumulate_in, T> accumulate_in{};
+KSSCAN_IMPL_CONSTANT impl::Flag<impl::Role::accumulate_in, T> accumulate_in{};
 
 /// Throws OverflowError if an integer sum does not fit, and validates `segments`. Waits.
 KSSCAN_IMPL_CONSTANT impl::Flag<impl::Role::checked> checked{};

@@ -1,0 +1,71 @@
+// What the scans in a user's kernel need from CUDA and CUB, beyond vendor.hpp.
+// impl_hip/in_kernel.hpp has the same names.
+#pragma once
+
+#include <cub/block/block_scan.cuh>
+#include <cuda/std/functional>
+
+#include <cstdint>
+#include <type_traits>
+
+#include "../operators.hpp"
+#include "vendor.hpp"
+
+namespace ksscan::impl::vendor {
+
+using LaneMask = std::uint32_t;
+
+__device__ __forceinline__ int lane_id() {
+  int lane;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  return lane;
+}
+
+__device__ __forceinline__ int lowest_lane(LaneMask lanes) { return __clz(__brev(lanes)); }
+__device__ __forceinline__ int highest_lane(LaneMask lanes) { return 31 - __clz(lanes); }
+
+__device__ __forceinline__ LaneMask active_lanes() { return __activemask(); }
+
+// All of `lanes` make these calls together.
+
+__device__ __forceinline__ LaneMask ballot(LaneMask lanes, bool vote) {
+  return __ballot_sync(lanes, vote) & lanes;
+}
+
+// Gives junk if `source` is not one of `lanes`.
+__device__ __forceinline__ std::uint32_t shuffle_from(LaneMask lanes, std::uint32_t word,
+                                                      int source) {
+  return __shfl_sync(lanes, word, source);
+}
+
+__device__ __forceinline__ void sync_lanes(LaneMask lanes) { __syncwarp(lanes); }
+
+// A scan over a block of x * y * z threads, with a built-in operator on an arithmetic type.
+template <class T, int x, int y, int z, bool raking, class Op>
+class ShapedScan {
+  // CUB has shorter code for its own sum, which wraps only if it is unsigned.
+  static constexpr bool sum = OneOf<Op, Plus>;
+  using Value = std::conditional_t<sum && Integer<T>, unsigned_t<sizeof(T)>, T>;
+  using Function = std::conditional_t<sum, ::cuda::std::plus<>, Op>;
+  using Scan =
+      cub::BlockScan<Value, x, raking ? cub::BLOCK_SCAN_RAKING : cub::BLOCK_SCAN_WARP_SCANS, y, z>;
+
+ public:
+  using Storage = typename Scan::TempStorage;
+
+  template <bool inclusive>
+  __device__ __forceinline__ static T scan(Storage& storage, T own, T neutral_value, T& total) {
+    auto value = static_cast<Value>(own);
+    Value aggregate;
+    if constexpr (inclusive) {
+      Scan(storage).InclusiveScan(value, value, Function(), aggregate);
+    } else {
+      Scan(storage).ExclusiveScan(value, value, static_cast<Value>(neutral_value), Function(),
+                                  aggregate);
+    }
+    total = static_cast<T>(aggregate);
+    return static_cast<T>(value);
+  }
+};
+
+}  // namespace ksscan::impl::vendor

@@ -1,0 +1,62 @@
+// What the scans in a user's kernel need from HIP and rocPRIM, beyond vendor.hpp.
+// impl_cuda/in_kernel.hpp has the same names.
+#pragma once
+
+#include <hip/hip_runtime.h>
+#include <rocprim/block/block_scan.hpp>
+
+#include <cstdint>
+
+#include "vendor.hpp"
+
+namespace ksscan::impl::vendor {
+
+using LaneMask = std::uint64_t;
+
+__device__ __forceinline__ int lane_id() { return static_cast<int>(__lane_id()); }
+
+__device__ __forceinline__ int lowest_lane(LaneMask lanes) { return __builtin_ctzll(lanes); }
+__device__ __forceinline__ int highest_lane(LaneMask lanes) { return 63 - __builtin_clzll(lanes); }
+
+__device__ __forceinline__ LaneMask active_lanes() { return __ballot(1); }
+
+// All of `lanes` make these calls together. A wave runs in lockstep, so nothing waits for them.
+
+__device__ __forceinline__ LaneMask ballot(LaneMask lanes, bool vote) {
+  return __ballot(vote) & lanes;
+}
+
+// Gives junk if `source` is not one of `lanes`.
+__device__ __forceinline__ std::uint32_t shuffle_from(LaneMask /*lanes*/, std::uint32_t word,
+                                                      int source) {
+  return __shfl(word, source);
+}
+
+__device__ __forceinline__ void sync_lanes(LaneMask /*lanes*/) { rocprim::wave_barrier(); }
+
+// A scan over a block of x * y * z threads, with a built-in operator on an arithmetic type.
+template <class T, int x, int y, int z, bool raking, class Op>
+class ShapedScan {
+  using Algorithm = rocprim::block_scan_algorithm;
+  using Scan =
+      rocprim::block_scan<T, x, raking ? Algorithm::reduce_then_scan : Algorithm::using_warp_scan,
+                          y, z>;
+
+ public:
+  // rocPRIM 6.4 deprecates the type behind this name, and offers no other.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
+  struct Storage : Scan::storage_type {};
+#pragma clang diagnostic pop
+
+  template <bool inclusive>
+  __device__ __forceinline__ static T scan(Storage& storage, T value, T neutral_value, T& total) {
+    if constexpr (inclusive)
+      Scan().inclusive_scan(value, value, total, storage, Op());
+    else
+      Scan().exclusive_scan(value, value, neutral_value, total, storage, Op());
+    return value;
+  }
+};
+
+}  // namespace ksscan::impl::vendor

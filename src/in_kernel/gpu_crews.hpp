@@ -1,0 +1,75 @@
+// The lanes that scan a line together on a GPU: a team's, or one thread's. A crew has `size` lanes
+// in all, and the caller is `lane` of the `width` that it has in wave number `wave`.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include "gpu_wave.hpp"
+#include "partial.hpp"
+
+namespace ksscan::impl {
+
+// Kokkos puts vector lanes along x and a team's threads along y.
+struct TeamCrew {
+  static constexpr LaneMask mask = ~LaneMask{0};  // lanes that do not exist are not waited for
+  static constexpr int first_lane = 0;
+
+  int reach = wave_size();  // no wave of the crew is wider
+  int size = blockDim.x * blockDim.y;
+  int wave = (threadIdx.y * blockDim.x + threadIdx.x) / wave_size();
+  int lane = (threadIdx.y * blockDim.x + threadIdx.x) % wave_size();
+  int width = Kokkos::min(size - wave * wave_size(), reach);
+
+  // Turns the total of this wave into that of the waves before it.
+  // Successive tiles alternate between two sets of slots, which spares them a second barrier.
+  template <class Op, class T, bool tame>
+  __device__ __forceinline__ Scanned<Partial<T, tame>> across_waves(const Op& op,
+                                                                    const Partial<T, tame>& own,
+                                                                    int busy_waves,
+                                                                    bool odd_tile) const {
+    Scanned<Partial<T, tame>> scanned{none<Op, T>(), own, own};
+    if (size <= wave_size()) return scanned;
+    T* const totals = slots<T>() + (odd_tile ? most_waves : 0);
+    if (lane == 0) totals[wave] = own.value;
+    __syncthreads();
+    T total = totals[0];
+#pragma unroll 1
+    for (int next = 1; next < busy_waves; ++next) {
+      if (next == wave) scanned.before = some<Op>(total);
+      total = combine(op, total, totals[next]);
+    }
+    scanned.total = some<Op>(total);
+    return scanned;
+  }
+
+ private:
+  static constexpr int most_waves = 1024 / 32;
+
+  template <class T>
+  __device__ __forceinline__ static T* slots() {
+    __shared__ gpu::Raw<T, 2 * most_waves> shared;
+    return &shared[0];
+  }
+};
+
+// A vector length is a power of two, and at most the wave size.
+struct VectorCrew {
+  static constexpr int wave = 0;
+
+  int size = blockDim.x;
+  int width = size;
+  int reach = size;
+  int lane = threadIdx.x;
+  int first_lane = threadIdx.y * blockDim.x % wave_size();
+  LaneMask mask = first_lanes(size) << first_lane;
+
+  template <class Op, class T, bool tame>
+  __device__ __forceinline__ Scanned<Partial<T, tame>> across_waves(const Op& /*op*/,
+                                                                    const Partial<T, tame>& own,
+                                                                    int /*busy_waves*/,
+                                                                    bool /*odd_tile*/) const {
+    return {none<Op, T>(), own, own};
+  }
+};
+
+}  // namespace ksscan::impl

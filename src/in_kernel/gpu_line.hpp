@@ -1,0 +1,119 @@
+// Scans a line with all the lanes of a GPU team, or with those of one of its threads.
+//
+// The line is taken a tile at a time. Each wave has a contiguous part of the tile, which it loads
+// in a few rounds with neighbouring lanes on neighbouring elements. So accesses coalesce without a
+// transpose in shared memory, all of a tile's loads are in flight at once, and a tile costs one
+// barrier.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <cstddef>
+
+#include "gpu_crews.hpp"
+#include "gpu_steps.hpp"
+#include "partial.hpp"
+
+namespace ksscan::impl {
+
+// Turns each lane's `values`, one per round, into the result over all that precede them in the
+// wave. Returns the wave's total.
+template <class Crew, class Op, class T, bool tame, std::size_t rounds>
+__device__ __forceinline__ Partial<T, tame> scan_rounds(
+    const Crew& crew, const Op& op, Kokkos::Array<Partial<T, tame>, rounds>& values) {
+  const int lane = crew.first_lane + crew.lane;
+#pragma unroll
+  for (int distance = 1; distance < widest_wave; distance *= 2) {
+    if (distance >= crew.reach) continue;
+#pragma unroll
+    for (std::size_t round = 0; round < rounds; ++round) {
+      const auto earlier = read_lane(crew.mask, values[round], lane - distance);
+      if (crew.lane >= distance) values[round] = join(op, earlier, values[round]);
+    }
+  }
+  auto total = none<Op, T>();
+#pragma unroll
+  for (std::size_t round = 0; round < rounds; ++round) {
+    const auto previous = read_lane(crew.mask, values[round], lane - 1);
+    const auto last = read_lane(crew.mask, values[round], crew.first_lane + crew.width - 1);
+    values[round] = crew.lane > 0 ? join(op, total, previous) : total;
+    total = join(op, total, last);
+  }
+  return total;
+}
+
+template <class Crew, class Steps, class Op, class Carry, bool tame>
+__device__ __forceinline__ Partial<Carry, tame> scan_tiles(const Crew& crew, const Steps& steps,
+                                                           const Op& op,
+                                                           Partial<Carry, tame> carry) {
+  using Acc = typename Steps::Acc;
+  constexpr int rounds = Steps::rounds;
+  const int wave_share = wave_size() * rounds;
+  const int tile = crew.size * rounds;
+  const int first = crew.wave * wave_share + crew.lane;
+
+  bool odd_tile = false;
+  for (Index start = 0; start < steps.length(); start += tile, odd_tile = !odd_tile) {
+    const int count = static_cast<int>(Kokkos::min<Index>(steps.length() - start, tile));
+    // The minimum changes no result. It keeps the compiler from holding each round's offsets in
+    // registers for the whole kernel.
+    const int width = Kokkos::min(crew.width, count);
+    auto loaded = blank<Kokkos::Array<typename Steps::Loaded, rounds>>();
+    auto before = blank<Kokkos::Array<Partial<Acc, tame>, rounds>>();
+    auto wave_total = none<Op, Acc>();
+    if (crew.wave * wave_share < count) {
+#pragma unroll
+      for (int round = 0; round < rounds; ++round) {
+        const int step = first + round * width;
+        if (step < count) loaded[round] = steps.load(start + step);
+      }
+#pragma unroll
+      for (int round = 0; round < rounds; ++round) {
+        before[round] = none<Op, Acc>();
+        if (first + round * width >= count) continue;
+#pragma unroll
+        for (int k = 0; k < Steps::run; ++k) {
+          before[round] = join(op, before[round], some<Op>(steps.element(loaded[round], k)));
+        }
+      }
+      wave_total = scan_rounds(crew, op, before);
+    }
+
+    const auto waves = crew.across_waves(op, wave_total, divide_up(count, wave_share), odd_tile);
+    const auto before_wave = join(op, recast<Acc>(carry), waves.before);
+    carry = join(op, carry, recast<Carry>(waves.total));
+
+#pragma unroll
+    for (int round = 0; round < rounds; ++round) {
+      const int step = first + round * width;
+      if (step >= count) continue;
+      auto running = join(op, before_wave, before[round]);
+      auto results = blank<Kokkos::Array<Acc, Steps::run + 1>>();
+      results[0] = running.value;
+#pragma unroll
+      for (int k = 0; k < Steps::run; ++k) {
+        running = join(op, running, some<Op>(steps.element(loaded[round], k)));
+        results[k + 1] = running.value;
+      }
+      steps.store(start + step, results);
+    }
+  }
+  return carry;
+}
+
+template <class Crew, class Line, class Op, class P>
+__device__ __forceinline__ P scan_on_gpu(const Crew& crew, const Line& line, const Op& op,
+                                         const P& seed) {
+  return scan_tiles(crew, ElementSteps<Line>{line}, op, seed);
+}
+
+template <class Crew, class Acc, class In, class Out, class Op, class P>
+  requires(Number<stored_t<In>> && Number<Out> && sizeof(In) <= 8 && sizeof(Out) <= 8)
+__device__ __forceinline__ P scan_on_gpu(const Crew& crew, const ViewLine<Acc, In, Out>& line,
+                                         const Op& op, const P& seed) {
+  const PacketSteps<Acc, In, Out> packets{line};
+  if (packets.fit()) return scan_tiles(crew, packets, op, seed);
+  return scan_tiles(crew, ElementSteps<ViewLine<Acc, In, Out>>{line}, op, seed);
+}
+
+}  // namespace ksscan::impl

@@ -1,0 +1,98 @@
+// How a GPU reads and writes a line: each lane takes a step of `run` elements in each of a tile's
+// `rounds`, which is about 32 bytes in all.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+#include "lines.hpp"
+
+namespace ksscan::impl {
+
+// One element of any line.
+template <class Line>
+struct ElementSteps {
+  using Acc = decltype(std::declval<Line>().load(0));
+  static constexpr int run = 1;
+  static constexpr int rounds = sizeof(Acc) <= 4    ? 8
+                                : sizeof(Acc) <= 8  ? 4
+                                : sizeof(Acc) <= 16 ? 2
+                                                    : 1;
+  using Loaded = Acc;
+
+  const Line& line;
+
+  __device__ __forceinline__ Index length() const { return line.length; }
+  __device__ __forceinline__ Loaded load(Index i) const { return line.load(i); }
+  __device__ __forceinline__ Acc element(const Loaded& loaded, int /*k*/) const { return loaded; }
+  __device__ __forceinline__ void store(Index i, const Kokkos::Array<Acc, 2>& results) const {
+    line.store(i, results[0], results[1]);
+  }
+};
+
+// A run of numbers that one instruction loads and one stores.
+template <class Value, class In, class Out>
+struct PacketSteps {
+  using Acc = Value;
+  static constexpr int widest = sizeof(In) > sizeof(Out) ? sizeof(In) : sizeof(Out);
+  static constexpr int run = widest == 1 ? 8 : 16 / widest;
+  static constexpr int rounds = 2;
+
+  template <class T>
+  struct alignas(run * sizeof(T)) Packet {
+    std::remove_const_t<T> items[run];
+  };
+  using Loaded = Packet<In>;
+
+  const ViewLine<Acc, In, Out>& line;
+
+  __device__ __forceinline__ bool fit() const {
+    return line.in.stride == 1 && line.out.stride == 1 && line.length % run == 0 &&
+           reinterpret_cast<std::uintptr_t>(line.in.data) % sizeof(Packet<In>) == 0 &&
+           reinterpret_cast<std::uintptr_t>(line.out.data) % sizeof(Packet<Out>) == 0;
+  }
+
+  __device__ __forceinline__ Index length() const {
+    return static_cast<std::uint64_t>(line.length) / run;
+  }
+
+  __device__ __forceinline__ Loaded load(Index i) const {
+    return copy(reinterpret_cast<const Loaded*>(line.in.data)[position(i)]);
+  }
+
+  __device__ __forceinline__ Acc element(const Loaded& loaded, int k) const {
+    return line.reverse ? convert<Acc>(loaded.items[run - 1 - k]) : convert<Acc>(loaded.items[k]);
+  }
+
+  // `results` has the value before the first element, and that after each.
+  __device__ __forceinline__ void store(Index i, const Kokkos::Array<Acc, run + 1>& results) const {
+    const auto output = [&](int k) { return line.exclusive ? Acc(results[k]) : results[k + 1]; };
+    Packet<Out> packet;
+#pragma unroll
+    for (int k = 0; k < run; ++k) {
+      packet.items[k] = convert<Out>(line.reverse ? output(run - 1 - k) : output(k));
+    }
+    reinterpret_cast<Words<Packet<Out>>*>(line.out.data)[position(i)] =
+        impl::bit_cast<Words<Packet<Out>>>(packet);
+  }
+
+ private:
+  // Copying whole words keeps the compiler from splitting an access by element.
+  template <class T>
+  struct alignas(T) Words {
+    unsigned_t<(sizeof(T) < 4 ? sizeof(T) : 4)> words[(sizeof(T) + 3) / 4];
+  };
+
+  __device__ __forceinline__ static Loaded copy(const Loaded& packet) {
+    const Words<Loaded> words = reinterpret_cast<const Words<Loaded>&>(packet);
+    return impl::bit_cast<Loaded>(words);
+  }
+
+  __device__ __forceinline__ Index position(Index i) const {
+    return Course{length(), line.reverse}.position(i);
+  }
+};
+
+}  // namespace ksscan::impl

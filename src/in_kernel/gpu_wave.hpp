@@ -1,0 +1,74 @@
+// Scans among any set of a wave's lanes.
+#pragma once
+
+#include <cstdint>
+
+#include "../impl_gpu/shuffle.hpp"
+#include "partial.hpp"
+
+namespace ksscan::impl {
+
+using vendor::LaneMask;
+using vendor::wave_size;
+
+// Loops over the steps of a wave scan end here at the latest, which lets them unroll.
+inline constexpr int widest_wave = 8 * sizeof(LaneMask);
+
+// The lanes [0, count), for a count from 1 to the wave size.
+__device__ __forceinline__ LaneMask first_lanes(int count) {
+  return (LaneMask{2} << (count - 1)) - 1;
+}
+
+// The value that lane `source` holds. All lanes of `mask` call this together.
+template <class T>
+__device__ __forceinline__ T read_lane(LaneMask mask, const T& value, int source) {
+  auto words = gpu::Words<T>::of(value);
+#pragma unroll
+  for (std::uint32_t& word : words.word) word = vendor::shuffle_from(mask, word, source);
+  return words.value();
+}
+
+// The lane of a set that a scan reaches last, or `fallback` if the set is empty.
+__device__ __forceinline__ int last_lane(LaneMask lanes, bool reverse, int fallback) {
+  if (lanes == 0) return fallback;
+  return reverse ? vendor::lowest_lane(lanes) : vendor::highest_lane(lanes);
+}
+
+// The lanes of `mask`, as the group of a scan in registers.
+struct MaskedLanes {
+  LaneMask mask;
+
+  // Sklansky's network needs no count of the active lanes. Before the step for `half`, each lane
+  // has its result within its aligned run of `half` lanes. So a run's total is in its last active
+  // lane, and the lanes of the following run fetch it from there.
+  template <bool inclusive, bool totals, class T, class Op>
+  __device__ __forceinline__ Scanned<partial_t<Op, T>> scan(T value, const Op& op,
+                                                            bool reverse) const {
+    const int lane = vendor::lane_id();
+#pragma unroll
+    for (int half = 1; half < widest_wave; half *= 2) {
+      if (half >= wave_size()) continue;
+      const bool follows = ((lane & half) != 0) != reverse;
+      const LaneMask other_run = first_lanes(half) << ((lane ^ half) & -half);
+      const int source = last_lane(follows ? mask & other_run : 0, reverse, lane);
+      const T earlier = read_lane(mask, value, source);
+      if (source != lane) value = combine(op, earlier, value);
+    }
+
+    Scanned<partial_t<Op, T>> scanned{none<Op, T>(), some<Op>(value), none<Op, T>()};
+    if constexpr (!inclusive) {
+      const LaneMask passed = reverse ? ~first_lanes(lane + 1) : first_lanes(lane + 1) >> 1;
+      const int source = last_lane(mask & passed, reverse, lane);
+      const T earlier = read_lane(mask, value, source);
+      if (source != lane) scanned.before = some<Op>(earlier);
+    }
+    if constexpr (totals) {
+      scanned.total = some<Op>(read_lane(mask, value, last_lane(mask, reverse, lane)));
+    }
+    return scanned;
+  }
+
+  __device__ __forceinline__ void acquire() const {}
+};
+
+}  // namespace ksscan::impl

@@ -1,0 +1,92 @@
+// The body of every call that a team or its vector lanes make.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <type_traits>
+
+#include "dispatch.hpp"
+#include "faults.hpp"
+#include "lines.hpp"
+#include "partial.hpp"
+
+// Reports the call's first fault, or else runs it.
+#define KSSCAN_IMPL_LINE_CALL(name, form, ...)                                                    \
+  using Call = decltype(::ksscan::impl::sort_line_call<::ksscan::impl::Form::form>(__VA_ARGS__)); \
+  KSSCAN_IMPL_UNLESS_FAULTY(                                                                      \
+      name, Call,                                                                                 \
+      ::ksscan::impl::run_line_call<typename Call::type>(                                         \
+          {"ksscan::" name ": `n` is negative",                                                   \
+           "ksscan::" name ": the length of `out` does not suit that of `in`"},                   \
+          __VA_ARGS__))
+
+namespace ksscan::impl {
+
+// A kernel cannot throw, so it aborts with one of these.
+struct Complaints {
+  const char* count;
+  const char* extents;
+};
+
+template <class S, class... Args>
+KOKKOS_FORCEINLINE_FUNCTION auto make_line(const Complaints& complaints, const Args&... args) {
+  using Acc = typename S::Acc;
+  using Out = element_t<typename S::Output>;
+  const bool reverse = value_or<Role::reverse>(false, args...);
+  if constexpr (S::indexed) {
+    using Load = typename S::template Argument<Role::other, 1>;
+    const Course course{static_cast<Index>(pick<Role::other>(args...)), reverse};
+    if (course.length < 0) Kokkos::abort(complaints.count);
+    if constexpr (S::select) {
+      const auto& out = pick<Role::view>(args...);
+      return SelectLine<Acc, Load, Out>{course, pick<Role::other, 1>(args...), strided(out),
+                                        out.extent(0)};
+    } else {
+      return TransformLine<Acc, Load, typename S::template Argument<Role::other, 2>>{
+          course, pick<Role::other, 1>(args...), pick<Role::other, 2>(args...), S::needs_seed};
+    }
+  } else {
+    constexpr int views = S::template count<Role::view>;
+    constexpr bool offsets = S::form == Form::offsets;
+    const auto& in = pick<Role::view>(args...);
+    const auto& out = pick<Role::view, views - 1>(args...);
+    const Index length = static_cast<Index>(out.extent(0)) - (offsets ? 1 : 0);
+    if (views == 1 ? length < 0 : length != static_cast<Index>(in.extent(0))) {
+      Kokkos::abort(complaints.extents);
+    }
+    // Reversed offsets are inclusive, so that each still goes in the slot of its count.
+    return ViewLine<Acc, element_t<typename S::Input>, Out>{
+        {length, reverse}, strided(in), strided(out), offsets ? !reverse : S::needs_seed};
+  }
+}
+
+template <class S, class Handle, class... Args>
+KOKKOS_FORCEINLINE_FUNCTION void run_line_call(const Complaints& complaints, const Handle& handle,
+                                               const Args&... args) {
+  using Acc = typename S::Acc;
+  using Op = typename S::Op;
+  const auto line = make_line<S>(complaints, args...);
+  const Op& op = pick<Role::other, S::template count<Role::other> - 1>(args...);
+
+  synchronize(handle);  // any thread may have written the element that this one reads
+  auto seed = seed_of<S>(args...);
+  if constexpr (HasIdentity<Op, Acc> && !S::template has<Role::init>) {
+    if (line.length == 0) seed = some<Op>(identity<Op, Acc>());
+  }
+  if constexpr (S::init_view) synchronize(handle);  // it may be where the total goes
+
+  auto total = seed;
+  if constexpr (S::template has<Role::sequential>)
+    total = scan_in_order(handle, line, op, seed);
+  else
+    total = recast<Acc>(scan_line(handle, line, op, recast<carry_t<Op, Acc>>(seed)));
+
+  if constexpr (S::form == Form::offsets) {
+    const Acc& last = line.reverse ? seed.value : total.value;
+    if (leads(handle)) line.out[line.length] = convert<element_t<typename S::Output>>(last);
+  }
+  if (total.present) report_total<S>(total.value, leads(handle), args...);
+  synchronize(handle);
+}
+
+}  // namespace ksscan::impl

@@ -1,0 +1,82 @@
+// What the scans in a kernel need of the machine, in code that is not compiled for a GPU.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+
+#include "handles.hpp"
+#include "portable.hpp"
+
+namespace ksscan::impl {
+
+// Waits for the others who share a line, and sees what they wrote.
+template <TeamHandle Team>
+KOKKOS_INLINE_FUNCTION void synchronize(const Team& team) {
+  if (team.team_size() > 1) team.team_barrier();
+}
+
+template <class Team>
+KOKKOS_INLINE_FUNCTION void synchronize(const VectorLanes<Team>& /*lanes*/) {}
+
+// Whether to write what is written once for a line.
+template <TeamHandle Team>
+KOKKOS_INLINE_FUNCTION bool leads(const Team& team) {
+  return team.team_rank() == 0;
+}
+
+template <class Team>
+KOKKOS_INLINE_FUNCTION bool leads(const VectorLanes<Team>& /*lanes*/) {
+  return true;
+}
+
+template <class Handle, class Line, class Op, class P>
+KOKKOS_INLINE_FUNCTION P scan_line(const Handle& handle, const Line& line, const Op& op,
+                                   const P& seed) {
+  return scan_portably(handle, line, op, seed);
+}
+
+// A wave is one lane.
+struct WaveLanes {
+  std::uint64_t mask = 1;
+
+  KOKKOS_INLINE_FUNCTION static int size() { return 1; }
+  KOKKOS_INLINE_FUNCTION static int lane() { return 0; }
+  KOKKOS_INLINE_FUNCTION static std::uint64_t active() { return 1; }
+  KOKKOS_INLINE_FUNCTION static WaveLanes of(std::uint64_t lanes) { return {lanes & 1}; }
+  KOKKOS_INLINE_FUNCTION std::uint64_t ballot(bool vote) const { return vote ? mask : 0; }
+
+  template <bool inclusive, bool totals, class T, class Op>
+  KOKKOS_INLINE_FUNCTION Scanned<partial_t<Op, T>> scan(const T& value, const Op& /*op*/,
+                                                        bool /*reverse*/) const {
+    return {none<Op, T>(), some<Op>(value), some<Op>(value)};
+  }
+
+  template <class Function, class T>
+  KOKKOS_INLINE_FUNCTION T ask(Function& callback, const T& total) const {
+    return convert<T>(callback(total));
+  }
+
+  KOKKOS_INLINE_FUNCTION void acquire() const {}
+};
+
+// So is a block without a team. Larger ones are only parsed here, in a kernel's host pass.
+template <class Shape>
+using RawBlock = WaveLanes;
+
+template <class Shape, class... Storage>
+KOKKOS_INLINE_FUNCTION RawBlock<Shape> raw_block(Storage&... /*storage*/) {
+  if (Shape::threads > 1) Kokkos::abort("ksscan::BlockScan: off a GPU, use BlockScan::of(team)");
+  return {};
+}
+
+template <class Shape, class Team>
+using TeamBlock = PortableBlock<Team>;
+
+template <class Shape, class Team, class... Storage>
+KOKKOS_INLINE_FUNCTION TeamBlock<Shape, Team> team_block(const Team& team,
+                                                         Storage&... /*storage*/) {
+  return {team};
+}
+
+}  // namespace ksscan::impl

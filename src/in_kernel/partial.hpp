@@ -1,0 +1,98 @@
+// The result over some elements, which may be none. Idle lanes and ragged ends hold "none", so the
+// scans are written as if every operator had an identity, and yet no operator sees padding.
+#pragma once
+
+#include <Kokkos_Macros.hpp>
+
+#include "../core/algebra.hpp"
+#include "../core/arguments.hpp"
+
+namespace ksscan::impl {
+
+template <class T, bool tame>
+struct Partial {
+  T value;
+  bool present;
+};
+
+// A tame operator's neutral value stands for "none", at no cost.
+template <class T>
+struct Partial<T, true> {
+  T value;
+  static constexpr bool present = true;
+};
+
+template <class Op, class T>
+using partial_t = Partial<T, Tame<Op, T>>;
+
+template <class Op, class T>
+KOKKOS_FORCEINLINE_FUNCTION partial_t<Op, T> none() {
+  if constexpr (Tame<Op, T>)
+    return {neutral<Op, T>()};
+  else
+    return {blank<T>(), false};
+}
+
+template <class Op, class T>
+KOKKOS_FORCEINLINE_FUNCTION partial_t<Op, T> some(const T& value) {
+  if constexpr (Tame<Op, T>)
+    return {value};
+  else
+    return {value, true};
+}
+
+template <class Op, class T, bool tame>
+KOKKOS_FORCEINLINE_FUNCTION Partial<T, tame> join(const Op& op, const Partial<T, tame>& earlier,
+                                                  const Partial<T, tame>& later) {
+  if constexpr (!tame) {
+    if (!earlier.present) return later;
+    if (!later.present) return earlier;
+  }
+  return some<Op>(combine(op, earlier.value, later.value));
+}
+
+template <class To, class From, bool tame>
+KOKKOS_FORCEINLINE_FUNCTION Partial<To, tame> recast(const Partial<From, tame>& from) {
+  if constexpr (tame)
+    return {convert<To>(from.value)};
+  else
+    return {convert<To>(from.value), from.present};
+}
+
+// What a thread learns from scanning one value of each thread in its group.
+template <class P>
+struct Scanned {
+  P before;   // over the earlier threads
+  P through;  // over those and this one
+  P total;
+};
+
+// What a call with Signature S starts from.
+template <class S, class... Args>
+KOKKOS_FORCEINLINE_FUNCTION auto seed_of([[maybe_unused]] const Args&... args) {
+  using Acc = typename S::Acc;
+  using Op = typename S::Op;
+  if constexpr (S::init_view)
+    return some<Op>(convert<Acc>(*pick<Role::init>(args...).value.data()));
+  else if constexpr (S::template has<Role::init>)
+    return some<Op>(convert<Acc>(pick<Role::init>(args...).value));
+  else if constexpr (S::needs_seed)
+    return some<Op>(identity<Op, Acc>());
+  else
+    return none<Op, Acc>();
+}
+
+// Every thread has a scalar `total` of its own, but a View is the leader's to write.
+template <class S, class... Args>
+KOKKOS_FORCEINLINE_FUNCTION void report_total([[maybe_unused]] const typename S::Acc& total,
+                                              [[maybe_unused]] bool leader,
+                                              [[maybe_unused]] const Args&... args) {
+  using Total = element_t<typename S::template Option<Role::total>>;
+  if constexpr (S::total_view) {
+    if (leader) *pick<Role::total>(args...).value.data() = convert<Total>(total);
+  } else if constexpr (S::total_scalar) {
+    *pick<Role::total>(args...).value = convert<Total>(total);
+  }
+}
+
+}  // namespace ksscan::impl

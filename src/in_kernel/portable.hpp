@@ -1,0 +1,114 @@
+// Scans by a team or its vector lanes, from Kokkos's own collectives. They are right on every back
+// end and suit CPUs, where teams are small and one thread's lanes are a plain loop.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+
+#include "handles.hpp"
+#include "partial.hpp"
+
+namespace ksscan::impl {
+
+// One word at a time, as Kokkos keeps little room for a broadcast.
+template <class Team, class T>
+KOKKOS_INLINE_FUNCTION T broadcast_from(const Team& team, int rank, const T& value) {
+  std::uint64_t words[(sizeof(T) + 7) / 8] = {};
+  __builtin_memcpy(words, &value, sizeof(T));
+  for (std::uint64_t& word : words) team.team_broadcast(word, rank);
+  T result = value;
+  __builtin_memcpy(static_cast<void*>(&result), words, sizeof(T));
+  return result;
+}
+
+// Scans one Partial of each thread. Kokkos's team_scan only adds, so each thread has its turn.
+template <class Team, class Op, class T, bool tame>
+KOKKOS_INLINE_FUNCTION Scanned<Partial<T, tame>> scan_threads(const Team& team, const Op& op,
+                                                              const Partial<T, tame>& own,
+                                                              bool reverse) {
+  Scanned<Partial<T, tame>> scanned{none<Op, T>(), own, none<Op, T>()};
+  for (int turn = 0; turn < team.team_size(); ++turn) {
+    const int rank = reverse ? team.team_size() - 1 - turn : turn;
+    if (rank == team.team_rank()) scanned.before = scanned.total;
+    scanned.total = join(op, scanned.total, broadcast_from(team, rank, own));
+    if (rank == team.team_rank()) scanned.through = scanned.total;
+  }
+  return scanned;
+}
+
+// Continues `running` over elements [begin, end) from left to right, on one lane of this thread.
+template <bool stores, class Team, class Line, class Op, class Carry, bool tame>
+KOKKOS_INLINE_FUNCTION Partial<Carry, tame> walk(const Team& team, const Line& line, const Op& op,
+                                                 Index begin, Index end,
+                                                 Partial<Carry, tame> running) {
+  using Acc = decltype(line.load(0));
+  const auto loop = [&](Partial<Carry, tame>& result) {
+    Partial<Carry, tame> before = result;
+    for (Index i = begin; i < end; ++i) {
+      const Partial<Carry, tame> after = join(op, before, some<Op>(convert<Carry>(line.load(i))));
+      if constexpr (stores) line.store(i, convert<Acc>(before.value), convert<Acc>(after.value));
+      before = after;
+    }
+    result = before;
+  };
+  Kokkos::single(Kokkos::PerThread(team), loop, running);
+  return running;
+}
+
+// Each form of `scan_in_order` and `scan_portably` gives the line's total to all who call it.
+template <class Team, class Line, class Op, class P>
+KOKKOS_INLINE_FUNCTION P scan_in_order(const VectorLanes<Team>& lanes, const Line& line,
+                                       const Op& op, const P& seed) {
+  return walk<true>(lanes.team, line, op, 0, line.length, seed);
+}
+
+template <TeamHandle Team, class Line, class Op, class P>
+KOKKOS_INLINE_FUNCTION P scan_in_order(const Team& team, const Line& line, const Op& op,
+                                       const P& seed) {
+  const Index end = team.team_rank() == 0 ? line.length : 0;
+  return broadcast_from(team, 0, walk<true>(team, line, op, 0, end, seed));
+}
+
+template <class Team, class Line, class Op, class P>
+KOKKOS_INLINE_FUNCTION P scan_portably(const VectorLanes<Team>& lanes, const Line& line,
+                                       const Op& op, const P& seed) {
+  return scan_in_order(lanes, line, op, seed);
+}
+
+// Each thread totals its share of the line, and then scans it.
+template <TeamHandle Team, class Line, class Op, class Carry, bool tame>
+KOKKOS_INLINE_FUNCTION Partial<Carry, tame> scan_portably(const Team& team, const Line& line,
+                                                          const Op& op,
+                                                          const Partial<Carry, tame>& seed) {
+  const Index share = divide_up<Index>(line.length, team.team_size());
+  if (team.team_size() == 1 || share < Line::least_share) {
+    return scan_in_order(team, line, op, seed);
+  }
+  const Index begin = share * team.team_rank();
+  const Index end = Kokkos::min(begin + share, line.length);
+  const auto own = walk<false>(team, line, op, begin, end, none<Op, Carry>());
+  const auto scanned = scan_threads(team, op, own, false);
+  walk<true>(team, line, op, begin, end, join(op, seed, scanned.before));
+  return join(op, seed, scanned.total);
+}
+
+// The threads of a team as the group of a scan in registers; registers.hpp describes groups.
+template <class Team>
+struct PortableBlock {
+  const Team& team;
+
+  template <bool inclusive, bool totals, class T, class Op>
+  KOKKOS_INLINE_FUNCTION auto scan(const T& value, const Op& op, bool reverse) const {
+    return scan_threads(team, op, some<Op>(value), reverse);
+  }
+
+  template <class Function, class T>
+  KOKKOS_INLINE_FUNCTION T ask(Function& callback, const T& total) const {
+    return broadcast_from(team, 0, team.team_rank() == 0 ? convert<T>(callback(total)) : total);
+  }
+
+  KOKKOS_INLINE_FUNCTION void acquire() const {}
+};
+
+}  // namespace ksscan::impl

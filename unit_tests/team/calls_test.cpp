@@ -1,0 +1,148 @@
+// What the calls of a team promise beyond their results: order, accuracy and synchronisation.
+#include <gtest/gtest.h>
+#include <ksscan/team.hpp>
+
+#include <cstdint>
+#include <limits>
+#include <random>
+#include <vector>
+
+#include "expected.hpp"
+#include "launch.hpp"
+
+namespace ksscan::test {
+namespace {
+
+template <class T>
+using Row = Kokkos::View<T*, Kokkos::MemoryUnmanaged>;
+template <class T>
+using Cell = Kokkos::View<T, Kokkos::MemoryUnmanaged>;
+
+// Runs Body{data, n} with one team of each shape, on a copy of `input`.
+template <class Body, class T>
+void expect_result(const std::vector<T>& input, int n, const std::vector<T>& expected,
+                   int scratch_bytes = 0) {
+  for (const TeamShape shape : team_shapes()) {
+    Buffer<T> data(input);
+    launch_teams(1, shape, Body{data.data(), n}, scratch_bytes);
+    EXPECT_TRUE(same_bits(data.values(), expected)) << shape;
+  }
+}
+
+struct ChainThroughScratch {
+  int* data;
+  int n;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const Kokkos::View<int*, ScratchSpace, Kokkos::MemoryUnmanaged> shared(team.team_scratch(0),
+                                                                           n + 1);
+    Kokkos::parallel_for(Kokkos::TeamVectorRange(team, n), [&](int i) { shared(i) = data[i]; });
+    offsets(team, shared);
+    inclusive_max(team, shared, reverse);
+    Kokkos::parallel_for(Kokkos::TeamVectorRange(team, n + 1), [&](int i) { data[i] = shared(i); });
+  }
+};
+
+TEST(TeamCalls, FollowLoopsAndEachOtherWithoutBarriers) {
+  constexpr int n = 1500;
+  std::mt19937_64 random(1);
+  auto input = random_values<int>(n, random);
+  for (int& value : input) value -= 4;  // so that the sums wander
+  auto sums = serial_scan<int, Plus>(input, true, false, 0);
+  sums.outputs.push_back(*sums.total);
+  input.push_back(99);
+  expect_result<ChainThroughScratch>(
+      input, n, serial_scan<int, Maximum>(sums.outputs, false, true, std::nullopt).outputs, 8 * n);
+}
+
+// The cell after the line carries the result from one half to the other.
+struct InOrderByHalves {
+  float* data;
+  int n;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const Cell<float> carry(data + n);
+    inclusive_sum(team, Row<float>(data, n / 2), sequential, init(carry), total(carry));
+    if (team.team_rank() == team.team_size() - 1) {
+      inclusive_sum(vector_lanes(team), Row<float>(data + n / 2, n / 2), sequential, init(carry),
+                    total(carry));
+    }
+  }
+};
+
+TEST(TeamCalls, SequentialMatchesALoopBitForBit) {
+  constexpr int n = 600;
+  std::mt19937_64 random(2);
+  std::vector<float> input(n);
+  for (float& value : input) value = std::uniform_real_distribution<float>(-1, 3)(random);
+  auto scan = serial_scan<float, Plus>(input, false, false, 0.1F);
+  input.push_back(0.1F);
+  scan.outputs.push_back(*scan.total);
+  expect_result<InOrderByHalves>(input, n, scan.outputs);
+}
+
+struct EachOperator {
+  double* data;
+  int n;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const auto row = [&](int k) { return Row<double>(data + k * n, n); };
+    inclusive_product(team, row(0));
+    exclusive_product(team, row(1));
+    inclusive_min(team, row(2));
+    exclusive_min(team, row(3));
+    exclusive_max(team, row(4));
+    inclusive_sum(team, row(5));
+    exclusive_scan(team, row(6), Plus{}, accumulate_in<int>);
+  }
+};
+
+TEST(TeamCalls, EachNameHasItsOperatorAndIdentity) {
+  constexpr double inf = std::numeric_limits<double>::infinity();
+  expect_result<EachOperator, double>(
+      {3, 2, 4, 3, 2, 4, 3, 2, 4, 3, 2, 4, 3, 2, 4, -0.0, -0.0, 1, 1.5, 2.5, 3}, 3,
+      {3, 6, 24, 1, 3, 6, 3, 2, 2, inf, 3, 2, -inf, 3, 3, -0.0, -0.0, 1, 0, 1, 3});
+}
+
+// Each element is under half a float's spacing at the initial value, and so is a small tile's sum.
+struct AddTrifles {
+  float* data;
+  int n;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    transform_inclusive_scan(
+        team, n, [](std::int64_t) { return 0x1p-4F; }, [](std::int64_t, float) {}, Plus{},
+        init(0x1p24F), total(Cell<float>(data)));
+  }
+};
+
+TEST(TeamCalls, FloatSumsDoNotStall) {
+  expect_result<AddTrifles, float>({0}, 1 << 12, {0x1p24F + 0x1p8F});
+}
+
+#if !defined(KSSCAN_TEST_GPU)
+struct Misfit {
+  int* data;
+  int n;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    if (n < 0) select_indices(team, n, [](std::int64_t) { return true; }, Row<int>(data, 2));
+    if (n == 0) offsets(team, Row<int>(data, 0));
+    if (n == 1) offsets(team, Row<int>(data, 1), Row<int>(data + 1, 1));
+    if (n == 2) inclusive_sum(team, Row<int>(data, 2), Row<int>(data + 2, 1));
+  }
+};
+
+TEST(TeamCallsDeathTest, BadLengthsAbort) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  Buffer<int> data({0, 0, 0});
+  const auto run = [&](int n) { launch_teams(1, {1, 1}, Misfit{data.data(), n}); };
+  EXPECT_DEATH(run(-1), "select_indices: `n` is negative");
+  EXPECT_DEATH(run(0), "offsets: the length of `out`");
+  EXPECT_DEATH(run(1), "offsets: the length of `out`");
+  EXPECT_DEATH(run(2), "inclusive_sum: the length of `out`");
+}
+#endif
+
+}  // namespace
+}  // namespace ksscan::test
