@@ -1,16 +1,53 @@
+option(ksscan_BENCHMARK_PEERS "Compare with other libraries as well as with a copy" ON)
+set(ksscan_BENCHMARK_CUB "" CACHE PATH
+    "A folder holding cub/, thrust/ and cuda/, to compare with in place of the CUDA toolkit's")
+
 find_package(benchmark 1.7 REQUIRED)
 
 add_executable(ksscan_bench
   main.cpp
   race.cpp
   dense_cases.cpp
+  in_kernel_cases.cpp
   irregular_cases.cpp
   ksscan_irregular.cpp
   ksscan_max.cpp
   ksscan_sum.cpp
   ksscan_user_op.cpp
+  reproducible_cases.cpp
 )
 target_link_libraries(ksscan_bench PRIVATE benchmark::benchmark)
+
+if(ksscan_BENCHMARK_PEERS)
+  target_sources(ksscan_bench PRIVATE peer_kokkos_scan.cpp peer_kokkos_team.cpp)
+  if(Kokkos_ENABLE_CUDA)
+    set(cub peer_cub_block.cpp peer_cub_by_key.cpp peer_cub_scan.cpp peer_cub_segmented.cpp)
+    target_sources(ksscan_bench PRIVATE ${cub})
+    set_source_files_properties(${cub} PROPERTIES INCLUDE_DIRECTORIES "${ksscan_BENCHMARK_CUB}")
+  elseif(Kokkos_ENABLE_HIP)
+    target_sources(ksscan_bench PRIVATE peer_rocprim.cpp)
+  elseif(NOT Kokkos_ENABLE_SYCL AND NOT Kokkos_ENABLE_OPENACC AND NOT Kokkos_ENABLE_OPENMPTARGET)
+    target_sources(ksscan_bench PRIVATE peer_serial.cpp)
+    find_package(TBB 2021 CONFIG QUIET)
+    if(TBB_FOUND AND LINUX)
+      target_sources(ksscan_bench PRIVATE peer_tbb.cpp)
+      target_link_libraries(ksscan_bench PRIVATE TBB::tbb)
+    endif()
+  endif()
+  if(ksscan_ENABLE_KOKKOS_KERNELS)
+    target_sources(ksscan_bench PRIVATE peer_kokkos_kernels.cpp)
+  endif()
+endif()
 ksscan_kokkos_target(ksscan_bench)
 
 add_test(NAME bench_smoke COMMAND ksscan_bench --size=16 --rounds=1)
+
+# For owners of AMD GPUs; see docs/amd.md.
+if(Kokkos_ENABLE_HIP)
+  add_executable(ksscan_hip_sweep EXCLUDE_FROM_ALL
+    main.cpp race.cpp dense_cases.cpp ksscan_sum.cpp peer_rocprim.cpp hip_sweep.cpp)
+  target_link_libraries(ksscan_hip_sweep PRIVATE benchmark::benchmark)
+  ksscan_kokkos_target(ksscan_hip_sweep)
+  add_custom_target(ksscan_tune_hip USES_TERMINAL VERBATIM
+    COMMAND ksscan_hip_sweep "--benchmark_filter=^sum/(float|bf16)/(line|rows_1000|rows_131072|strided_1000)/")
+endif()

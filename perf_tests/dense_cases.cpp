@@ -37,6 +37,8 @@ void prepare(Race& race, const Shape& shape, const Variant& variant = {}) {
   const Lines<T, Op> job{variant.in_place ? out : in, out, shape, variant.exclusive,
                          variant.reverse};
   fill(job, in);
+  race.facts["length"] = shape.length;
+  race.facts["inner"] = shape.inner;
   if (variant.in_place) race.restore = [&race] { race.call("copy"); };
   race.check = [job] { return is_right(job); };
   invite(race, job);
@@ -114,6 +116,7 @@ const Cases cases([] {
   add_sums<std::int64_t>("int64");
   add_variants<float>("float");
   add_variants<ksscan::BFloat16>("bf16");
+  add_variant<std::int32_t>("in_place/int32", {.in_place = true});  // as Kokkos Kernels scans
   add_sweep();
 });
 

@@ -31,24 +31,17 @@ void reserve(Index bytes) {
   }
 }
 
-struct CopyShare {
-  void operator()(Index part) const {
-    const Index share = (bytes / parts / 64 + 1) * 64;
-    const Index begin = std::min(part * share, bytes);
-    std::memcpy(to + begin, from + begin, std::min(share, bytes - begin));
-  }
-  char* to;
-  const char* from;
-  Index bytes, parts;
-};
-
 // memcpy on every thread, or the device's own asynchronous copy.
 template <class Space>
 void copy(const Space& exec, char* to, const char* from, Index bytes) {
-  if constexpr (on_host) {
+  if constexpr (Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible) {
     const Index parts = exec.concurrency();
+    const Index share = (bytes / parts / 64 + 1) * 64;
     Kokkos::parallel_for("bench::copy", Kokkos::RangePolicy<Space>(exec, 0, parts),
-                         CopyShare{to, from, bytes, parts});
+                         [=](Index part) {
+                           const Index begin = std::min(part * share, bytes);
+                           std::memcpy(to + begin, from + begin, std::min(share, bytes - begin));
+                         });
   } else {
     Kokkos::deep_copy(exec, Unmanaged<char*>(to, bytes), Unmanaged<const char*>(from, bytes));
   }

@@ -117,9 +117,4 @@ inline void invite(Race& race, const Task& task) {
   for (const auto offer : entrants) offer(race, task);
 }
 
-// Peers are not started on shapes where one call would take seconds.
-inline constexpr Index most_launches = 64;  // a call for each line
-inline constexpr Index longest_for_a_team = Index{1} << (on_host ? 30 : 24);  // a team for each
-inline constexpr Index longest_for_a_thread = Index{1} << (on_host ? 30 : 19);
-
 }  // namespace bench
