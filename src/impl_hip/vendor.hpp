@@ -69,6 +69,15 @@ inline void launch(const void* kernel, unsigned blocks, int threads, int shared_
         "the launch");
 }
 
+// A kernel's only argument, to be read afresh from where the launch put it. Otherwise the compiler
+// loads all of it ahead of the main loop, and spills the scalar registers.
+template <class T>
+__device__ __forceinline__ const T& reread(const T& /*argument*/) {
+  auto* address = __builtin_amdgcn_kernarg_segment_ptr();
+  asm volatile("" : "+s"(address));
+  return *static_cast<const T*>((const void*)address);  // only this cast leaves an address space
+}
+
 // Waves and blocks.
 
 // The compiler's own answer: rocPRIM's calls for this differ between releases.
