@@ -15,6 +15,7 @@
 #include "impl_generic/path.hpp"
 #include "impl_generic/reproducible.hpp"
 #include "impl_host/path.hpp"
+#include "impl_host/reproducible.hpp"
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
 #include "impl_gpu/path.hpp"
@@ -71,6 +72,7 @@ template <class Exec>
   requires has_host_path<Exec>
 struct Backend<Exec> {
   static HostPath tuned(const Exec& exec, const char* /*label*/) { return HostPath(exec); }
+  static HostReproduciblePath reproducible(const Exec& exec) { return {HostPath(exec).workers()}; }
   static QueueId queue(const Exec& /*exec*/) { return {}; }
   static bool capturing(const Exec& /*exec*/) { return false; }
 };

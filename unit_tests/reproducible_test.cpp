@@ -5,6 +5,10 @@
 #include "support/bracketing.hpp"
 #include "support/invoke.hpp"
 
+#if defined(KSSCAN_HAVE_HIGHWAY)
+#include <hwy/targets.h>
+#endif
+
 namespace ksscan::test {
 namespace {
 
@@ -82,7 +86,7 @@ TYPED_TEST(ReproducibleSum, AnyShape) {
   expect_bracketing<Sum<TypeParam>>(random_cases(100, 100'000, sizeof(TypeParam)));
 }
 
-TEST(Reproducible, Columns) { expect_bracketing<Sum<float>>(column_cases(4, most)); }
+TEST(Reproducible, Columns) { expect_bracketing<Sum<float>>(column_cases(4, 2 * most)); }
 
 TEST(Reproducible, MixedTypes) { expect_bracketing<Sum<BFloat16, float>>(route_cases(70'000)); }
 
@@ -121,20 +125,32 @@ TEST(Reproducible, KeysRestartTheBracketing) {
   EXPECT_TRUE(scanned(values, keys(to_device(run_of))) == expected);
 }
 
-std::vector<float> transformed(const std::vector<float>& values, float& sum) {
+// The multiplication must be rounded on its own, even where the hardware could fuse it.
+template <class... Options>
+std::vector<float> scaled_and_scanned(const std::vector<float>& values, const Options&... options) {
   const auto view = to_device(values);
-  transform_inclusive_scan(
-      view.size(), KOKKOS_LAMBDA(Index i) { return view(i); },
-      KOKKOS_LAMBDA(Index i, float value) { view(i) = value; }, Plus{}, reproducible, total(sum));
+  const auto load = KOKKOS_LAMBDA(Index i) { return 0.3F * view(i); };
+  const auto store = KOKKOS_LAMBDA(Index i, float value) { view(i) = value; };
+  transform_inclusive_scan(view.size(), load, store, Plus{}, reproducible, options...);
   return to_host(view);
 }
 
 TEST(Reproducible, TransformsHaveTheSameBits) {
   const auto values = weights<float>(200'003);
-  const auto expected = bracketed(values);
+  std::vector<float> scaled = values;
+  for (float& value : scaled) value *= 0.3F;
+  const auto expected = bracketed(scaled);
   float sum = 0;
-  EXPECT_TRUE(transformed(values, sum) == expected);
+  EXPECT_TRUE(scaled_and_scanned(values, total(sum)) == expected);
   EXPECT_EQ(sum, expected.back());
+  EXPECT_TRUE(scaled_and_scanned(values, generic) == expected);
+}
+
+TEST(Reproducible, GivesTheValuesInTheManual) {
+  const auto s = scanned(std::vector<float>(5000, 0.1F));
+  const std::vector<float> listed{0.700000048F, 1.60000002F, 10.1000004F,
+                                  25.6000042F,  409.600067F, 500.000061F};
+  EXPECT_EQ((std::vector<float>{s[6], s[15], s[100], s[255], s[4095], s[4999]}), listed);
 }
 
 // These are a promise to users. A change that breaks this test is wrong.
@@ -174,6 +190,50 @@ TEST(Reproducible, MaximumKeepsTheFirstOfTwoZeros) {
     EXPECT_EQ(fingerprint(to_host(view)), fingerprint(std::vector<float>(values.size(), first)));
   }
 }
+
+#if defined(KSSCAN_HAVE_HIGHWAY)
+// One line at the start of a cache line, as streaming stores need it.
+template <class T>
+void expect_bracketing_on_host(impl::host::Streaming streaming, bool exclusive) {
+  constexpr Index n = 135'061;
+  const auto values = weights<T>(n);
+  auto expected = bracketed(values);
+  if (exclusive) expected.insert(expected.begin(), T(0));
+  expected.resize(n);
+
+  const Kokkos::View<T*, Kokkos::HostSpace> out("out", n);
+  impl::ArrayProblem<T, Plus> problem{};
+  problem.shape.length = n;
+  problem.source.memory.data = values.data();
+  problem.sink.memory.data = out.data();
+  problem.sink.exclusive = exclusive;
+  const auto serially = [](int, impl::host::Workers::Job job, void* context) { job(context); };
+  const impl::HostReproduciblePath path{{3, serially}, streaming};
+  if (!path.takes(problem)) return;  // a target without real vectors
+
+  std::vector<std::byte> scratch(path.plan(problem).scratch_bytes + impl::scratch_alignment);
+  path.run(problem, {impl::align_scratch(scratch.data())});
+  EXPECT_TRUE(std::equal(expected.begin(), expected.end(), out.data()));
+}
+
+TEST(Reproducible, OnEachHighwayTarget) {
+  for (std::int64_t left = hwy::SupportedTargets(); left != 0; left &= left - 1) {
+    SCOPED_TRACE(hwy::TargetName(left & -left));
+    hwy::SetSupportedTargetsForTest(left);  // of which dispatch takes the best that was compiled
+    for (const auto streaming : {impl::host::Streaming::never, impl::host::Streaming::always}) {
+      for (const bool exclusive : {false, true}) {
+        expect_bracketing_on_host<float>(streaming, exclusive);
+        expect_bracketing_on_host<double>(streaming, exclusive);
+      }
+    }
+    if (on_gpu) continue;
+    const Cases cases = random_cases(20, 20'000, 5);
+    expect_bracketing<Sum<Half>>(cases);
+    expect_bracketing<Sum<BFloat16>>(cases);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+#endif
 
 }  // namespace
 }  // namespace ksscan::test

@@ -4,15 +4,16 @@
 
 #include <Kokkos_Macros.hpp>
 
-#include "algebra.hpp"
+#include "../operators.hpp"
 #include "bracketing.hpp"
+#include "values.hpp"
 
 namespace ksscan::impl::bracketing {
 
 // Adding it changes no bit, so it pads ragged ends and stands for "no offset".
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T nothing() {
-  return neutral<Plus, T>();
+  return convert<T>(-0.0F);
 }
 
 // Sklansky's network on x[0, size).
@@ -55,12 +56,14 @@ class Odometer {
     for (T& value : x) value = Plus{}(seed, value);
   }
 
-  // The last output of the finished pieces.
-  KOKKOS_INLINE_FUNCTION T last(T seed) const {
-    T x[1] = {nothing<T>()};
+  KOKKOS_FORCEINLINE_FUNCTION T output(T sum, T seed) const {
+    T x[1] = {sum};
     add_to(x, seed);
     return x[0];
   }
+
+  // The last output of the finished pieces.
+  KOKKOS_INLINE_FUNCTION T last(T seed) const { return output(nothing<T>(), seed); }
 
  private:
   int levels_ = 0;

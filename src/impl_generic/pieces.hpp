@@ -5,6 +5,9 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <cstdint>
+#include <type_traits>
+
 #include "../core/odometer.hpp"
 #include "../core/segmented.hpp"
 #include "chunks.hpp"
@@ -150,6 +153,16 @@ struct VisitPieces {
     }
   }
 
+  // Keeps the compiler from fusing a multiplication in the user's `load` with our addition.
+  KOKKOS_FORCEINLINE_FUNCTION static T rounded(T x) {
+    if constexpr (std::is_floating_point_v<T> && !Addressable<decltype(Plain::source.memory)>) {
+      const volatile T stored = x;
+      return stored;
+    } else {
+      return x;
+    }
+  }
+
   // Returns the end of the piece.
   KOKKOS_INLINE_FUNCTION Index visit(Index line, Index start, Index begin,
                                      bracketing::Odometer<T>& odometer) const {
@@ -165,7 +178,7 @@ struct VisitPieces {
       const auto count = static_cast<int>(Kokkos::min(end - i, Index{leaf}));
       T x[leaf];
       for (int j = 0; j < leaf; ++j)
-        x[j] = j < count ? elements.read(i + j) : bracketing::nothing<T>();
+        x[j] = j < count ? rounded(elements.read(i + j)) : bracketing::nothing<T>();
       bracketing::scan_leaf(x);
       const T total = x[leaf - 1];
       if (pass == Pass::scan) {

@@ -1,0 +1,38 @@
+// The vector kernels of `reproducible` sums, for the best instruction set of this CPU.
+#pragma once
+
+#include <cstdint>
+
+#include "../core/bracketing.hpp"
+
+namespace ksscan::impl::host {
+
+// A piece of level 2, or the part of one that ends a line.
+template <class T>
+struct Piece {
+  static constexpr int level = 2;
+  static constexpr std::int64_t full = bracketing::piece<level>;
+
+  const T* in;
+  T* out;  // may be `in`
+  std::int64_t count;
+  const T* offsets;  // of the levels above, innermost first, and then the seed
+  int levels = 0;
+  bool exclusive;
+  bool streams = false;  // past the caches, and then `out` starts a cache line
+  T last;  // the inclusive result of the element before, and afterwards that of its own last
+  const void* ahead;  // to prefetch meanwhile, `ahead_step` bytes for each element
+  std::int64_t ahead_step = 0;
+};
+
+// Both return the total of a full piece. They are null where there is no kernel.
+template <class T>
+struct BracketedKernels {
+  T (*total)(const T* in) = nullptr;
+  T (*scan)(Piece<T>& piece) = nullptr;
+};
+
+void find_kernels(BracketedKernels<float>& kernels);
+void find_kernels(BracketedKernels<double>& kernels);
+
+}  // namespace ksscan::impl::host
