@@ -12,7 +12,6 @@ using Policy = Kokkos::TeamPolicy<>;
 using Columns = Kokkos::View<double**, Kokkos::LayoutRight>;  // column, level
 using Scratch = Kokkos::View<double*, Policy::execution_space::scratch_memory_space>;
 
-constexpr int levels = 72;
 constexpr double gravity = 9.81;
 constexpr double gas_constant = 287.0;
 constexpr double top_pressure = 1e3;
@@ -20,6 +19,7 @@ constexpr double layer_pressure = 1375.0;
 
 void diagnose(const Columns& temperature, const Kokkos::View<double*>& surface,
               const Columns& height, const Kokkos::View<double*>& energy) {
+  const int levels = temperature.extent_int(1);
   Policy policy(temperature.extent_int(0), Kokkos::AUTO);
   policy.set_scratch_size(0, Kokkos::PerTeam(Scratch::shmem_size(levels)));
   Kokkos::parallel_for(
@@ -45,6 +45,7 @@ void diagnose(const Columns& temperature, const Kokkos::View<double*>& surface,
 
 int main(int argc, char* argv[]) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
+  const int levels = 72;
   const auto surface = make_view<double>("surface", {0, 1500});
   const Columns temperature("temperature", 2, levels);
   const Columns height("height", 2, levels + 1);
