@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from results import Case, Results
@@ -33,7 +34,9 @@ def tick(shape: str) -> str:
     if not number:
         return {"line": "one\nline", "middle": "middle\naxis"}[group]
     n = int(number)
-    return f"$2^{{{n.bit_length() - 1}}}$" if n > 4096 and n.bit_count() == 1 else f"{n:,}"
+    if n > 4096 and n.bit_count() == 1:
+        return "2" + str(n.bit_length() - 1).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return f"{n:,}"
 
 
 def best_share(case: Case, prefix: str) -> float:
@@ -56,11 +59,11 @@ def draw_panel(axes: Axes, cases: list[Case]) -> None:
                 continue
             width, size, order = (2.4, 6.5, 4) if prefix == "ksscan" else (1.0, 4.0, 3)
             axes.plot(xs, ys, label=label, c=colour, marker=marker, lw=width, ms=size, zorder=order)
-        if ticks and x > 0:
+        if x > 0:
             axes.axvline(x - 0.75, color="#d0d0d0", linewidth=0.8)
         if axes.get_subplotspec().is_last_row():  # type: ignore[union-attr]
             centre = (xs[0] + xs[-1]) / 2
-            axes.text(centre, -0.15, caption, ha="center", transform=axes.get_xaxis_transform())
+            axes.text(centre, -0.19, caption, ha="center", transform=axes.get_xaxis_transform())
         x = xs[-1] + 1.5
     axes.set_xticks(list(ticks), list(ticks.values()))
     axes.set_xlim(-0.7, x - 0.8)
@@ -73,7 +76,7 @@ def draw_panel(axes: Axes, cases: list[Case]) -> None:
 def draw(results: Results, path: Path) -> None:
     matplotlib.rcParams.update({"font.size": 9, "svg.hashsalt": "ksscan"})
     figure = Figure(figsize=(9.5, 5.6), layout="constrained")
-    handles = {}
+    handles: dict[str, Artist] = {}
     for row, dtype in enumerate(["float", "bf16"]):
         axes = figure.add_subplot(2, 1, row + 1)
         draw_panel(axes, [case for case in results.of("sum") if case.dtype == dtype])
