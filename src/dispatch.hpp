@@ -19,6 +19,7 @@
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
 #include "impl_gpu/path.hpp"
+#include "impl_gpu/reproducible.hpp"
 #endif
 
 namespace ksscan::impl {
@@ -91,6 +92,10 @@ inline GpuPath gpu_path(const GpuSpace& exec) { return {exec.hip_device(), exec.
 template <>
 struct Backend<GpuSpace> {
   static GpuPath tuned(const GpuSpace& exec, const char* /*label*/) { return gpu_path(exec); }
+  static GpuReproduciblePath reproducible(const GpuSpace& exec) {
+    const GpuPath path = gpu_path(exec);
+    return {path.device, path.stream};
+  }
   static QueueId queue(const GpuSpace& exec) {
     const GpuPath path = gpu_path(exec);
     return {path.device, reinterpret_cast<std::uintptr_t>(path.stream),
