@@ -5,6 +5,7 @@
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/ksscan
 root=$cache/root
 status=$root/var/lib/dpkg/status
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 unshare=(unshare --mount)
 ((EUID == 0)) || unshare+=(--map-root-user)
 
@@ -56,7 +57,7 @@ unpack() {
   sid_apt install --download-only --yes --quiet '?essential' "$@"
   local debs=("$cache"/apt/archives/*.deb) deb name
   echo "dev: unpacking ${#debs[@]} packages"
-  printf '%s\0' "${debs[@]}" | xargs -0 -P "$(nproc)" -I{} dpkg-deb --extract {} "$root"
+  printf '%s\0' "${debs[@]}" | xargs -0 -P "$jobs" -I{} dpkg-deb --extract {} "$root"
   cp /etc/{hosts,passwd,group} "$root/etc"
   in_root ldconfig
   cp "$status" "$status.new"
