@@ -88,7 +88,10 @@ template <class Exec, class P>
 void visit_in_teams(const char* label, const Exec& exec, int team_size, const TeamChunk<P>& chunk) {
   constexpr Index most_teams = 1 << 20;
   const auto teams = static_cast<int>(Kokkos::min(chunk.work(), most_teams));
-  launch_light(label, Kokkos::TeamPolicy<Exec>(exec, teams, team_size), chunk);
+  Kokkos::TeamPolicy<Exec> policy(exec, teams, team_size);
+  // Unused. While its pool of such scratch is empty, Kokkos allocates it anew for each launch.
+  policy.set_scratch_size(1, Kokkos::PerTeam(8));
+  launch_light(label, policy, chunk);
 }
 
 }  // namespace ksscan::impl::plain
