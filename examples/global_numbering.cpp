@@ -1,4 +1,5 @@
 // Give the mesh nodes that each rank owns consecutive global numbers. Run it under mpiexec.
+#include <ksscan/ksscan.hpp>
 #include <ksscan/mpi.hpp>
 
 #include "example.hpp"

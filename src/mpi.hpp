@@ -5,7 +5,8 @@
 
 #include "core/across.hpp"
 #include "core/ranks.hpp"
-#include "ksscan.hpp"
+#include "scan.hpp"
+#include "transform.hpp"
 
 namespace ksscan {
 

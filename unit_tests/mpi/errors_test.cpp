@@ -6,17 +6,13 @@
 
 #include "pieces.hpp"
 
-namespace ksscan::test {
+namespace ksscan::mpi_test {
 namespace {
 
 template <class Exception = Error, class Call>
 void expect_thrown(const std::string& words, const Call& call) {
-  try {
-    call();
-    ADD_FAILURE() << "nothing was thrown, but expected: " << words;
-  } catch (const Exception& error) {
-    EXPECT_NE(std::string(error.what()).find(words), std::string::npos) << error.what();
-  }
+  const std::string message = test::thrown_by<Exception>(call);
+  EXPECT_NE(message.find(words), std::string::npos) << message << "\nlacks: " << words;
 }
 
 TEST(AcrossErrors, OneRanksBadArgumentsStopAllBeforeTheyWrite) {
@@ -25,7 +21,7 @@ TEST(AcrossErrors, OneRanksBadArgumentsStopAllBeforeTheyWrite) {
   const auto out = to_device(poison);
   const std::string where = is_last_rank() ? "" : " (on rank " + std::to_string(rank_count() - 1);
   expect_thrown(
-      "ksscan::inclusive_sum: out \"piece\" has extents (2) but needs (3), as in \"piece\" has "
+      "ksscan::inclusive_sum: out \"values\" has extents (2) but needs (3), as in \"values\" has "
       "(3)" +
           where,
       [&] { inclusive_sum(in, out, world()); });
@@ -112,4 +108,4 @@ TEST(AcrossChecked, TheGlobalTotalMustFitToo) {
 }
 
 }  // namespace
-}  // namespace ksscan::test
+}  // namespace ksscan::mpi_test

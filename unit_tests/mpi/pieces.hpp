@@ -1,6 +1,7 @@
-// Splits a line among the ranks, and moves its pieces to and from the device.
+// Splits a line among the ranks.
 #pragma once
 
+#include <ksscan/ksscan.hpp>
 #include <ksscan/mpi.hpp>
 
 #include <algorithm>
@@ -8,7 +9,12 @@
 #include <random>
 #include <vector>
 
-namespace ksscan::test {
+#include "../support/views.hpp"
+
+namespace ksscan::mpi_test {
+
+using test::to_device;
+using test::to_host;
 
 inline int my_rank() {
   int rank = 0;
@@ -51,18 +57,4 @@ std::vector<T> part(const std::vector<T>& whole, Span span) {
   return {whole.begin() + span.begin, whole.begin() + span.end};
 }
 
-template <class T>
-Kokkos::View<T*> to_device(const std::vector<T>& values) {
-  const Kokkos::View<T*> view("piece", values.size());
-  Kokkos::deep_copy(view, Kokkos::View<const T*, Kokkos::HostSpace>(values.data(), values.size()));
-  return view;
-}
-
-template <class T>
-std::vector<T> to_host(const Kokkos::View<T*>& view) {
-  std::vector<T> values(view.size());
-  Kokkos::deep_copy(Kokkos::View<T*, Kokkos::HostSpace>(values.data(), values.size()), view);
-  return values;
-}
-
-}  // namespace ksscan::test
+}  // namespace ksscan::mpi_test

@@ -8,7 +8,7 @@
 
 #include "pieces.hpp"
 
-namespace ksscan::test {
+namespace ksscan::mpi_test {
 namespace {
 
 using Word = std::int64_t;
@@ -246,4 +246,4 @@ TEST(Across, StaysWithinItsCommunicator) {
 }
 
 }  // namespace
-}  // namespace ksscan::test
+}  // namespace ksscan::mpi_test
