@@ -31,7 +31,7 @@ in_root() {
 sid_apt() {
   local mirror
   mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' |
-    grep -m1 -E '/debian(\.list)?/$') ||
+    grep -E '/debian(\.list)?/$' | sed -n 1p) ||
     die "no Kokkos and no Debian mirror found. Set Kokkos_ROOT to an installed Kokkos."
   mkdir -p "$cache"/apt/{lists,archives}/partial
   echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror sid main" \
