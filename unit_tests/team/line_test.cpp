@@ -219,7 +219,9 @@ TYPED_TEST(LineScan, EqualsTheSerialScan) {
   for (const TeamShape shape : team_shapes()) {
     for (const bool by_lanes : {false, true}) {
       // A GPU's largest tile, or enough for CPU threads to share.
-      const int tile = wave_size() == 1 ? 400 : 16 * shape.lanes * (by_lanes ? 1 : shape.threads);
+      const int lanes = shape.lanes * (by_lanes ? 1 : shape.threads);
+      const int per_lane = sizeof(typename TypeParam::Acc) > 16 ? 2 : 16;
+      const int tile = wave_size() == 1 ? 400 : per_lane * lanes;
       for (const int length :
            {0, 1, 72, tile, draw(tile), 2 * tile + 8 * draw(9), draw(3 * tile)}) {
         const bool packed = length % 8 == 0 && draw(4) > 0;
