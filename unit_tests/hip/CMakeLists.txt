@@ -4,60 +4,122 @@ include(emulator/emulator.cmake)
 set(architectures gfx90a gfx942 gfx1100)
 add_custom_target(ksscan_hip_tests ALL)
 
-# ksscan_emulated_test(name SOURCE [ARCHITECTURES ...]) makes the GoogleTest program hip_<name>_<arch>
-# for each architecture, from one HIP source file.
-function(ksscan_emulated_test name source)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" ARCHITECTURES)
+function(ksscan_hip_test name)
+  add_test(NAME hip.${name} COMMAND ${ARGN})
+  set_tests_properties(hip.${name} PROPERTIES LABELS hip)
+endfunction()
+
+# Links the GoogleTest program hip_<name> from the emulator and the targets or objects that follow.
+function(ksscan_hip_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LINK)
+  add_executable(hip_${name} ${arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(hip_${name} PRIVATE ${arg_LINK} ksscan_emulator GTest::gtest_main Kokkos::kokkoscore)
+  add_dependencies(ksscan_hip_tests hip_${name})
+endfunction()
+
+# Makes a test for each architecture from HIP source files that use GoogleTest.
+function(ksscan_emulated_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ARCHITECTURES;FLAGS")
   if(NOT arg_ARCHITECTURES)
     set(arg_ARCHITECTURES ${architectures})
   endif()
   foreach(arch IN LISTS arg_ARCHITECTURES)
-    set(target hip_${name}_${arch})
     set(halves "")
-    ksscan_emulated_objects(halves ${target} ${source} ${arch})
-    add_executable(${target} ${halves})
-    target_link_libraries(${target} PRIVATE ksscan_emulator GTest::gtest_main Kokkos::kokkoscore)
-    add_dependencies(ksscan_hip_tests ${target})
-    add_test(NAME hip.${name}.${arch} COMMAND ${target})
-    set_tests_properties(hip.${name}.${arch} PROPERTIES LABELS hip)
+    foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
+      cmake_path(GET source STEM stem)
+      ksscan_emulated_objects(halves ${stem}_${arch} ${source} ${arch} ${arg_FLAGS})
+    endforeach()
+    ksscan_hip_program(${name}_${arch} ${halves})
+    ksscan_hip_test(${name}.${arch} hip_${name}_${arch} --gtest_brief=1)
   endforeach()
 endfunction()
 
 ksscan_emulated_test(emulator emulator_test.cpp ARCHITECTURES gfx90a gfx1100)
 
-# The library's kernels. Only the files in kernels/ are compiled for each architecture.
-set(core ${PROJECT_SOURCE_DIR}/src/core)
-add_library(ksscan_hip_core STATIC ${core}/arrange.cpp ${core}/call.cpp ${core}/overlap.cpp ${core}/plan.cpp)
-target_compile_features(ksscan_hip_core PUBLIC cxx_std_20)
-target_include_directories(ksscan_hip_core PUBLIC ${PROJECT_BINARY_DIR}/include)
+# The library's kernels. Their tests are plain C++, compiled once for all architectures.
+set(src ${PROJECT_SOURCE_DIR}/src)
+set(here ${CMAKE_CURRENT_BINARY_DIR})
+set(core arrange cache call overlap plan workspace)
+list(TRANSFORM core REPLACE .+ ${src}/core/\\0.cpp)
+add_library(ksscan_hip_support STATIC ${core} staged_trial.cpp ../support/run.cpp)
+target_include_directories(ksscan_hip_support PUBLIC ${PROJECT_BINARY_DIR}/include)
+target_compile_options(ksscan_hip_support PUBLIC -O1)
+target_link_libraries(ksscan_hip_support PUBLIC ksscan_emulator ksscan_test_cases GTest::gtest Kokkos::kokkoscore)
+ksscan_warnings(ksscan_hip_support)
 
-add_library(ksscan_hip_cases OBJECT kernels_test.cpp reproducible_test.cpp staged_trial.cpp ../support/run.cpp)
-target_compile_options(ksscan_hip_cases PRIVATE -O1)
-target_link_libraries(ksscan_hip_cases PUBLIC
-  ksscan_emulator ksscan_hip_core ksscan_test_cases GTest::gtest_main Kokkos::kokkoscore)
-ksscan_warnings(ksscan_hip_cases)
+# Runs <name>_test.cpp on the kernels in SOURCES, and checks their assembly. Those of the first
+# file, if TUNED, must also be free of spills and move 128 bits at once.
+function(ksscan_kernel_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg TUNED "" "SOURCES;ARCHITECTURES")
+  add_library(ksscan_hip_${name} OBJECT ${name}_test.cpp)
+  target_link_libraries(ksscan_hip_${name} PUBLIC ksscan_hip_support)
+  ksscan_warnings(ksscan_hip_${name})
+
+  foreach(arch IN LISTS arg_ARCHITECTURES)
+    set(halves "")
+    set(listings "")
+    foreach(source IN LISTS arg_SOURCES)
+      cmake_path(GET source STEM stem)
+      ksscan_emulated_objects(halves ${stem}_${arch} ${source} ${arch})
+      ksscan_assembly(listings ${stem}_${arch} ${arch})
+    endforeach()
+    add_library(ksscan_${name}_${arch} STATIC ${halves})
+    set_target_properties(ksscan_${name}_${arch} PROPERTIES LINKER_LANGUAGE CXX)
+    ksscan_hip_program(${name}_${arch} $<TARGET_OBJECTS:ksscan_hip_${name}>
+                       LINK ksscan_${name}_${arch} ksscan_hip_support)
+    ksscan_hip_test(${name}.${arch} hip_${name}_${arch} --gtest_brief=1)
+
+    add_custom_target(ksscan_${name}_${arch}_assembly DEPENDS ${listings})
+    add_dependencies(ksscan_${name}_${arch}_assembly ksscan_${name}_${arch})
+    add_dependencies(ksscan_hip_tests ksscan_${name}_${arch}_assembly)
+    if(arg_TUNED)
+      list(PREPEND listings --tuned)
+    endif()
+    ksscan_hip_test(isa.${name}.${arch} ${check_isa} ${listings})
+  endforeach()
+endfunction()
+
+set(check_isa Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/check_isa.py)
+ksscan_kernel_test(kernels TUNED ARCHITECTURES ${architectures}
+                   SOURCES ${src}/compiled/gpu_sums.cpp kernels/shipped.cpp kernels/shrunk.cpp)
+ksscan_kernel_test(reproducible ARCHITECTURES gfx90a gfx1100 SOURCES kernels/reproducible.cpp)
 
 foreach(arch IN LISTS architectures)
-  set(halves "")
-  ksscan_emulated_objects(halves sums_${arch} ${PROJECT_SOURCE_DIR}/src/compiled/gpu_sums.cpp ${arch})
-  foreach(file IN ITEMS shipped shrunk reproducible)
-    ksscan_emulated_objects(halves ${file}_${arch} kernels/${file}.cpp ${arch})
-  endforeach()
-  add_executable(hip_kernels_${arch} ${halves})
-  target_link_libraries(hip_kernels_${arch} PRIVATE ksscan_emulator ksscan_hip_cases)
-  add_dependencies(ksscan_hip_tests hip_kernels_${arch})
-  add_test(NAME hip.kernels.${arch} COMMAND hip_kernels_${arch})
+  ksscan_hipcc(${here}/careless_${arch}.ll kernels/careless.cpp ${arch} ${ksscan_device_half})
+  ksscan_assembly(careless careless_${arch} ${arch})
+  ksscan_hip_test(isa.finds_faults.${arch} ${check_isa} --tuned careless_${arch}.txt)
+  set_tests_properties(hip.isa.finds_faults.${arch} PROPERTIES PASS_REGULAR_EXPRESSION
+    "invalidates a cache.*spills.*no 128-bit global load.*no 128-bit global store")
 endforeach()
+add_custom_target(ksscan_careless_kernels DEPENDS ${careless})
+add_dependencies(ksscan_hip_tests ksscan_careless_kernels)
+
+ksscan_emulated_objects(dispatch dispatch dispatch_test.cpp gfx90a)
+ksscan_hip_program(dispatch ${dispatch} LINK ksscan_kernels_gfx90a ksscan_hip_support)
+ksscan_hip_test(dispatch hip_dispatch --gtest_brief=1)
+
+# The tests must give `symptom` when the kernels come from a copy of src/ with one fault in it.
+function(ksscan_mutant name symptom)
+  set(copy ${here}/${name})
+  add_custom_command(OUTPUT ${copy}/shrunk.cpp DEPENDS mutate.py ksscan_kernels_gfx90a VERBATIM
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/mutate.py ${name} ${src} ${copy}/ksscan
+    COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/kernels/shrunk.cpp ${copy})
+  ksscan_hipcc(${copy}.ll ${copy}/shrunk.cpp gfx90a ${ksscan_device_half} -cuid=shrunk_gfx90a
+               -I${copy} -I${CMAKE_CURRENT_SOURCE_DIR}/kernels)
+  ksscan_retarget(${copy}.device.o ${copy}.ll)
+  ksscan_hip_program(${name} ${copy}.device.o $<TARGET_OBJECTS:ksscan_hip_kernels>
+                     LINK ksscan_kernels_gfx90a ksscan_hip_support)
+  # ctest counts an abort as a failure whatever the output, but not a shell's exit status.
+  ksscan_hip_test(mutant.${name} sh -c "\"$0\" --gtest_filter=Shrunk.* --gtest_break_on_failure || true"
+                  $<TARGET_FILE:hip_${name}>)
+  set_tests_properties(hip.mutant.${name} PROPERTIES PASS_REGULAR_EXPRESSION ${symptom})
+endfunction()
+
+ksscan_mutant(dropped_barrier " is .*, not ")
+ksscan_mutant(swapped_operands " is .*, not ")
+ksscan_mutant(tile_from_block_index "emulator: hang")
 
 # The scans inside a kernel, at both wave sizes.
-foreach(arch IN ITEMS gfx90a gfx1100)
-  set(halves "")
-  foreach(file IN ITEMS block calls line wave)
-    ksscan_emulated_objects(halves ${file}_${arch} ../team/${file}_test.cpp ${arch} -DKSSCAN_TEST_EMULATED)
-  endforeach()
-  add_executable(hip_in_kernel_${arch} ${halves})
-  target_link_libraries(hip_in_kernel_${arch} PRIVATE ksscan_emulator GTest::gtest_main Kokkos::kokkoscore)
-  add_dependencies(ksscan_hip_tests hip_in_kernel_${arch})
-  add_test(NAME hip.in_kernel.${arch} COMMAND hip_in_kernel_${arch})
-  set_tests_properties(hip.in_kernel.${arch} PROPERTIES LABELS hip)
-endforeach()
+ksscan_emulated_test(in_kernel
+  ../team/block_test.cpp ../team/calls_test.cpp ../team/line_test.cpp ../team/wave_test.cpp
+  ARCHITECTURES gfx90a gfx1100 FLAGS -DKSSCAN_TEST_EMULATED)

@@ -23,9 +23,10 @@ struct HipPath {
 };
 
 template <class K>
-using PlainProblem = impl::Problem<
-    impl::Source<typename K::Acc, impl::Array<const typename K::In>, typename K::Out>,
-    impl::Sink<typename K::Acc, impl::Array<typename K::Out>, typename K::Out>, typename K::Op>;
+using PlainProblem =
+    impl::Problem<impl::Source<typename K::Acc, impl::Array<const typename K::In>, typename K::Out>,
+                  impl::Sink<typename K::Acc, impl::Array<typename K::Out>, typename K::Out>,
+                  typename K::Op>;
 
 template <class K>
 using SegmentedProblem = impl::SegmentedProblem<PlainProblem<K>, impl::SegmentSearch<Index>>;

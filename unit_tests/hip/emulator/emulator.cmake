@@ -37,16 +37,35 @@ function(ksscan_hipcc output source arch)
     COMMENT "hipcc: ${name}" COMMAND_EXPAND_LISTS VERBATIM)
 endfunction()
 
-# Compiles the host and device halves of `source` for the emulator, into files whose names start
-# with `stem`, and appends the two objects to the variable `objects`. Further arguments are flags.
+set(ksscan_host_half --cuda-host-only -O0 -fPIC -c)
+set(ksscan_device_half --cuda-device-only -O3 -emit-llvm -S)
+
+# Makes an object file for this CPU from a device half.
+function(ksscan_retarget object device_half)
+  cmake_path(GET object FILENAME name)
+  file(GLOB scripts ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/*.py)
+  add_custom_command(OUTPUT ${object} DEPENDS ${device_half} ${scripts}
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/retarget.py
+            ${ksscan_HIP_LLVM_DIR} ${device_half} ${object}
+    COMMENT "Retargeting: ${name}" VERBATIM)
+endfunction()
+
+# Compiles both halves of `source` for the emulator, into files whose names start with `stem`, and
+# appends the two objects to the variable `objects`. Further arguments are flags.
 function(ksscan_emulated_objects objects stem source arch)
   set(prefix ${CMAKE_CURRENT_BINARY_DIR}/${stem})
-  file(GLOB scripts ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/*.py)
-  ksscan_hipcc(${prefix}.host.o ${source} ${arch} ${ARGN} -cuid=${stem} --cuda-host-only -O0 -fPIC -c)
-  ksscan_hipcc(${prefix}.ll ${source} ${arch} ${ARGN} -cuid=${stem} --cuda-device-only -O3 -emit-llvm -S)
-  add_custom_command(OUTPUT ${prefix}.device.o DEPENDS ${prefix}.ll ${scripts}
-    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/retarget.py
-            ${ksscan_HIP_LLVM_DIR} ${prefix}.ll ${prefix}.device.o
-    COMMENT "Retargeting ${stem}" VERBATIM)
+  ksscan_hipcc(${prefix}.host.o ${source} ${arch} ${ARGN} -cuid=${stem} ${ksscan_host_half})
+  ksscan_hipcc(${prefix}.ll ${source} ${arch} ${ARGN} -cuid=${stem} ${ksscan_device_half})
+  ksscan_retarget(${prefix}.device.o ${prefix}.ll)
   set(${objects} ${${objects}} ${prefix}.host.o ${prefix}.device.o PARENT_SCOPE)
+endfunction()
+
+# Finishes compiling the device half <stem>.ll for the GPU, and appends the file of its assembly to
+# the variable `list`.
+function(ksscan_assembly list stem arch)
+  set(prefix ${CMAKE_CURRENT_BINARY_DIR}/${stem})
+  add_custom_command(OUTPUT ${prefix}.txt DEPENDS ${prefix}.ll
+    COMMAND ${ksscan_HIP_LLVM_DIR}/llc -O3 -mcpu=${arch} ${prefix}.ll -o ${prefix}.txt
+    COMMENT "Assembly: ${stem}" VERBATIM)
+  set(${list} ${${list}} ${prefix}.txt PARENT_SCOPE)
 endfunction()

@@ -4,6 +4,7 @@
 // message and abort.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <iosfwd>
 
@@ -23,18 +24,17 @@ struct Schedule {
 
 std::ostream& operator<<(std::ostream& out, const Schedule& schedule);
 
-// What the device reports about itself.
-struct Device {
-  int compute_units = 4;
-  int blocks_per_compute_unit = 2;
+inline Schedule schedule;
+
+struct Usage {
+  std::size_t lds_bytes = 0;  // static and dynamic, of one block
+  // Accesses by one lane to global memory, of any width. Only stores include flat addresses.
+  std::int64_t loads = 0;
+  std::int64_t stores = 0;
+  std::int64_t dpp_moves = 0;  // by one lane; the mark of rocPRIM's scans
 };
 
-inline Schedule schedule;
-inline Device device;
-
-// The mangled name of the kernel launched last, and how many have been launched.
-inline const char* last_kernel = "";
-inline std::int64_t launches = 0;
+inline Usage last_launch;
 
 // Of the architecture that this program's kernels were compiled for.
 int wave_size();

@@ -76,7 +76,11 @@ int dpp_source(int control) {
 extern "C" {
 
 void emulator_step(int position) { current.lane->wait(Step::plain, position); }
-void emulator_global_write(int position) { current.lane->wait(Step::global_write, position); }
+void emulator_global_read() { ++emulator::last_launch.loads; }
+void emulator_global_write(int position) {
+  ++emulator::last_launch.stores;
+  current.lane->wait(Step::global_write, position);
+}
 void emulator_unmodelled(const char* name) { emulator::stop(std::string("no model of ") + name); }
 
 uint32_t amdgcn_workitem_id_x() { return current.lane->thread[0]; }
@@ -97,6 +101,9 @@ const void* amdgcn_implicitarg_ptr() {
   for (int i = 0; i < 3; ++i) hidden.block[i] = current.launch->block[i];
   return &hidden;
 }
+
+// Only the first argument is there.
+const void* amdgcn_kernarg_segment_ptr() { return current.launch->arguments[0]; }
 
 void amdgcn_s_barrier() { meet(0, Step::barrier); }
 void amdgcn_s_sleep(int) { meet(0, Step::sleep); }
@@ -129,6 +136,7 @@ uint32_t amdgcn_ds_swizzle(uint32_t value, int pattern) {
 
 uint32_t amdgcn_update_dpp_i32(uint32_t old, uint32_t value, int control, int rows, int banks,
                                Flag zero_if_no_source) {
+  ++emulator::last_launch.dpp_moves;
   meet(value);
   const int lane = own_lane();
   if (!(rows >> lane / 16 & 1) || !(banks >> lane % 16 / 4 & 1)) return old;

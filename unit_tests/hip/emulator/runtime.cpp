@@ -16,6 +16,9 @@ namespace {
 using emulator::Kernel;
 using emulator::Module;
 
+constexpr int compute_units = 4;
+constexpr int blocks_per_compute_unit = 2;
+
 struct CallConfiguration {
   dim3 grid, block;
   std::size_t dynamic_lds;
@@ -35,9 +38,13 @@ std::map<const void*, const Kernel*>& kernels() {
 
 hipError_t fail(hipError_t error) { return last_error = error; }
 
-bool fits_lds(const Kernel& kernel, std::size_t bytes) {
-  for (int i = 0; i < kernel.lds_count; ++i) bytes += kernel.lds[i].bytes;
-  return bytes <= emulator::lds_bytes;
+std::size_t total_lds(const Kernel& kernel, std::size_t dynamic) {
+  for (int i = 0; i < kernel.lds_count; ++i) dynamic += kernel.lds[i].bytes;
+  return dynamic;
+}
+
+bool fits_lds(const Kernel& kernel, std::size_t dynamic) {
+  return total_lds(kernel, dynamic) <= emulator::lds_bytes;
 }
 
 // HIP limits the threads along each axis, where CUDA limits the blocks.
@@ -92,8 +99,7 @@ hipError_t hipLaunchKernel(const void* stub, dim3 grid, dim3 block, void** argum
     return fail(hipErrorInvalidConfiguration);
   }
   if (!fits_lds(kernel, lds)) return fail(hipErrorInvalidValue);
-  emulator::last_kernel = kernel.name;
-  ++emulator::launches;
+  emulator::last_launch = {.lds_bytes = total_lds(kernel, lds)};
   emulator::run({&kernel, arguments, {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, lds});
   return hipSuccess;
 }
@@ -106,7 +112,7 @@ hipError_t hipFuncSetAttribute(const void* stub, hipFuncAttribute attribute, int
 
 hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* stub, int,
                                                         size_t lds) {
-  *blocks = fits_lds(*kernels().at(stub), lds) ? emulator::device.blocks_per_compute_unit : 0;
+  *blocks = fits_lds(*kernels().at(stub), lds) ? blocks_per_compute_unit : 0;
   return hipSuccess;
 }
 
@@ -114,7 +120,7 @@ hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int
   if (device != 0) return fail(hipErrorInvalidDevice);
   switch (attribute) {
     case hipDeviceAttributeMultiprocessorCount:
-      *value = emulator::device.compute_units;
+      *value = compute_units;
       return hipSuccess;
     case hipDeviceAttributeWarpSize:
       *value = compiled_wave_size;

@@ -15,14 +15,16 @@ from control_flow import Loop, flatten, nest
 POSITION = "<position>"
 STEP = f"  call void @emulator_step(i32 {POSITION})"
 GLOBAL_WRITE = f"  call void @emulator_global_write(i32 {POSITION})"
+GLOBAL_READ = "  call void @emulator_global_read()"
 SET_POSITION = f"  store i32 {POSITION}, ptr @emulator_position"
 DECLARATIONS = """
 @emulator_position = external global i32
 declare void @emulator_step(i32)
+declare void @emulator_global_read()
 declare void @emulator_global_write(i32)
 """
 
-LDS, CONSTANT, PRIVATE = "3", "4", "5"
+GLOBAL, LDS, CONSTANT, PRIVATE = "1", "3", "4", "5"
 POINTER = r"ptr(?: addrspace\((\d)\))? "
 CALLEE = re.compile(r"\bcall .*?@([\w.]+)\(")
 OPCODE = re.compile(r"  (?:%\S+ = )?(\w+)")
@@ -60,6 +62,8 @@ def _mark(lines: Sequence[str], wave_instructions: Collection[str]) -> Iterator[
         elif opcode == "load" and _address_space(opcode, line) not in (CONSTANT, PRIVATE):
             if not reading or " atomic " in line:
                 yield STEP
+            if _address_space(opcode, line) == GLOBAL:
+                yield GLOBAL_READ
             reading = True
         elif opcode in ("store", "atomicrmw", "cmpxchg"):
             space = _address_space(opcode, line)
