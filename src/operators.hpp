@@ -24,6 +24,12 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr bool is_nan([[maybe_unused]] const T& valu
   }
 }
 
+// Between values and not references, so that it needs no branch.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION constexpr T choose(bool first, T a, T b) {
+  return first ? a : b;
+}
+
 }  // namespace impl
 
 /// a + b. Integers wrap.
@@ -60,7 +66,9 @@ struct Minimum {
   template <class T>
     requires requires(const T& x) { x < x; }
   KOKKOS_FORCEINLINE_FUNCTION constexpr T operator()(const T& a, const T& b) const {
-    return b < a || impl::is_nan(b) ? b : a;
+    const bool smaller = b < a;
+    const bool nan = impl::is_nan(b);
+    return impl::choose(smaller || nan, b, a);
   }
 };
 
@@ -69,7 +77,9 @@ struct Maximum {
   template <class T>
     requires requires(const T& x) { x < x; }
   KOKKOS_FORCEINLINE_FUNCTION constexpr T operator()(const T& a, const T& b) const {
-    return a < b || impl::is_nan(b) ? b : a;
+    const bool larger = a < b;
+    const bool nan = impl::is_nan(b);
+    return impl::choose(larger || nan, b, a);
   }
 };
 
