@@ -12,6 +12,7 @@
 //
 // in any bracketing. It may load an element twice, both times before storing it, and decode it any
 // number of times. It encodes and stores each exactly once. Paths never see an empty problem.
+// Only the sources and sinks of a single line look at i.
 #pragma once
 
 #include <Kokkos_Macros.hpp>
@@ -68,6 +69,10 @@ struct Source {
   bool seeded = false;
   Acc common_seed = blank<Acc>();  // the neutral value if there is one and `seeded` is false
   Array<const Seed> seeds{};       // one per line, or null
+
+  // `position(i) + k`, for k below 31, may stand in for i + k in `decode` and `encode`, and saves
+  // some sources work.
+  KOKKOS_FORCEINLINE_FUNCTION Index position(Index i) const { return i; }
 
   KOKKOS_FORCEINLINE_FUNCTION Acc decode(const Item& item, Index /*i*/) const {
     return convert<Acc>(item);

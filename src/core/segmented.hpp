@@ -20,6 +20,11 @@ struct Flagged {
   }
 };
 
+template <class T>
+inline constexpr bool is_flagged = false;
+template <class T>
+inline constexpr bool is_flagged<Flagged<T>> = true;
+
 template <class Op>
 struct Restarting {
   Op op;
@@ -37,14 +42,27 @@ struct Carry<Restarting<Op>, Flagged<T>> {
   KOKKOS_FORCEINLINE_FUNCTION static Flagged<T> nothing() { return {Carry<Op, T>::nothing(), 0}; }
 };
 
+// An index, and the head bits from there on.
+struct Marked {
+  Index i;
+  std::uint32_t heads;
+
+  KOKKOS_FORCEINLINE_FUNCTION Marked operator+(int k) const { return {i + k, heads >> k}; }
+};
+
 // A bit for each element, in the order of the scan, and a set one after the last.
 struct HeadMask {
   std::uint32_t* words;
 
-  static constexpr Index words_for(Index length) { return length / 32 + 1; }
+  static constexpr Index words_for(Index length) { return length / 32 + 2; }
 
   KOKKOS_FORCEINLINE_FUNCTION bool operator[](Index i) const {
     return ((words[i >> 5] >> (i & 31)) & 1U) != 0;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Marked from(Index i) const {
+    const std::uint64_t pair = words[i >> 5] | std::uint64_t{words[(i >> 5) + 1]} << 32;
+    return {i, static_cast<std::uint32_t>(pair >> (i & 31))};
   }
 };
 
@@ -69,10 +87,18 @@ struct SegmentSearch {
     }
     return low;
   }
+
+  template <class P>
+  KOKKOS_INLINE_FUNCTION auto seed(const P& problem, Index i) const {
+    return problem.source.seeds_vary() ? problem.seed((*this)(i)) : problem.source.common_seed;
+  }
 };
 
 struct NoSearch {
-  KOKKOS_FORCEINLINE_FUNCTION Index operator()(Index /*i*/) const { return 0; }
+  template <class P>
+  KOKKOS_FORCEINLINE_FUNCTION auto seed(const P& problem, Index /*i*/) const {
+    return problem.source.common_seed;
+  }
 };
 
 // `inner` is the problem without segments, whose seeds and totals go by segment in place of line.
@@ -87,11 +113,17 @@ struct SegmentedSource {
   HeadMask heads;
   Search segment_of;
 
+  KOKKOS_FORCEINLINE_FUNCTION Marked position(Index i) const { return heads.from(i); }
+
   KOKKOS_FORCEINLINE_FUNCTION Value decode(const Item& item, Index i) const {
-    const auto x = inner.source.decode(item, i);
-    const bool head = heads[i];
-    if (head && inner.source.seeded) return {combine(inner.op, inner.seed(segment_of(i)), x), 1};
-    return {x, head};
+    return decode(item, Marked{i, heads[i]});
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Value decode(const Item& item, Marked at) const {
+    const auto x = inner.source.decode(item, at.i);
+    const bool head = (at.heads & 1U) != 0;
+    if (!head || !inner.source.seeded) return {x, head};
+    return {combine(inner.op, segment_of.seed(inner, at.i), x), 1};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool seeds_vary() const { return false; }
@@ -111,11 +143,18 @@ struct SegmentedSink {
   Search segment_of;
 
   KOKKOS_FORCEINLINE_FUNCTION Item encode(const Value& before, const Value& after, Index i) const {
+    return encode(before, after, Marked{i, (heads[i] ? 1U : 0U) | (heads[i + 1] ? 2U : 0U)});
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Item encode(const Value& before, const Value& after,
+                                          Marked at) const {
     if constexpr (!OneOf<Search, NoSearch>) {
-      if (inner.sink.wants_total() && heads[i + 1]) inner.finish(segment_of(i), after.value);
+      const bool tail = (at.heads & 2U) != 0;
+      if (tail && inner.sink.wants_total()) inner.finish(segment_of(at.i), after.value);
     }
-    const bool seed_first = inner.source.seeded && heads[i];
-    return inner.sink.encode(seed_first ? inner.seed(segment_of(i)) : before.value, after.value, i);
+    const bool seed_first = inner.source.seeded && (at.heads & 1U) != 0;
+    return inner.sink.encode(seed_first ? segment_of.seed(inner, at.i) : before.value, after.value,
+                             at.i);
   }
 
   KOKKOS_INLINE_FUNCTION bool wants_total() const { return false; }

@@ -7,6 +7,7 @@ namespace ksscan::impl::vendor {
 
 struct Tuning {
   static constexpr int threads = 256;
+  static constexpr int light_threads = 128;  // for rows of elements that cost little memory traffic
 #if defined(KOKKOS_ARCH_TURING75)
   static constexpr int bytes_per_thread = 68;  // a block has only 64 KiB of shared memory
 #else

@@ -71,6 +71,12 @@ inline void launch(const void* kernel, unsigned blocks, int threads, int shared_
 
 // Waves and blocks.
 
+// A kernel's argument, for use in one step of a loop. nvcc reads it where it is needed anyway.
+template <class T>
+__device__ __forceinline__ const T& reread(const T& argument) {
+  return argument;
+}
+
 __device__ __forceinline__ int wave_size() { return 32; }
 
 // Every lane of the wave takes part.

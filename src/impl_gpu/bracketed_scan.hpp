@@ -136,14 +136,16 @@ struct BracketedScan {
     return pending;
   }
 
+  template <class Waited>
   __device__ __forceinline__ void finish(const Job& job, const Pending& pending, std::byte* given,
-                                         std::byte* /*spare*/) const {
+                                         std::byte* /*spare*/, const Waited& waited) const {
     const Tile& tile = job.tile;
     const Leaf own(tiling, tile, strip_leaves);
     const Index line = tile.line + own.strip();
     const Acc seed = own.count() > 0 ? problem.seed(line) : bracketing::nothing<Acc>();
     const int levels = job.offset_levels;
     const Acc* const offsets = levels > 0 ? await_offsets(tile, levels) : nullptr;
+    waited();
 
     LeafOf<Acc> sums;
     if constexpr (in_registers)

@@ -21,7 +21,7 @@ namespace ksscan::impl::gpu {
 //   job        one thread works out where a tile is
 //   fetch      starts to load it into a buffer
 //   start      totals it, and returns what `finish` needs
-//   finish     scans and stores it
+//   finish     waits for the earlier tiles, calls `waited()`, and scans and stores it
 template <class Work>
 __global__ __launch_bounds__(Work::threads, Work::min_blocks) void scan_tiles(
     KSSCAN_IMPL_KERNEL_ARGUMENT Work work) {
@@ -34,25 +34,32 @@ __global__ __launch_bounds__(Work::threads, Work::min_blocks) void scan_tiles(
   const int tiles = work.tiling.tiles;
   const int lag = work.tiling.shared ? 1 : 0;
 
-  int number = leader ? work.tickets.first() : 0;
+  int next = leader ? work.tickets.first() : 0;
   auto pending = blank<typename Work::Pending>();
   for (int turn = 0;; ++turn) {
-    if (leader) jobs[turn % 3] = work.job(number);
+    if (leader) jobs[turn % 3] = vendor::reread(work).job(next);
     __syncthreads();
     const auto& fresh = jobs[turn % 3];
     const bool more = fresh.number < tiles;
 
     auto due = pending;
     if (more) {
-      work.fetch(fresh, buffer(turn & lag));
+      vendor::reread(work).fetch(fresh, buffer(turn & lag));
       vendor::await_staged();
       __syncthreads();
-      pending = work.start(fresh, pending, buffer(turn & lag));
+      pending = vendor::reread(work).start(fresh, pending, buffer(turn & lag));
       if (!lag) due = pending;
-      if (leader) number = work.tickets.after(fresh.number);
     }
+    // Others wait for a tile from the moment it is drawn, so the draw comes after this turn's
+    // waits. Before them, it costs a sixth of the speed.
+    const auto draw = [&] {
+      if (leader && more) next = vendor::reread(work).tickets.after(fresh.number);
+    };
     if (lag ? turn > 0 : more) {
-      work.finish(jobs[(turn - lag) % 3], due, buffer((turn - lag) & lag), ksscan_shared);
+      vendor::reread(work).finish(jobs[(turn - lag) % 3], due, buffer((turn - lag) & lag),
+                                  ksscan_shared, draw);
+    } else {
+      draw();
     }
     if (!more || (!lag && fresh.number + static_cast<int>(gridDim.x) >= tiles)) return;
   }

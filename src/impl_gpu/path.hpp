@@ -1,7 +1,10 @@
 // The tuned path for CUDA and HIP. It needs a device and a stream, and nothing of Kokkos's runtime.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <string>
+#include <type_traits>
 
 #include "../core/route.hpp"
 #include "engine.hpp"
@@ -41,21 +44,41 @@ inline const char* describe_kernel(const Tiling& tiling, bool vendor_scan) {
   return all[(columns ? 2 : 0) + (tiling.split() ? 1 : 0)][vendor_scan ? 1 : 0].c_str();
 }
 
+// Calls use(std::type_identity<Work>()) with the kernel for a problem. Where an element costs many
+// instructions for its bytes, rows go faster in smaller blocks. Columns need the large ones' tiles.
+template <class Tuning, class P, class Use>
+auto with_kernel(const P& problem, const Use& use) {
+  constexpr std::type_identity<TileScan<Tuning, P, Tuning::threads>> large;
+  constexpr std::type_identity<
+      TileScan<Tuning, P, std::min(Tuning::light_threads, Tuning::threads)>>
+      small;
+  if constexpr (!Addressable<decltype(problem.source.memory)> || is_flagged<typename P::Acc>) {
+    return use(small);  // there is only one line
+  } else if constexpr (sizeof(typename P::In) == 2 && sizeof(typename P::Out) == 2) {
+    return has_columns(problem.shape, problem.sink.memory.layout) ? use(large) : use(small);
+  } else {
+    return use(large);
+  }
+}
+
 }  // namespace gpu
 
 template <class Tuning>
 template <class P>
 Route TunedGpuPath<Tuning>::plan(const P& problem) const {
-  using Work = gpu::TileScan<Tuning, P>;
-  const gpu::Tiling tiling = Work::tiling_of(problem);
-  return {name, gpu::describe_kernel(tiling, Tame<typename P::Op, typename P::Acc>), 1,
-          Work::scratch_bytes(tiling)};
+  return gpu::with_kernel<Tuning>(problem, [&]<class Work>(std::type_identity<Work>) {
+    const gpu::Tiling tiling = Work::tiling_of(problem);
+    return Route{name, gpu::describe_kernel(tiling, Tame<typename P::Op, typename P::Acc>), 1,
+                 Work::scratch_bytes(tiling)};
+  });
 }
 
 template <class Tuning>
 template <class P>
 void TunedGpuPath<Tuning>::run(const P& problem, Scratch scratch) const {
-  gpu::launch(gpu::TileScan<Tuning, P>::make(problem, scratch), device, stream, scratch);
+  gpu::with_kernel<Tuning>(problem, [&]<class Work>(std::type_identity<Work>) {
+    gpu::launch(Work::make(problem, scratch), device, stream, scratch);
+  });
 }
 
 }  // namespace ksscan::impl

@@ -4,6 +4,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <numeric>
 
 #include "../core/problem.hpp"
 #include "shuffle.hpp"
@@ -35,8 +37,23 @@ struct Footing {
   Sweep by_item;
   Sweep by_packet;
   bool contiguous;
-  bool packets;  // every packet of shared memory is one aligned packet there
+  bool packets;  // in full strips, every packet of shared memory is one aligned packet there
 };
+
+// From a memory's first column to the next that starts a cache line, if all rows agree on that.
+template <class Memory>
+int items_to_alignment([[maybe_unused]] const Memory& memory) {
+  constexpr Index line_bytes = 128;
+  constexpr Index item_bytes = sizeof(typename Memory::Item);
+  if constexpr (Addressable<Memory> && packet_bytes % item_bytes == 0) {
+    const Index pitch = std::abs(memory.layout.step) * item_bytes;
+    const auto unit = static_cast<std::uintptr_t>(std::gcd(pitch, line_bytes));
+    if (memory.layout.stride[0] == 1 && unit >= packet_bytes) {
+      return static_cast<int>(-reinterpret_cast<std::uintptr_t>(memory.data) % unit / item_bytes);
+    }
+  }
+  return 0;
+}
 
 template <class Memory>
 Footing make_footing(const Shape& shape, const Tiling& tiling, int threads, const Memory& memory) {
@@ -58,19 +75,21 @@ Footing make_footing(const Shape& shape, const Tiling& tiling, int threads, cons
   };
   footing.by_item = sweep(1);
   footing.by_packet = sweep(items_in_packet<Item>);
-  footing.contiguous = footing.column == 1 && footing.row == width && tiling.last_width == 0 &&
+  footing.contiguous = footing.column == 1 && footing.row == width && tiling.first_width == 0 &&
+                       tiling.last_width == 0 &&
                        (tiling.stack == 1 || tiling.full_strips == 1 || footing.wrap == 0);
 
   if constexpr (Addressable<Memory> && packet_bytes % sizeof(Item) == 0) {
     // A bit below the packet size in any of these would put some packet off its alignment.
-    Index distances =
-        width == 1 ? shape.length | tiling.span.value() : width | tiling.last_width | footing.row;
+    Index distances = width == 1 ? shape.length | tiling.span.value() : width | footing.row;
     for (int axis = width == 1 ? 0 : 1; axis < shape.batch_rank; ++axis) {
       distances |= layout.stride[axis];
     }
     const Index lowest = layout.origin + (tiling.backwards ? (shape.length - 1) * layout.step : 0);
     footing.packets = footing.column == 1 && distances % items_in_packet<Item> == 0 &&
-                      reinterpret_cast<std::uintptr_t>(memory.data + lowest) % packet_bytes == 0;
+                      reinterpret_cast<std::uintptr_t>(memory.data + lowest + tiling.first_width) %
+                              packet_bytes ==
+                          0;
   }
   return footing;
 }
@@ -115,8 +134,13 @@ class Staging {
     if constexpr (Addressable<Memory>) {
       if (footing_.contiguous) return load_run(buffer + shift_);
     }
+    if constexpr (!Addressable<Memory> && sizeof(Item) <= 16) {
+      if (footing_.contiguous && slots_ == threads * items) {
+        return load_full(reinterpret_cast<Item*>(buffer));
+      }
+    }
     if constexpr (packable) {
-      if (footing_.packets) return load_units<Packet>(buffer, footing_.by_packet);
+      if (in_packets()) return load_units<Packet>(buffer, footing_.by_packet);
     }
     load_units<Item>(buffer, footing_.by_item);
   }
@@ -128,7 +152,7 @@ class Staging {
     }
     if (footing_.contiguous) return store_items(reinterpret_cast<const Item*>(buffer + shift));
     if constexpr (packable) {
-      if (footing_.packets && shift == 0) return store_units<Packet>(buffer, footing_.by_packet);
+      if (in_packets() && shift == 0) return store_units<Packet>(buffer, footing_.by_packet);
     }
     store_units<Item>(buffer + shift, footing_.by_item);
   }
@@ -136,6 +160,11 @@ class Staging {
  private:
   static constexpr bool packable = Addressable<Memory> && packet_bytes % sizeof(Item) == 0;
   static constexpr int run_packets = divide_up<int>(items * sizeof(Item), packet_bytes);
+
+  __device__ __forceinline__ bool in_packets() const {
+    return footing_.packets &&
+           (tiling_.width.value() == 1 || columns_ % items_in_packet<Item> == 0);
+  }
 
   // A contiguous tile is whole packets, with a few loose bytes at either end.
   struct Run {
@@ -170,6 +199,22 @@ class Staging {
     if (loose >= 0) global[loose] = shared[loose];
   }
 
+  // With no branch between them, the loads inside a user's function all start before any is used.
+  __device__ __forceinline__ void load_full(Item* shared) const {
+    constexpr int batch = divide_up(items, divide_up(items, 33));
+    const Index first = origin_ + thread_index();
+#pragma unroll
+    for (int done = 0; done < items; done += batch) {
+      Raw<Item, batch> loaded;
+#pragma unroll
+      for (int k = done; k < done + batch && k < items; ++k)
+        loaded[k - done] = memory_.load(first + k * threads);
+#pragma unroll
+      for (int k = done; k < done + batch && k < items; ++k)
+        shared[thread_index() + k * threads] = loaded[k - done];
+    }
+  }
+
   __device__ __forceinline__ void store_items(const Item* shared) const {
     const Index first = origin_ + thread_index();
 #pragma unroll 8
@@ -199,7 +244,7 @@ class Staging {
     place.slot += sweep.slots;
     place.row += sweep.rows;
     place.offset += sweep.advance;
-    if (Addressable<Memory> && place.row >= tiling_.span.value()) {  // the rest have one line
+    if (place.row >= tiling_.span.value()) {
       place.row -= tiling_.span.value();
       place.offset += footing_.wrap;
     }
@@ -227,7 +272,8 @@ class Staging {
       }
     } else {
       constexpr int wanted = divide_up<int>(items * sizeof(Item), sizeof(Unit));
-      constexpr int room = divide_up<int>(108, sizeof(Unit) < 4 ? 4 : sizeof(Unit));
+      constexpr int room =  // in registers
+          divide_up<int>(Addressable<Memory> ? 68 : 16, sizeof(Unit) < 4 ? 4 : sizeof(Unit));
       constexpr int batch = divide_up(wanted, divide_up(wanted, room));
 #pragma unroll 1
       while (place.slot < slots_) {

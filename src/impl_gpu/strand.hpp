@@ -11,7 +11,7 @@
 
 namespace ksscan::impl::gpu {
 
-template <class P, int full_items>
+template <class P>
 class Strand {
  public:
   using Acc = typename P::Acc;
@@ -38,22 +38,33 @@ class Strand {
   // The fold of the rows in the strand's last line, with the seed if that line starts here. It
   // runs from the end, where all threads are in step and so meet no bank conflict.
   __device__ __forceinline__ Flagged<Acc> total(const In* in) const {
-    if constexpr (bundle > 1) {
-      if (in_bundles(in)) return {total_of_bundles(in), 0};
-    }
-    const int last = count_ - 1;
-    const int line_start = last - tiling_.span.remainder(row_ + last);
+    const int line_start = count_ - 1 - tiling_.span.remainder(row_ + count_ - 1);
     const Index first_index = tile_.first - line_start;
     const bool head = line_start >= 0 && tile_.first == 0;
-    const auto operand = [&](int k) {
-      return problem_.source.decode(in[slot_ + k * pitch_], first_index + k);
-    };
-
-    Acc value = operand(last);
     const int stop = Kokkos::max(line_start, 0);
-#pragma unroll batch
-    for (int k = last - 1; k >= stop; --k) value = combine(problem_.op, operand(k), value);
-    if (head && problem_.seeded()) value = combine(problem_.op, problem_.seed(line(last)), value);
+
+    Acc value = blank<Acc>();
+    int end = count_;
+    const auto prepend = [&](const Acc& earlier, int rows) {
+      value = end == count_ ? earlier : combine(problem_.op, earlier, value);
+      end -= rows;
+    };
+    if constexpr (batch > 1) {
+      with_direction(in, [&](auto direction) {
+#pragma unroll 2
+        while (end - batch >= stop) {
+          prepend(
+              fold(read<decltype(direction)::value>(in, end - batch), first_index + end - batch),
+              batch);
+        }
+      });
+    }
+#pragma unroll 1
+    while (end > stop) {
+      prepend(problem_.source.decode(in[slot(end - 1)], first_index + end - 1), 1);
+    }
+    if (head && problem_.seeded())
+      value = combine(problem_.op, problem_.seed(line(count_ - 1)), value);
     return {value, head};
   }
 
@@ -66,17 +77,18 @@ class Strand {
     const bool line_by_line = (problem_.source.seeds_vary() || problem_.sink.wants_total()) &&
                               (cursor.next_head < count_ || last_of_line);
     int k = 0;
-    if constexpr (bundle > 1) {
-      if (!line_by_line && in_bundles(in)) return scan_bundles(cursor, in, out);
-    }
     if constexpr (batch > 1) {
-      if (!line_by_line && tile_.part == 0) k = scan_batches<true>(cursor, in, out);
-      if (!line_by_line && tile_.part > 0) k = scan_batches<false>(cursor, in, out);
+      if (!line_by_line) {
+        with_direction(in, [&](auto direction) {
+          k = tile_.part == 0 ? scan_batches<decltype(direction)::value, true>(cursor, in, out)
+                              : scan_batches<decltype(direction)::value, false>(cursor, in, out);
+        });
+      }
     }
 #pragma unroll 1
     for (; k < count_; ++k) {
       const Acc seed = k == cursor.next_head ? problem_.seed(line(k)) : cursor.running;
-      out[slot_ + k * pitch_] = step<true>(cursor, k, in[slot_ + k * pitch_], seed);
+      out[slot(k)] = step<true>(cursor, k, index(k), in[slot(k)], seed);
       if (line_by_line && index(k) == tiling_.length - 1) {
         problem_.finish(line(k), cursor.result(problem_.op, cursor.running));
       }
@@ -86,16 +98,13 @@ class Strand {
  private:
   static constexpr int batch = sizeof(Acc) <= 16 ? 8 : 1;
 
-  // Items smaller than a word would spend most of their time on addresses, so they go in bundles.
-  static constexpr int bundle =
-      Tame<Op, Acc> && Number<In> && Number<Out> && sizeof(In) == sizeof(Out) && sizeof(In) < 4
-          ? 4 / sizeof(In)
-          : 1;
+  // Items smaller than a word would spend most of their time on addresses, so a strand that is
+  // whole words goes a word at a time.
+  static constexpr int word_items =
+      Number<In> && Number<Out> && sizeof(In) == sizeof(Out) && sizeof(In) < 4 ? 4 / sizeof(In) : 1;
 
-  template <class T>
-  struct alignas(4) Bundle {
-    T item[bundle];
-  };
+  template <int sign>
+  using Direction = std::integral_constant<int, sign>;
 
   // Small floats that are added one by one to a large carry would be lost, so such sums keep the
   // carry apart, as a base for each result.
@@ -104,8 +113,7 @@ class Strand {
   struct Cursor {
     Acc base;
     Acc running;
-    int next_head;      // the row of the strand at which the next line starts
-    Index first_index;  // along the line, of row 0
+    int next_head;  // the row of the strand at which the next line starts
 
     __device__ __forceinline__ Acc result([[maybe_unused]] const Op& op, const Acc& local) const {
       if constexpr (keeps_base)
@@ -118,7 +126,7 @@ class Strand {
   __device__ __forceinline__ Cursor start(const Acc& prefix, const Acc& carry) const {
     const Index first = index(0);
     const int to_head = tiling_.split() ? count_ : tile_.span - static_cast<int>(first);
-    Cursor cursor{carry, prefix, first == 0 ? 0 : to_head, first};
+    Cursor cursor{carry, prefix, first == 0 ? 0 : to_head};
     if constexpr (keeps_base) {
       if (tile_.part == 0) cursor.base = Carry<Op, Acc>::nothing();
       if (seat_.group == 0) cursor.running = Carry<Op, Acc>::nothing();
@@ -128,84 +136,104 @@ class Strand {
     return cursor;
   }
 
-  // Whether the strand is whole words in the middle of a line.
-  __device__ __forceinline__ bool in_bundles(const In* in) const {
-    return tile_.part > 0 && pitch_ == 1 && count_ == full_items &&
-           reinterpret_cast<std::uintptr_t>(in) % sizeof(Bundle<In>) == 0;
+  // Calls use(direction) with a constant: 1 or -1 for a strand of whole words, and else 0.
+  template <class Use>
+  __device__ __forceinline__ void with_direction([[maybe_unused]] const In* in,
+                                                 const Use& use) const {
+    if constexpr (word_items > 1) {
+      const auto edge = reinterpret_cast<std::uintptr_t>(in + slot_ + (pitch_ < 0 ? 1 : 0));
+      const bool whole = edge % 4 == 0 && count_ % word_items == 0;
+      if (whole && pitch_ == 1) return use(Direction<1>());
+      if (whole && pitch_ == -1) return use(Direction<-1>());
+    }
+    use(Direction<0>());
   }
 
-  __device__ __forceinline__ Acc total_of_bundles(const In* in) const {
-    const auto* const bundles = reinterpret_cast<const Bundle<In>*>(in + slot_);
-    const Index first = tile_.first + row_;
-    Acc value = neutral<Op, Acc>();
+  template <int direction>
+  __device__ __forceinline__ int word_slot(int k) const {
+    return direction > 0 ? slot_ + k : slot_ - k - (word_items - 1);
+  }
+
+  template <int direction>
+  __device__ __forceinline__ Raw<In, batch> read(const In* in, int k) const {
+    Raw<In, batch> items;
 #pragma unroll
-    for (int k = 0; k < full_items; k += bundle) {
-      const Bundle<In> items = bundles[k / bundle];
-      Acc sum = problem_.source.decode(items.item[0], first + k);
+    for (int j = 0; j < batch; j += direction == 0 ? 1 : word_items) {
+      if constexpr (direction == 0) {
+        items[j] = in[slot(k + j)];
+      } else {
+        const auto word = *reinterpret_cast<const std::uint32_t*>(in + word_slot<direction>(k + j));
 #pragma unroll
-      for (int j = 1; j < bundle; ++j) {
-        sum = combine(problem_.op, sum, problem_.source.decode(items.item[j], first + k + j));
+        for (int w = 0; w < word_items; ++w) {
+          const int shift = (direction > 0 ? w : word_items - 1 - w) * 32 / word_items;
+          const auto bits = static_cast<unsigned_t<sizeof(In)>>(word >> shift);
+          items[j + w] = impl::bit_cast<In>(bits);
+        }
       }
-      value = combine(problem_.op, value, sum);
+    }
+    return items;
+  }
+
+  template <int direction>
+  __device__ __forceinline__ void write(Out* out, int k, Raw<Out, batch>& items) const {
+#pragma unroll
+    for (int j = 0; j < batch; j += direction == 0 ? 1 : word_items) {
+      if constexpr (direction == 0) {
+        out[slot(k + j)] = items[j];
+      } else {
+        struct alignas(4) {
+          Out item[word_items];
+        } word;
+#pragma unroll
+        for (int w = 0; w < word_items; ++w)
+          word.item[direction > 0 ? w : word_items - 1 - w] = items[j + w];
+        *reinterpret_cast<decltype(word)*>(out + word_slot<direction>(k + j)) = word;
+      }
+    }
+  }
+
+  __device__ __forceinline__ Acc fold(Raw<In, batch> items, Index first) const {
+    const auto at = problem_.source.position(first);
+    Acc value = problem_.source.decode(items[0], at);
+#pragma unroll
+    for (int j = 1; j < batch; ++j) {
+      value = combine(problem_.op, value, problem_.source.decode(items[j], at + j));
     }
     return value;
   }
 
-  __device__ __forceinline__ void scan_bundles(Cursor& cursor, const In* in, Out* out) const {
-    constexpr int count = full_items / bundle;
-    constexpr int ahead = count % 11 == 0 ? 11 : count % 3 == 0 ? 3 : 1;
-#pragma unroll 1
-    for (int k = 0; k < count; k += ahead) {
-      Bundle<In> items[ahead];
-#pragma unroll
-      for (int b = 0; b < ahead; ++b)
-        items[b] = reinterpret_cast<const Bundle<In>*>(in + slot_)[k + b];
-#pragma unroll
-      for (int b = 0; b < ahead; ++b) {
-        Bundle<Out> results;
-#pragma unroll
-        for (int j = 0; j < bundle; ++j) {
-          results.item[j] =
-              step<false>(cursor, (k + b) * bundle + j, items[b].item[j], cursor.running);
-        }
-        reinterpret_cast<Bundle<Out>*>(out + slot_)[k + b] = results;
-      }
-    }
-  }
-
   // The bulk of the work, where all lines have the same seed. Returns the rows done.
-  template <bool heads>
+  template <int direction, bool heads>
   __device__ __forceinline__ int scan_batches(Cursor& cursor, const In* in, Out* out) const {
     const Acc seed = heads ? problem_.seed(tile_.line) : cursor.running;
     int k = 0;
 #pragma unroll 1
     for (; k + batch <= count_; k += batch) {
-      Raw<In, batch> items;
+      // Only problems of one line look at positions.
+      const auto at = problem_.source.position(tile_.first + row_ + k);
+      Raw<In, batch> items = read<direction>(in, k);
+      Raw<Out, batch> results;
 #pragma unroll
-      for (int j = 0; j < batch; ++j) items[j] = in[slot_ + (k + j) * pitch_];
-#pragma unroll
-      for (int j = 0; j < batch; ++j) {
-        out[slot_ + (k + j) * pitch_] = step<heads>(cursor, k + j, items[j], seed);
-      }
+      for (int j = 0; j < batch; ++j)
+        results[j] = step<heads>(cursor, k + j, at + j, items[j], seed);
+      write<direction>(out, k, results);
     }
     return k;
   }
 
-  template <bool heads>
-  __device__ __forceinline__ Out step(Cursor& cursor, int k, const In& item,
+  template <bool heads, class Position>
+  __device__ __forceinline__ Out step(Cursor& cursor, int k, const Position& at, const In& item,
                                       const Acc& seed) const {
     const Op& op = problem_.op;
     const bool head = heads && k == cursor.next_head;
-    if (head) {
-      cursor.next_head += tiling_.span.value();
-      cursor.first_index = -k;
-    }
-    const Index i = cursor.first_index + k;
-    const Acc x = problem_.source.decode(item, i);
+    if (head) cursor.next_head += tiling_.span.value();
+    const Acc x = problem_.source.decode(item, at);
     const Acc before = head ? seed : cursor.running;
     cursor.running = head && !problem_.seeded() ? x : combine(op, before, x);
-    return problem_.sink.encode(cursor.result(op, before), cursor.result(op, cursor.running), i);
+    return problem_.sink.encode(cursor.result(op, before), cursor.result(op, cursor.running), at);
   }
+
+  __device__ __forceinline__ int slot(int k) const { return slot_ + k * pitch_; }
 
   __device__ __forceinline__ Index index(int k) const {
     return tile_.first + tiling_.span.remainder(row_ + k);

@@ -16,16 +16,16 @@
 namespace ksscan::impl::gpu {
 
 // The size of a tile, from the sizes of its values.
-template <class Tuning, class In, class Acc, class Out>
+template <class Tuning, class In, class Acc, class Out, int block = Tuning::threads>
 struct TileSize {
   static constexpr int in_bytes = sizeof(In);
   static constexpr int out_bytes = sizeof(Out);
   // Outputs overwrite the inputs in shared memory if they can, and else go to a spare buffer.
   static constexpr bool overwrites = in_bytes == out_bytes && alignof(In) == alignof(Out);
 
-  static constexpr int threads =
-      sizeof(Acc) > 16 || in_bytes + out_bytes > 32 ? 64 : Tuning::threads;
-  static constexpr int min_blocks = sizeof(Acc) > 16 ? 1 : Tuning::min_blocks;
+  static constexpr int threads = sizeof(Acc) > 16 || in_bytes + out_bytes > 32 ? 64 : block;
+  static constexpr int min_blocks =
+      sizeof(Acc) > 16 ? 1 : Tuning::min_blocks* Tuning::threads / block;
 
   // Threads that start an odd number of words apart meet no bank conflict. With several columns,
   // an odd number of rows does the same.
@@ -58,13 +58,13 @@ struct TileSize {
   }
 };
 
-template <class Tuning, class P>
-struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::Out> {
+template <class Tuning, class P, int block>
+struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::Out, block> {
   using In = typename P::In;
   using Acc = typename P::Acc;
   using Out = typename P::Out;
   using Op = typename P::Op;
-  using Size = TileSize<Tuning, In, Acc, Out>;
+  using Size = TileSize<Tuning, In, Acc, Out, block>;
   using Size::threads;
 
   struct Job {
@@ -89,7 +89,8 @@ struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::
   Tickets tickets;
 
   static Tiling tiling_of(const P& problem) {
-    return make_tiling(problem.shape, problem.sink.memory.layout, Size::capacity());
+    const auto& out = problem.sink.memory;
+    return make_tiling(problem.shape, out.layout, Size::capacity(), items_to_alignment(out));
   }
 
   // A wave reads the siblings of all columns, so wide tiles want a smaller radix.
@@ -129,7 +130,7 @@ struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::
     using Wide = carry_t<Op, Acc>;
     const Tile& tile = job.tile;
     const Seat seat = this->seat();
-    const Strand<P, Size::items> strand(problem, tiling, tile, seat);
+    const Strand<P> strand(problem, tiling, tile, seat);
     const auto* const in = reinterpret_cast<const In*>(buffer + job.in.shift);
     const ColumnScan<threads, Acc, Op> scan(
         problem.op, seat, tiling.width.value(), tile.columns,
@@ -151,18 +152,20 @@ struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::
     return pending;
   }
 
+  template <class Waited>
   __device__ __forceinline__ void finish(const Job& job, const Pending& pending, std::byte* buffer,
-                                         std::byte* spare) const {
+                                         std::byte* spare, const Waited& waited) const {
     if (job.looking_waves != 0) {
       chain(job.tile).look_back();
       __syncthreads();
     }
+    waited();
     const int in_shift = job.in.shift;
     const int out_shift = Size::overwrites ? in_shift : job.out.shift;
     std::byte* const results = Size::overwrites ? buffer : spare;
     const Seat seat = this->seat();
     const Tile tile = job.tile;
-    const Strand<P, Size::items> strand(problem, tiling, tile, seat);
+    const Strand<P> strand(problem, tiling, tile, seat);
     if (!strand.empty()) {
       strand.scan(reinterpret_cast<const In*>(buffer + in_shift),
                   reinterpret_cast<Out*>(results + out_shift), pending.prefix,

@@ -84,7 +84,8 @@ struct Tiling {
   Divisor abreast;  // chains whose tiles alternate, so that tiles are taken in the order of memory
   Divisor sheet_chains;
   int tiles;
-  int last_width;  // of a narrower strip that ends the sheet and has a chain to itself, or 0
+  int first_width;  // of the narrower strips that start and end a sheet, or 0. Each has a chain
+  int last_width;   // to itself.
   Index full_strips;
   Index sheet_lines;
   Index length;
@@ -98,15 +99,19 @@ struct Tiling {
     const int chain = parts.quotient(step) * abreast.value() + abreast.remainder(number);
     const int part = parts.remainder(step);
     const int place = sheet_chains.remainder(chain);
-    const bool narrow = last_width > 0 && place == sheet_chains.value() - 1;
-    const Index strip = narrow ? full_strips : Index{place} * stack;
+    const bool leads = first_width > 0 && place == 0;
+    const bool trails = last_width > 0 && place == sheet_chains.value() - 1;
+    const Index strip = trails ? full_strips : Index{place - (first_width > 0 ? 1 : 0)} * stack;
+    const Index column = leads ? 0 : first_width + strip * width.value();
     const Index first = Index{part} * span.value();
     return {.chain = chain,
             .part = part,
-            .line = sheet_chains.quotient(chain) * sheet_lines + strip * width.value(),
+            .line = sheet_chains.quotient(chain) * sheet_lines + column,
             .first = first,
-            .columns = narrow ? last_width : width.value(),
-            .strips = narrow ? 1 : at_most(full_strips - strip, stack),
+            .columns = leads    ? first_width
+                       : trails ? last_width
+                                : width.value(),
+            .strips = leads || trails ? 1 : at_most(full_strips - strip, stack),
             .span = at_most(length - first, span.value())};
   }
 
@@ -116,13 +121,24 @@ struct Tiling {
   }
 };
 
+// Whether neighbours in memory belong to different lines.
+inline bool has_columns(const Shape& shape, const Layout& out) {
+  return shape.batch_rank > 0 && std::abs(out.stride[0]) < std::abs(out.step);
+}
+
+// Narrower where that gives the device more chains to even out its load with.
+inline Index solo_width(const Shape& shape, const Capacity& capacity) {
+  const bool plenty = shape.lines / capacity.solo_width >= Index{2} * capacity.solo_chains;
+  return plenty ? capacity.solo_width : divide_up(capacity.solo_width, 2);
+}
+
 // Whether each chain gets a block to itself. Sharing reads memory in order, which is faster for
 // long rows, but narrows strips and spends a whole turn on a row's ragged end.
 inline bool goes_solo(const Shape& shape, Index columns, const Capacity& capacity) {
   const bool long_rows =
       columns == 1 && shape.length > Index{6} * capacity.threads * capacity.row_items;
   return !long_rows &&
-         shape.lines / std::min<Index>(columns, capacity.solo_width) >= capacity.solo_chains;
+         shape.lines / std::min(columns, solo_width(shape, capacity)) >= capacity.solo_chains;
 }
 
 // A scan of only a few tiles is over sooner in 32 smaller ones.
@@ -134,21 +150,25 @@ inline int row_items(const Shape& shape, const Capacity& capacity) {
 }
 
 // As wide as lets a tile hold whole lines, unless that is narrower than a chain could be.
-inline Index strip_width(Index columns, Index length, bool solo, const Capacity& capacity) {
-  const Index fitting = capacity.threads / divide_up<Index>(length, capacity.column_items);
-  const Index limit = std::max<Index>(fitting, solo ? capacity.solo_width : capacity.shared_width);
+inline Index strip_width(const Shape& shape, Index columns, bool solo, const Capacity& capacity) {
+  const Index fitting = capacity.threads / divide_up<Index>(shape.length, capacity.column_items);
+  const Index limit =
+      std::max<Index>(fitting, solo ? solo_width(shape, capacity) : capacity.shared_width);
   if (columns <= limit) return columns;
   const auto widest = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(limit)));
   const Index even = divide_up(columns, divide_up(columns, widest));
   return std::min(widest, round_up<Index>(even, capacity.packet_items));
 }
 
-inline Tiling make_tiling(const Shape& shape, const Layout& out, const Capacity& capacity) {
+// `lead` columns come before the first well-aligned one. They get a strip of their own where that
+// changes neither the results nor the scratch.
+inline Tiling make_tiling(const Shape& shape, const Layout& out, const Capacity& capacity,
+                          int lead = 0) {
   using Kind = Tiling::Kind;
-  const bool strided = shape.batch_rank > 0 && std::abs(out.stride[0]) < std::abs(out.step);
+  const bool strided = has_columns(shape, out);
   const Index columns = strided ? shape.extent[0] : 1;
   const bool solo = goes_solo(shape, columns, capacity);
-  const Index width = strip_width(columns, shape.length, solo, capacity);
+  const Index width = strip_width(shape, columns, solo, capacity);
 
   Tiling tiling{};
   tiling.kind = !strided                   ? Kind::rows
@@ -169,17 +189,20 @@ inline Tiling make_tiling(const Shape& shape, const Layout& out, const Capacity&
   const Index parts = divide_up(shape.length, span);
   tiling.stack = static_cast<int>(rows / span);
   tiling.sheet_lines = shape.extent[0] * (tiling.kind == Kind::all_columns ? shape.extent[1] : 1);
-  tiling.full_strips = tiling.sheet_lines / width;
-  tiling.last_width = static_cast<int>(tiling.sheet_lines % width);
+  tiling.shared = parts > 1 && !solo;
+  if (!tiling.shared && lead < width && columns >= 8 * width) tiling.first_width = lead;
+  tiling.full_strips = (tiling.sheet_lines - tiling.first_width) / width;
+  tiling.last_width = static_cast<int>((tiling.sheet_lines - tiling.first_width) % width);
 
-  const Index chains = divide_up<Index>(tiling.full_strips, tiling.stack) + (tiling.last_width > 0);
+  const Index chains = divide_up<Index>(tiling.full_strips, tiling.stack) +
+                       (tiling.first_width > 0) + (tiling.last_width > 0);
   const Index tiles = shape.lines / tiling.sheet_lines * chains * parts;
   if (tiles >= Index{1} << 30) throw LaunchError("the batch has more than 2^30 tiles");
   tiling.tiles = static_cast<int>(tiles);
   tiling.span = Divisor(span);
   tiling.parts = Divisor(parts);
   tiling.sheet_chains = Divisor(chains);
-  tiling.shared = parts > 1 && !solo;
+
   tiling.abreast = Divisor(!tiling.shared                      ? tiles / parts
                            : tiling.kind == Kind::some_columns ? chains
                                                                : 1);

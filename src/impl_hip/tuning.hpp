@@ -8,7 +8,8 @@ namespace ksscan::impl::vendor {
 
 // MI200, and its elders: 64 KiB of LDS for each of about 110 compute units. Reasoned, not measured.
 struct Gfx90aTuning {
-  static constexpr int threads = 256;  // a wave for each SIMD
+  static constexpr int threads = 256;        // a wave for each SIMD
+  static constexpr int light_threads = 256;  // for rows of elements that cost little traffic
   // A thread's share of a tile, of which a block holds two. An odd number of words, and the most
   // with which three blocks fit, so that one can load while others scan and store.
   static constexpr int bytes_per_thread = 36;
