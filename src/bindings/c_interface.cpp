@@ -19,13 +19,14 @@ using std::to_string;
 
 constexpr Call call{"ksscan_scan"};
 
+bool has_backend(std::int32_t backend) {
 #if defined(KOKKOS_ENABLE_CUDA)
-constexpr int built_backend = KSSCAN_CUDA;
+  if (backend == KSSCAN_CUDA) return true;
 #elif defined(KOKKOS_ENABLE_HIP)
-constexpr int built_backend = KSSCAN_HIP;
-#else
-constexpr int built_backend = KSSCAN_HOST;
+  if (backend == KSSCAN_HIP) return true;
 #endif
+  return backend == KSSCAN_HOST;
+}
 
 // Any other Error but a LaunchError is an invalid argument.
 template <int status>
@@ -87,7 +88,7 @@ void check_fields(const ksscan_args& args) {
   if (args.backend == KSSCAN_HOST && args.stream != nullptr) {
     call.fail("stream is set, but backend is KSSCAN_HOST");
   }
-  if (args.backend != KSSCAN_HOST && args.backend != built_backend) {
+  if (!has_backend(args.backend)) {
     throw Unsupported(std::string("this library was built on a Kokkos without ") +
                       (args.backend == KSSCAN_CUDA ? "CUDA" : "HIP"));
   }
