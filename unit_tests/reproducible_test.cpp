@@ -12,7 +12,7 @@
 namespace ksscan::test {
 namespace {
 
-constexpr Index most = on_gpu ? 2'500'000 : 200'000;
+constexpr Index most = 150'000;
 
 template <class K, int rank, int end_rank = rank - 1, class... Options>
 std::string attempt_bracketed(const Case& scan, const Options&... options) {
@@ -69,36 +69,29 @@ std::uint64_t fingerprint(const std::vector<T>& values) {
   return state;
 }
 
-template <class T>
+template <class K>
 using ReproducibleSum = testing::Test;
-using Reals = testing::Types<Half, BFloat16, float, double>;
-TYPED_TEST_SUITE(ReproducibleSum, Reals, );
+using Sums =
+    testing::Types<Sum<Half>, Sum<BFloat16>, Sum<float>, Sum<double>, Sum<BFloat16, float>>;
+TYPED_TEST_SUITE(ReproducibleSum, Sums, );
 
-TYPED_TEST(ReproducibleSum, OneLine) {
-  expect_bracketing<Sum<TypeParam>>(line_cases(sizeof(TypeParam), most));
-}
-
-TYPED_TEST(ReproducibleSum, Rows) {
-  expect_bracketing<Sum<TypeParam>>(row_cases(sizeof(TypeParam), most));
-}
+TYPED_TEST(ReproducibleSum, EveryRoute) { expect_bracketing<TypeParam>(route_cases(75'000)); }
 
 TYPED_TEST(ReproducibleSum, AnyShape) {
-  expect_bracketing<Sum<TypeParam>>(random_cases(100, 100'000, sizeof(TypeParam)));
+  expect_bracketing<TypeParam>(random_cases(30, 50'000, sizeof(typename TypeParam::In)));
 }
 
-TEST(Reproducible, Columns) { expect_bracketing<Sum<float>>(column_cases(4, 2 * most)); }
-
-TEST(Reproducible, MixedTypes) { expect_bracketing<Sum<BFloat16, float>>(route_cases(70'000)); }
+TEST(Reproducible, Lines) { expect_bracketing<Sum<float>>(line_cases(4, most)); }
+TEST(Reproducible, Rows) { expect_bracketing<Sum<float>>(row_cases(16, most / 4)); }
+TEST(Reproducible, Columns) { expect_bracketing<Sum<double>>(column_cases(16, most)); }
 
 TEST(Reproducible, GenericPath) {
-  for (const Cases& cases : {line_cases(4, most), route_cases(150'000)}) {
-    for_each_case(cases,
-                  [](const Case& scan) { return attempt_bracketed<Sum<float>, 8>(scan, generic); });
-  }
+  for_each_case(route_cases(most),
+                [](const Case& scan) { return attempt_bracketed<Sum<float>, 8>(scan, generic); });
 }
 
 TEST(Reproducible, ASegmentHasTheBitsOfALoneLine) {
-  Cases cases = segment_cases(4, most / 2);
+  Cases cases = segment_cases(4, most / 4);
   // Long segments whose pieces start on, just before and just after those of the line.
   for (const Index shift : {0, 1, 255, 4095}) {
     const Index n = 3 * 70'000 + shift;

@@ -9,6 +9,7 @@
 #include "bracketed_kernels.hpp"
 #include "kernels.hpp"
 #include "simd_problem.hpp"
+#include "streaming.hpp"
 #include "tiling.hpp"
 
 namespace ksscan::impl::host {
@@ -32,9 +33,12 @@ class Along {
                                 layout.step < 0);
       };
       widen_ = find(problem.source.memory.layout).widen;
-      const Conversions output = find(problem.sink.memory.layout);
-      narrow_ = output.narrow;
-      if (streaming == Streaming::always) end_streams_ = output.end_streams;
+      narrow_ = find(problem.sink.memory.layout).narrow;
+      const Index bytes = problem.shape.lines * problem.shape.length * Index{sizeof(Out)};
+      const void* const in = problem.source.memory.data;
+      streams_ = streaming == Streaming::where_faster
+                     ? in != problem.sink.memory.data && streaming_pays(bytes)
+                     : streaming == Streaming::always;
     }
   }
 
@@ -71,7 +75,7 @@ class Along {
       if constexpr (OneOf<Out, Value>) {
         if (out.layout.step == 1) {
           piece.out = out.data + offset(out, step);
-          piece.streams = end_streams_ && reinterpret_cast<std::uintptr_t>(piece.out) % 64 == 0;
+          piece.streams = streams_ && reinterpret_cast<std::uintptr_t>(piece.out) % 64 == 0;
         }
       }
       if (ahead.lines > 0 && ahead.begin + piece.count <= ahead.end && widen_ != nullptr) {
@@ -88,7 +92,7 @@ class Along {
   }
 
   void end_tile() const {
-    if (end_streams_) end_streams_();
+    if (streams_) kernels_.end_streams();
   }
 
  private:
@@ -142,9 +146,9 @@ class Along {
 
   const P& problem_;
   BracketedKernels<Value> kernels_;
-  Widening widen_ = nullptr;
-  Narrowing narrow_ = nullptr;
-  void (*end_streams_)() = nullptr;  // null unless outputs go past the caches
+  decltype(Conversions::widen) widen_ = nullptr;
+  decltype(Conversions::narrow) narrow_ = nullptr;
+  bool streams_ = false;
 };
 
 }  // namespace ksscan::impl::host

@@ -10,6 +10,7 @@
 #define HWY_TARGET_INCLUDE "impl_host/bracketed_kernels.cpp"
 #include <hwy/foreach_target.h>
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -175,10 +176,10 @@ class Kernels {
 }  // namespace
 
 void float_kernels(BracketedKernels<float>& found) {
-  found = {Kernels<float>::total, Kernels<float>::scan};
+  found = {Kernels<float>::total, Kernels<float>::scan, hwy::FlushStream};
 }
 void double_kernels(BracketedKernels<double>& found) {
-  found = {Kernels<double>::total, Kernels<double>::scan};
+  found = {Kernels<double>::total, Kernels<double>::scan, hwy::FlushStream};
 }
 #else
 void float_kernels(BracketedKernels<float>& /*found*/) {}

@@ -25,11 +25,12 @@ struct Piece {
   std::int64_t ahead_step = 0;
 };
 
-// Both return the total of a full piece. They are null where there is no kernel.
+// Null where there is no kernel. The first two return the total, if the piece is full.
 template <class T>
 struct BracketedKernels {
   T (*total)(const T* in) = nullptr;
   T (*scan)(Piece<T>& piece) = nullptr;
+  void (*end_streams)() = nullptr;  // waits until other threads can see what was streamed
 };
 
 void find_kernels(BracketedKernels<float>& kernels);
