@@ -11,6 +11,9 @@ function(ksscan_test_target target)
     target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
   endif()
 endfunction()
+if(Kokkos_ENABLE_CUDA)  # nvcc takes one level only, and applies it to host code alone
+  string(REPLACE "-O3" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+endif()
 
 # Runs cases through the public calls, and has a main() that starts Kokkos.
 file(GLOB runs CONFIGURE_DEPENDS support/runs/*.cpp)
@@ -55,7 +58,9 @@ if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
   ksscan_add_test(streams)
 endif()
 ksscan_add_test(large PROPERTIES LABELS large RUN_SERIAL ON)
-target_compile_options(large_test PRIVATE -O3)
+if(NOT Kokkos_ENABLE_CUDA)
+  target_compile_options(large_test PRIVATE -O3)
+endif()
 
 add_library(faulty_calls OBJECT EXCLUDE_FROM_ALL faults/faulty_calls.cpp)
 ksscan_kokkos_target(faulty_calls)

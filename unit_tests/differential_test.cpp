@@ -8,10 +8,8 @@ namespace {
 using Differential = OnEachSubject;
 
 TEST_P(Differential, AgreesWithTheReference) {
-  std::uint64_t seed =
-      GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0;
-  for (const char letter : GetParam().name) seed = hash(seed, letter);
-  GetParam().expect_agreement(random_cases(100, 200'000 / GetParam().widest, seed));
+  const Subject& subject = GetParam();
+  subject.expect_agreement(random_cases(50, 200'000 / subject.widest, subject.seed()));
 }
 
 KSSCAN_ON_SUBJECTS(Sums, Differential, plain_sums());

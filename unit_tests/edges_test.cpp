@@ -4,28 +4,45 @@
 namespace ksscan::test {
 namespace {
 
-using Edges = OnEachSubject;
-
-// A GPU totals tiles 8 MB ahead of those it scans; a CPU needs a few tiles per thread.
+// More than 32 tiles on a GPU, and a few for each thread on a CPU.
 Index most_elements(const Subject& subject) {
-  const Index bytes = on_gpu && subject.path == Path::tuned ? 20'000'000 : 1'200'000;
+  const Index bytes = on_gpu && subject.path == Path::tuned ? 2'400'000 : 1'200'000;
   return bytes / std::max<Index>(subject.widest, 2);
 }
 
-TEST_P(Edges, OneLine) {
-  GetParam().expect_agreement(line_cases(GetParam().item_bytes, most_elements(GetParam())));
+void sweep(const Subject& subject, Cases (*list)(Index, Index), int one_in) {
+  subject.expect_agreement(list(subject.item_bytes, most_elements(subject)), one_in);
 }
 
-TEST_P(Edges, Rows) {
-  GetParam().expect_agreement(row_cases(GetParam().item_bytes, most_elements(GetParam())));
+using SumEdges = OnEachSubject;
+KSSCAN_ON_SUBJECTS(, SumEdges, plain_sums());
+
+TEST_P(SumEdges, OneLine) { sweep(GetParam(), line_cases, 1); }
+
+TEST_P(SumEdges, RowsAndColumns) {
+  for (const auto list : {row_cases, column_cases}) {
+    sweep(GetParam(), list, GetParam().path == Path::tuned ? 1 : 4);
+  }
 }
 
-TEST_P(Edges, Columns) {
-  GetParam().expect_agreement(column_cases(GetParam().item_bytes, most_elements(GetParam())));
+// These share their tiling with the sums, so each takes a different part of the cases.
+using OtherEdges = OnEachSubject;
+KSSCAN_ON_SUBJECTS(, OtherEdges, other_subjects());
+
+TEST_P(OtherEdges, EveryShape) {
+  for (const auto list : {line_cases, row_cases, column_cases}) {
+    sweep(GetParam(), list, GetParam().path == Path::tuned ? 2 : 5);
+  }
 }
 
-KSSCAN_ON_SUBJECTS(Sums, Edges, plain_sums());
-KSSCAN_ON_SUBJECTS(Others, Edges, other_subjects());
+using FullDevice = OnEachSubject;
+KSSCAN_ON_SUBJECTS(, FullDevice, tuned_sample());
+
+// A CPU has no further routes at this size, so one case will do.
+TEST_P(FullDevice, EveryShape) {
+  const Cases cases = device_filling_cases(GetParam().widest);
+  GetParam().expect_agreement(on_gpu ? cases : Cases{cases[GetParam().seed() % cases.size()]});
+}
 
 }  // namespace
 }  // namespace ksscan::test

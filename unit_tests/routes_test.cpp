@@ -1,17 +1,33 @@
-// The fewest cases that reach every kernel, for slow tools such as compute-sanitizer.
+// The fewest cases that reach every kernel, for slow tools such as compute-sanitizer. The tests
+// named *Quick* in segments_test and transform_test complete them.
+#include "support/device_trial.hpp"
 #include "support/subjects.hpp"
 
 namespace ksscan::test {
 namespace {
 
-using Routes = OnEachSubject;
-
-TEST_P(Routes, AgreeWithTheReference) {
-  GetParam().expect_agreement(route_cases(std::max<Index>(160'000 / GetParam().widest, 8000)));
+Cases cases_for(Index item_bytes) {
+  reuse_buffers = false;
+  return route_cases(std::max<Index>(160'000 / item_bytes, 8000));
 }
 
-KSSCAN_ON_SUBJECTS(Sums, Routes, plain_sums());
-KSSCAN_ON_SUBJECTS(Others, Routes, other_subjects());
+using TunedRoutes = OnEachSubject;
+KSSCAN_ON_SUBJECTS(, TunedRoutes, tuned_sample());
+
+TEST_P(TunedRoutes, AgreeWithTheReference) {
+  GetParam().expect_agreement(cases_for(GetParam().widest));
+}
+
+template <class K>
+void expect_generic_routes() {
+  for_each_case(cases_for(sizeof(typename K::In)),
+                [](const Case& scan) { return attempt<K>(make_trial<K>(scan), Path::generic); });
+}
+
+TEST(GenericRoutes, AgreeWithTheReference) {
+  expect_generic_routes<Sum<float>>();
+  expect_generic_routes<Kind<Compose, Affine>>();
+}
 
 }  // namespace
 }  // namespace ksscan::test

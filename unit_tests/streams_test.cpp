@@ -70,7 +70,8 @@ TEST_F(Streams, AGraphWithItsOwnScratchReplays) {
     if (thrown != "nothing was thrown") throw std::runtime_error(thrown);
 
     std::string failure;
-    for (scan.seed = 1; scan.seed <= 3 && failure.empty(); ++scan.seed) {
+    for (int round = 0; round < 3 && failure.empty(); ++round) {
+      scan.seed += 4;  // keeps the layouts that the seed picks
       trial = make_trial<Sum<int>>(scan);
       Kokkos::deep_copy(device.in, DeviceTrial(trial).in);
       replay();

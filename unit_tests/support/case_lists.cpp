@@ -129,6 +129,18 @@ Cases column_cases(Index item_bytes, Index most) {
   return cases;
 }
 
+Cases device_filling_cases(Index item_bytes) {
+  Random random(item_bytes + 500);
+  const Index n = 21'000'000 / item_bytes;
+  const Index strips = 520;  // enough for a block each, and every one longer than a tile
+  const Index columns = strips * 256 / item_bytes;
+  return {{.extents = {n}, .in_place = true},
+          matrix(3, n / 3, Order::right, random),
+          matrix(strips, n / strips, Order::right, random),
+          matrix(32, n / 32, Order::left, random),
+          matrix(columns, n / columns, Order::left, random)};
+}
+
 Cases random_cases(int count, Index most, std::uint64_t seed) {
   Random random(seed);
   Cases cases;

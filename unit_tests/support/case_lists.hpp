@@ -23,6 +23,9 @@ Cases line_cases(Index item_bytes, Index most);
 Cases row_cases(Index item_bytes, Index most);
 Cases column_cases(Index item_bytes, Index most);
 
+// One line, few and many rows, few and many columns: 20 MB each, which fills a large GPU.
+Cases device_filling_cases(Index item_bytes);
+
 // Any rank, axis and placement.
 Cases random_cases(int count, Index most, std::uint64_t seed);
 

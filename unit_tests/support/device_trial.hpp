@@ -11,6 +11,10 @@ namespace ksscan::test {
 
 using Bytes = Kokkos::View<char*>;
 
+// Buffers are reused on a GPU, where allocating takes longer than a small scan. A sanitizer sees
+// more when each is an allocation of its own.
+extern bool reuse_buffers;
+
 // `bytes` of junk that start at an odd address.
 Bytes junk_scratch(std::size_t bytes);
 
@@ -44,7 +48,7 @@ struct DeviceTrial {
   Bytes in;
   Bytes init;
   Bytes total;
-  Kokkos::View<int> saw_junk;
+  Bytes saw_junk;
 
   explicit DeviceTrial(Trial& trial);
 
@@ -53,7 +57,7 @@ struct DeviceTrial {
   template <class Op>
   Op make_operator() const {
     if constexpr (requires(Op op) { op.saw_junk; })
-      return {saw_junk.data()};
+      return {reinterpret_cast<int*>(saw_junk.data())};
     else
       return {};
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <set>
 
 namespace ksscan::test {
 namespace {
@@ -19,8 +20,20 @@ void add(std::vector<Subject>& subjects, const char* name) {
 
 }  // namespace
 
-void Subject::expect_agreement(const Cases& cases) const {
-  for_each_case(cases, [&](const Case& scan) { return attempt(scan, path); });
+std::uint64_t Subject::seed() const {
+  std::uint64_t bits =
+      GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0;
+  for (const char letter : name) bits = hash(bits, letter);
+  return bits;
+}
+
+void Subject::expect_agreement(const Cases& cases, int one_in) const {
+  const std::uint64_t key = seed();
+  Cases chosen;
+  for (std::size_t k = 0; k < cases.size(); ++k) {
+    if (hash(key, k) % one_in == 0) chosen.push_back(cases[k]);
+  }
+  for_each_case(chosen, [&](const Case& scan) { return attempt(scan, path); });
 }
 
 std::vector<Subject> plain_sums() {
@@ -60,6 +73,18 @@ std::vector<Subject> other_subjects() {
   add<Kind<ComposeSealed, SixtyFourBytes>>(subjects, "sixty_four_bytes");
   add<Kind<LastNonZero, std::int16_t>>(subjects, "fill_forward");
   return subjects;
+}
+
+std::vector<Subject> tuned_sample() {
+  const std::set<std::string> names{"uint8",          "bf16",   "float",     "double",
+                                    "int32_to_int64", "affine", "six_bytes", "sixty_four_bytes"};
+  std::vector<Subject> sample;
+  for (const std::vector<Subject>& subjects : {plain_sums(), other_subjects()}) {
+    for (const Subject& subject : subjects) {
+      if (subject.path == Path::tuned && names.contains(subject.name)) sample.push_back(subject);
+    }
+  }
+  return sample;
 }
 
 }  // namespace ksscan::test

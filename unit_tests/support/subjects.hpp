@@ -16,7 +16,11 @@ struct Subject {
   Path path;
   std::string (*attempt)(const Case& scan, Path path);
 
-  void expect_agreement(const Cases& cases) const;
+  // Differs between kinds, and between rounds of --gtest_shuffle.
+  std::uint64_t seed() const;
+
+  // Runs all cases, or a random share of them.
+  void expect_agreement(const Cases& cases, int one_in = 1) const;
 
   friend std::ostream& operator<<(std::ostream& stream, const Subject& subject) {
     return stream << subject.name << '_' << subject.path;
@@ -28,6 +32,9 @@ std::vector<Subject> plain_sums();
 
 // Sums from one type to another, the other built-in operators, and users' own.
 std::vector<Subject> other_subjects();
+
+// Tuned subjects with values of each size, for cases too slow to run on all.
+std::vector<Subject> tuned_sample();
 
 using OnEachSubject = testing::TestWithParam<Subject>;
 
