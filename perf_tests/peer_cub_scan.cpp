@@ -10,8 +10,8 @@ namespace bench {
 namespace {
 
 template <class T, class Op>
-cudaError_t scan_row(const Lines<T, Op>& job, Index row, void* temporary, std::size_t& bytes,
-                     cudaStream_t stream) {
+cudaError_t scan_row(const Lines<T, Op>& job, bool from_zero, Index row, void* temporary,
+                     std::size_t& bytes, cudaStream_t stream) {
   const int n = job.shape.length;
   const T* const in = job.in + row * n;
   T* const out = job.out + row * n;
@@ -25,6 +25,12 @@ cudaError_t scan_row(const Lines<T, Op>& job, Index row, void* temporary, std::s
                                             thrust::make_reverse_iterator(out + n), op, n, stream);
     }
   }
+  if constexpr (Lines<T, Op>::is_sum) {
+    if (from_zero) {
+      return cub::DeviceScan::InclusiveScanInit(temporary, bytes, in, out, op, Wide<T>{0}, n,
+                                                stream);
+    }
+  }
   return cub::DeviceScan::InclusiveScan(temporary, bytes, in, out, op, n, stream);
 }
 
@@ -33,13 +39,17 @@ struct CubScan {
   static void enter(Race& race, const Lines<T, Op>& job) {
     if (job.shape.inner > 1 || !suits_a_call_per_line(job.shape)) return;
     const cudaStream_t stream = Exec().cuda_stream();
-    enter_two_phase(race, "cub", [=](void* temporary, std::size_t& bytes) {
-      cudaError_t error = cudaSuccess;
-      for (Index row = 0; row < job.shape.outer && error == cudaSuccess; ++row) {
-        error = scan_row(job, row, temporary, bytes, stream);
-      }
-      return error;
-    });
+    const auto add = [&](const char* name, bool from_zero) {
+      enter_two_phase(race, name, [=](void* temporary, std::size_t& bytes) {
+        cudaError_t error = cudaSuccess;
+        for (Index row = 0; row < job.shape.outer && error == cudaSuccess; ++row) {
+          error = scan_row(job, from_zero, row, temporary, bytes, stream);
+        }
+        return error;
+      });
+    };
+    add("cub", false);
+    if (Lines<T, Op>::is_sum && !job.exclusive && !job.reverse) add("cub_init", true);
   }
 
   // The input's buffer has room for the one more count that this reads and ignores.
