@@ -20,15 +20,15 @@
 #define KSSCAN_IMPL_ASSERT_NOT_IN_KERNEL(call, name, message) \
   static_assert(kernel_fault != ::ksscan::impl::KernelFault::name, "ksscan::" call ": " message);
 
-// Reports the first fault of `Call`, or else runs the statement.
-#define KSSCAN_IMPL_UNLESS_FAULTY(name, Call, ...)                         \
-  constexpr ::ksscan::impl::KernelFault kernel_fault = Call::kernel_fault; \
-  constexpr ::ksscan::impl::Fault fault = Call::fault;                     \
-  KSSCAN_IMPL_KERNEL_FAULTS(KSSCAN_IMPL_ASSERT_NOT_IN_KERNEL, name)        \
-  KSSCAN_IMPL_REPORT_FAULT(name)                                           \
-  if constexpr (kernel_fault == ::ksscan::impl::KernelFault::none &&       \
-                fault == ::ksscan::impl::Fault::none) {                    \
-    __VA_ARGS__;                                                           \
+// Reports the first fault of `Sorted`, or else runs the statement.
+#define KSSCAN_IMPL_UNLESS_FAULTY(name, Sorted, ...)                         \
+  constexpr ::ksscan::impl::KernelFault kernel_fault = Sorted::kernel_fault; \
+  constexpr ::ksscan::impl::Fault fault = Sorted::fault;                     \
+  KSSCAN_IMPL_KERNEL_FAULTS(KSSCAN_IMPL_ASSERT_NOT_IN_KERNEL, name)          \
+  KSSCAN_IMPL_REPORT_FAULT(name)                                             \
+  if constexpr (kernel_fault == ::ksscan::impl::KernelFault::none &&         \
+                fault == ::ksscan::impl::Fault::none) {                      \
+    __VA_ARGS__;                                                             \
   }
 
 namespace ksscan::impl {

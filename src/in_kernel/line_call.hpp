@@ -11,13 +11,14 @@
 #include "partial.hpp"
 
 // Reports the call's first fault, or else runs it.
-#define KSSCAN_IMPL_LINE_CALL(name, form, ...)                                                    \
-  using Call = decltype(::ksscan::impl::sort_line_call<::ksscan::impl::Form::form>(__VA_ARGS__)); \
-  KSSCAN_IMPL_UNLESS_FAULTY(                                                                      \
-      name, Call,                                                                                 \
-      ::ksscan::impl::run_line_call<typename Call::type>(                                         \
-          {"ksscan::" name ": `n` is negative",                                                   \
-           "ksscan::" name ": the length of `out` does not suit that of `in`"},                   \
+#define KSSCAN_IMPL_LINE_CALL(name, form, ...)                                           \
+  using Sorted =                                                                         \
+      decltype(::ksscan::impl::sort_line_call<::ksscan::impl::Form::form>(__VA_ARGS__)); \
+  KSSCAN_IMPL_UNLESS_FAULTY(                                                             \
+      name, Sorted,                                                                      \
+      ::ksscan::impl::run_line_call<typename Sorted::type>(                              \
+          {"ksscan::" name ": `n` is negative",                                          \
+           "ksscan::" name ": the length of `out` does not suit that of `in`"},          \
           __VA_ARGS__))
 
 namespace ksscan::impl {

@@ -93,10 +93,10 @@ struct RegisterCall {
 
 // Each thread folds its items, the group scans the folds, and each thread scans its items from
 // what came before it.
-template <class Call, class Group, class In, class Out, class Op, class... Options>
+template <class Sorted, class Group, class In, class Out, class Op, class... Options>
 KOKKOS_FORCEINLINE_FUNCTION void scan_registers(const Group& group, const In& in, Out& out,
                                                 const Op& op, const Options&... options) {
-  using S = typename Call::type;
+  using S = typename Sorted::type;
   using Acc = typename S::Acc;
   using OutItem = std::remove_extent_t<Out>;
   constexpr int n = items_in<In>;
@@ -113,10 +113,10 @@ KOKKOS_FORCEINLINE_FUNCTION void scan_registers(const Group& group, const In& in
   Acc fold = items[0];
   for (int k = 1; k < n; ++k) fold = combine(op, fold, items[k]);
 
-  constexpr bool totals = S::total_scalar || Call::calls_back;
+  constexpr bool totals = S::total_scalar || Sorted::calls_back;
   const auto scanned = group.template scan<lone_inclusive, totals>(fold, op, reverse);
   auto seed = none<Op, Acc>();
-  if constexpr (Call::calls_back) {
+  if constexpr (Sorted::calls_back) {
     seed = some<Op>(group.ask(*pick<Role::init>(options...).value.function, scanned.total.value));
   } else {
     seed = seed_of<S>(options...);
@@ -140,9 +140,9 @@ KOKKOS_FORCEINLINE_FUNCTION void scan_registers(const Group& group, const In& in
   }
 }
 
-#define KSSCAN_IMPL_REGISTER_CALL(name, inclusive, Op, op)               \
-  using Call = RegisterCall<inclusive, Chosen, In, Out, Op, Options...>; \
-  KSSCAN_IMPL_UNLESS_FAULTY(name, Call, scan_registers<Call>(group_, in, out, op, options...))
+#define KSSCAN_IMPL_REGISTER_CALL(name, inclusive, Op, op)                 \
+  using Sorted = RegisterCall<inclusive, Chosen, In, Out, Op, Options...>; \
+  KSSCAN_IMPL_UNLESS_FAULTY(name, Sorted, scan_registers<Sorted>(group_, in, out, op, options...))
 
 // The calls of a BlockScan and of a Wave. `in` and `out` are a value each or an array each, and may
 // be the same.
