@@ -4,6 +4,9 @@ add_library(ksscan_host OBJECT ${host_sources})
 target_compile_features(ksscan_host PRIVATE cxx_std_20)
 target_include_directories(ksscan_host PRIVATE src)
 ksscan_warnings(ksscan_host)
+# These loops are unrolled and vectorised by hand, and -O3 would only copy them.
+set_source_files_properties(src/impl_host/scans.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 if(Kokkos_ENABLE_CUDA)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} --version OUTPUT_VARIABLE compiler_banner)
   if(compiler_banner MATCHES "nvcc")

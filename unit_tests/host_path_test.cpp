@@ -1,13 +1,10 @@
 // What is peculiar to the host path: its instruction sets, blocks, tiles, threads and stores.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdint>
-#include <cstring>
-#include <ksscan/core/compiled.hpp>
-#include <ksscan/impl_host/path.hpp>
-#include <limits>
+#include <ksscan/ksscan.hpp>
 #include <random>
-#include <string>
 #include <thread>
 #include <vector>
 
@@ -16,8 +13,6 @@
 #endif
 
 namespace ksscan::impl {
-
-KSSCAN_IMPL_FOR_EACH_COMPILED_TYPE(KSSCAN_IMPL_COMPILED_SUM, extern template, HostPath)
 
 namespace {
 
@@ -173,7 +168,7 @@ void expect_exact(const Box& box, std::mt19937_64& random) {
 template <class P>
 void expect_exact_on_all_shapes() {
   std::mt19937_64 random(sizeof(typename P::In));
-  const Index tile = (128 << 10) / sizeof(typename P::Out);
+  const Index tile = (128 << 10) / sizeof(typename P::Acc) * (Narrow<typename P::In> ? 2 : 1);
   for (const Index size : {1,   2,   3,   4,   5,   7,   8,    9,    15,   16,   17,   33,  64,
                            255, 256, 257, 511, 512, 513, 1023, 1024, 1025, 2047, 2049, 4100}) {
     for (const Index gap : {0, 0, 0, 3}) {
@@ -187,6 +182,7 @@ void expect_exact_on_all_shapes() {
     expect_exact<P>({inner % 2 + 1, 3 * tile / inner - 1, inner, inner % 3}, random);
   }
   expect_exact<P>({tile / 8, 33, 1}, random);
+  expect_exact<P>({tile / 5, 5, 3, 1}, random);
   expect_exact<P>({tile / 200, 20, 30}, random);
   expect_exact<P>({2, 3, tile / 2 + 1}, random);
 }
@@ -215,10 +211,13 @@ TEST_P(HostTargets, Sums) {
   KSSCAN_IMPL_FOR_EACH_COMPILED_TYPE(KSSCAN_TEST_SUM, Plus)
 }
 
-TEST_P(HostTargets, WideningSum) {
-  using std::int32_t, std::int64_t;
-  expect_exact_on_all_shapes<Problem<Source<int64_t, Array<const int32_t>, int64_t>,
-                                     Sink<int64_t, Array<int64_t>, int64_t>, Plus>>();
+template <class In, class Acc, class Out>
+using MixedSum = Problem<Source<Acc, Array<const In>, Out>, Sink<Acc, Array<Out>, Out>, Plus>;
+
+TEST_P(HostTargets, MixedSums) {
+  expect_exact_on_all_shapes<MixedSum<std::int32_t, std::int64_t, std::int64_t>>();
+  expect_exact_on_all_shapes<MixedSum<Half, float, BFloat16>>();
+  expect_exact_on_all_shapes<MixedSum<float, double, float>>();
 }
 
 TEST_P(HostTargets, Extremes) {
@@ -297,6 +296,30 @@ struct Compose {
 };
 
 TEST(HostPath, PlainLoops) { expect_exact_on_all_shapes<ArrayProblem<std::uint64_t, Compose>>(); }
+
+TEST(HostPath, SelectionAcrossTiles) {
+  std::mt19937_64 random(3);
+  for (const Index n : {1, 8127, 8128, 8129, 16256, 16257, 100000}) {
+    for (const int threads : {1, 3}) {
+      const std::uint64_t percent = random() % 3 * 50;
+      std::vector<char> flags(n);
+      for (char& flag : flags) flag = static_cast<char>(random() % 100 < percent);
+      const auto outcome = [&](const auto& scan) {
+        std::vector<Index> out(n + 1, -1);
+        const Layout order = threads == 1 ? Layout{} : Layout{n - 1, -1};
+        const auto flag = [&](Index i) { return flags[i]; };
+        using Counts = Source<Index, Loader<bool, decltype(flag)>, Index>;
+        using Places = Sink<Index, Scatterer<Index>, Index>;
+        const Places places{{{out.data(), {}}, n - n / 4, order}, true, {}, &out.back()};
+        scan(make_problem({n}, Counts{{flag, order}, true, 2}, SelectSink<Places>{places}, Plus{}));
+        return out;
+      };
+      EXPECT_EQ(
+          outcome([&](const auto& problem) { run(HostPath({threads, launch_all}), problem); }),
+          outcome([](const auto& problem) { run_serially(problem); }));
+    }
+  }
+}
 
 TEST(HostPath, ScratchIsUnderAHundredthOfALargeInput) {
   for (const int threads : {2, 7, 256}) {

@@ -1,4 +1,4 @@
-// Between elements in memory and lanes.
+// Between the types and the order of the user's arrays and those that the scans take.
 #include "kernels.hpp"
 
 #if defined(KSSCAN_HAVE_HIGHWAY)
@@ -13,14 +13,12 @@
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
+#include "vectors-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace ksscan::impl::host::HWY_NAMESPACE {
 #if KSSCAN_IMPL_REAL_VECTORS
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-using hwy::bfloat16_t;
-using hwy::float16_t;
 
 template <class T>
 constexpr Index lanes_of = hn::MaxLanes(hn::ScalableTag<T>());
@@ -64,41 +62,31 @@ void widen(const void* elements, void* lanes, Index count) {
   const auto at = [&](Index k) HWY_ATTR {
     widen_vector<T, Lane, reverse>(from + (reverse ? count - n - k : k), to + k);
   };
-  HWY_UNROLL(4)
   for (Index k = 0; k < count - n; k += n) at(k);
   at(count - n);
 }
 
-// The nearest bfloat16, ties to even, in the lower half of each lane.
-template <class D>
-HWY_INLINE auto round_to_bfloat16(D /*d*/, hn::Vec<D> v) {
-  const hn::RebindToUnsigned<D> u;
-  const auto bits = hn::BitCast(u, v);
-  const auto odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(u, 1));
-  const auto rounded = hn::Add(hn::Add(bits, hn::Set(u, 0x7fff)), odd);
-  const auto nan = hn::BitCast(u, hn::VecFromMask(D(), hn::IsNaN(v)));
-  return hn::ShiftRight<16>(hn::Or(rounded, nan));
-}
-
-// One vector of elements.
+// One vector of elements, as bits.
 template <class T, class Lane>
 HWY_INLINE auto narrow_vector(const Lane* from) {
-  const hn::ScalableTag<T> d;
+  const hn::ScalableTag<hwy::MakeUnsigned<T>> d;
   if constexpr (std::is_same_v<T, Lane>) {
     return hn::LoadU(d, from);
-  } else if constexpr (std::is_same_v<T, bfloat16_t>) {
-    const hn::ScalableTag<float> f;
-    const hn::RebindToSigned<decltype(f)> i;
-    const auto low = hn::BitCast(i, round_to_bfloat16(f, hn::LoadU(f, from)));
-    const auto high = hn::BitCast(i, round_to_bfloat16(f, hn::LoadU(f, from + lanes_of<float>)));
-    return hn::OrderedDemote2To(hn::ScalableTag<std::uint16_t>(), low, high);
-  } else if constexpr (std::is_same_v<T, float16_t>) {
-    const hn::ScalableTag<float> f;
-    const hn::Half<decltype(d)> half;
-    const hn::RebindToUnsigned<decltype(half)> bits;
-    const auto low = hn::BitCast(bits, hn::DemoteTo(half, hn::LoadU(f, from)));
-    const auto high = hn::BitCast(bits, hn::DemoteTo(half, hn::LoadU(f, from + lanes_of<float>)));
-    return hn::Combine(hn::ScalableTag<std::uint16_t>(), high, low);
+  } else if constexpr (std::is_same_v<T, hwy::bfloat16_t>) {
+    using Floats = Vectors<T, Operation::sum>;
+    const auto rounded = [](const float* lanes) HWY_ATTR {
+      const auto x = hn::LoadU(Floats::d, lanes);
+      const auto nan = hn::BitCast(Floats::u, hn::VecFromMask(Floats::d, hn::IsNaN(x)));
+      return hn::BitCast(Floats::words, hn::Or(Floats::round_to_upper_half(x), nan));
+    };
+    return hn::ConcatOdd(Floats::words, rounded(from + lanes_of<float>), rounded(from));
+  } else if constexpr (!std::is_integral_v<T>) {
+    const hn::ScalableTag<Lane> wide;
+    const hn::Rebind<T, hn::ScalableTag<Lane>> half;
+    const hn::Rebind<hwy::MakeUnsigned<T>, hn::ScalableTag<Lane>> bits;
+    const auto low = hn::BitCast(bits, hn::DemoteTo(half, hn::LoadU(wide, from)));
+    const auto high = hn::BitCast(bits, hn::DemoteTo(half, hn::LoadU(wide, from + lanes_of<Lane>)));
+    return hn::Combine(hn::ScalableTag<hwy::MakeUnsigned<T>>(), high, low);
   } else {
     using Wider = hwy::MakeWide<T>;
     return hn::OrderedTruncate2To(d, narrow_vector<Wider>(from),
@@ -106,103 +94,86 @@ HWY_INLINE auto narrow_vector(const Lane* from) {
   }
 }
 
-template <class T, class Lane, bool reverse, bool stream>
+template <class T, class Lane, bool reverse>
 void narrow(const void* lanes, void* elements, Index count) {
   constexpr Index n = lanes_of<T>;
+  using Bits = hwy::MakeUnsigned<T>;
+  const hn::ScalableTag<Bits> d;
   const auto* const from = static_cast<const Lane*>(lanes);
-  const hn::DFromV<decltype(narrow_vector<T>(from))> d;
-  using Stored = hn::TFromD<decltype(d)>;
-  auto* const to = static_cast<Stored*>(elements);
-  if (!stream && count < n) {
-    Stored padded[n];
+  auto* const to = static_cast<Bits*>(elements);
+  if (count < n) {
+    Bits padded[n];
     hn::StoreU(ordered<reverse>(d, narrow_vector<T>(from)), d, padded);
     std::memcpy(to, padded + (reverse ? n - count : 0), count * sizeof(T));
     return;
   }
   const auto at = [&](Index k) HWY_ATTR {
-    const auto v = ordered<reverse>(d, narrow_vector<T>(from + k));
-    Stored* const place = to + (reverse ? count - n - k : k);
-    if constexpr (stream) {
-      hn::Stream(v, d, place);
-    } else {
-      hn::StoreU(v, d, place);
-    }
+    hn::StoreU(ordered<reverse>(d, narrow_vector<T>(from + k)), d,
+               to + (reverse ? count - n - k : k));
   };
-  HWY_UNROLL(2)
   for (Index k = 0; k < count - n; k += n) at(k);
   at(count - n);
 }
 
 template <bool reverse>
-Widening find_widen(Element in, Element lane) {
-  using enum Element;
-  using std::int32_t, std::uint32_t, std::uint64_t;
-  const bool wide = lane == f64 || lane == i64 || lane == u64;
-  switch (in) {
-    case f16:
-      return wide || !KSSCAN_IMPL_NATIVE_HALF ? nullptr : widen<float16_t, float, reverse>;
-    case bf16:
-      return wide ? nullptr : widen<bfloat16_t, float, reverse>;
-    case f32:
-      return wide ? widen<float, double, reverse> : widen<float, float, reverse>;
-    case f64:
-      return widen<double, double, reverse>;
-    case i8:
-      return wide ? nullptr : widen<std::int8_t, int32_t, reverse>;
-    case u8:
-      return wide ? nullptr : widen<std::uint8_t, uint32_t, reverse>;
-    case i16:
-      return wide ? nullptr : widen<std::int16_t, int32_t, reverse>;
-    case u16:
-      return wide ? nullptr : widen<std::uint16_t, uint32_t, reverse>;
-    case i32:
-      return wide ? widen<int32_t, std::int64_t, reverse> : widen<uint32_t, uint32_t, reverse>;
-    case u32:
-      return wide ? widen<uint32_t, uint64_t, reverse> : widen<uint32_t, uint32_t, reverse>;
-    default:
-      return widen<uint64_t, uint64_t, reverse>;
+Conversion find_narrow(Element scanned, Element out) {
+  using std::uint16_t, std::uint32_t, std::uint64_t;
+  const Index from = size_of(scanned);
+  const Index to = size_of(out);
+  if (from == to) {
+    if (to == 2) return narrow<uint16_t, uint16_t, reverse>;
+    return to == 4 ? narrow<uint32_t, uint32_t, reverse> : narrow<uint64_t, uint64_t, reverse>;
   }
-}
-
-template <bool reverse, bool stream>
-Narrowing find_narrow(Element lane, Element out) {
-  using enum Element;
-  using std::uint32_t, std::uint64_t;
-  const bool wide = lane == f64 || lane == i64 || lane == u64;
-  switch (out) {
-    case f16:
-      return wide || !KSSCAN_IMPL_NATIVE_HALF ? nullptr : narrow<float16_t, float, reverse, stream>;
-    case bf16:
-      return wide ? nullptr : narrow<bfloat16_t, float, reverse, stream>;
-    case f32:
-      return wide ? nullptr : narrow<float, float, reverse, stream>;
-    case f64:
-      return narrow<double, double, reverse, stream>;
-    case i8:
-    case u8:
-      return wide ? nullptr : narrow<std::uint8_t, uint32_t, reverse, stream>;
-    case i16:
-    case u16:
-      return wide ? nullptr : narrow<std::uint16_t, uint32_t, reverse, stream>;
-    case i32:
-    case u32:
-      return wide ? narrow<uint32_t, uint64_t, reverse, stream>
-                  : narrow<uint32_t, uint32_t, reverse, stream>;
-    default:
-      return narrow<uint64_t, uint64_t, reverse, stream>;
-  }
+  if (scanned == Element::f64) return to == 4 ? narrow<float, double, reverse> : nullptr;
+  if (out == Element::bf16) return narrow<hwy::bfloat16_t, float, reverse>;
+  if (out == Element::f16)
+    return KSSCAN_IMPL_NATIVE_HALF ? narrow<hwy::float16_t, float, reverse> : nullptr;
+  if (from == 8) return to == 4 ? narrow<uint32_t, uint64_t, reverse> : nullptr;
+  return to == 2 ? narrow<uint16_t, uint32_t, reverse> : narrow<std::uint8_t, uint32_t, reverse>;
 }
 
 template <bool reverse>
-Conversions conversions_in_order(Element in, Element lane, Element out) {
-  return {find_widen<reverse>(in, lane), find_narrow<reverse, false>(lane, out),
-          find_narrow<reverse, true>(lane, out), hwy::FlushStream};
+Conversion find_widen(Element in, Element scanned) {
+  using enum Element;
+  using std::int32_t, std::uint32_t;
+  if (size_of(in) == size_of(scanned)) {
+    if (size_of(in) == 2) return widen<std::uint16_t, std::uint16_t, reverse>;
+    return size_of(in) == 4 ? widen<uint32_t, uint32_t, reverse>
+                            : widen<std::uint64_t, std::uint64_t, reverse>;
+  }
+  if (size_of(scanned) == 8 && size_of(in) != 4) return nullptr;
+  switch (in) {
+    case f16:
+      return KSSCAN_IMPL_NATIVE_HALF ? widen<hwy::float16_t, float, reverse> : nullptr;
+    case bf16:
+      return widen<hwy::bfloat16_t, float, reverse>;
+    case f32:
+      return widen<float, double, reverse>;
+    case i8:
+      return widen<std::int8_t, int32_t, reverse>;
+    case u8:
+      return widen<std::uint8_t, uint32_t, reverse>;
+    case i16:
+      return widen<std::int16_t, int32_t, reverse>;
+    case u16:
+      return widen<std::uint16_t, uint32_t, reverse>;
+    case i32:
+      return widen<int32_t, std::int64_t, reverse>;
+    default:
+      return widen<uint32_t, std::uint64_t, reverse>;
+  }
+}
+
+void stream(const Traffic& traffic) {
+  Mover(traffic).finish();
+  hwy::FlushStream();
 }
 
 }  // namespace
 
-void conversions(Element in, Element lane, Element out, bool reverse, Conversions& result) {
-  result = (reverse ? conversions_in_order<true> : conversions_in_order<false>)(in, lane, out);
+void conversions(Element in, Element scanned, Element out, bool reverse, Conversions& result) {
+  result = {(reverse ? find_widen<true> : find_widen<false>)(in, scanned),
+            (reverse ? find_narrow<true> : find_narrow<false>)(scanned, out), stream};
 }
 #else
 void conversions(Element, Element, Element, bool, Conversions&) {}
@@ -215,9 +186,9 @@ namespace ksscan::impl::host {
 
 HWY_EXPORT(conversions);
 
-Conversions find_conversions(Element in, Element lane, Element out, bool reverse) {
+Conversions find_conversions(Element in, Element scanned, Element out, bool reverse) {
   Conversions result;
-  HWY_DYNAMIC_DISPATCH(conversions)(in, lane, out, reverse, result);
+  HWY_DYNAMIC_DISPATCH(conversions)(in, scanned, out, reverse, result);
   return result;
 }
 

@@ -1,7 +1,7 @@
 // The vector kernels, as tables of functions for the best instruction set of this CPU.
 //
-// A block of elements is widened into lanes, scanned, and narrowed again, all within the L1 cache.
-// So the scans are compiled per lane type and operation, and the conversions per element type.
+// Scans run forwards from one type to the same. Anything else is converted or turned round before
+// and after, a block at a time within the L1 cache, so that the number of kernels stays small.
 #pragma once
 
 #include <cstdint>
@@ -11,65 +11,87 @@
 
 namespace ksscan::impl::host {
 
-inline constexpr Index max_lanes = 8;
+inline constexpr Index max_step = 16;  // elements that a kernel takes at once
+
+constexpr Index size_of(Element element) {
+  using enum Element;
+  if (element == i8 || element == u8) return 1;
+  if (element == f16 || element == bf16 || element == i16 || element == u16) return 2;
+  return element == f32 || element == i32 || element == u32 ? 4 : 8;
+}
 
 // Lane is float, double, or an unsigned integer that also stands for the signed one.
 template <class Lane>
 using lane_carry_t = std::conditional_t<std::is_same_v<Lane, float>, double, Lane>;
 
-// `rows` runs of `width` lanes, one after another. A kernel may read a vector before and after
-// `in`, and write two after `out`.
-template <class Lane>
+[[gnu::always_inline]] inline void prefetch(std::uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
+}
+
+// The memory traffic that a kernel spreads over its work. In bursts between kernels, it would not
+// overlap with them.
+struct Traffic {
+  std::uintptr_t fetch = 0;  // an address to prefetch, which may lie outside any array
+  Index fetch_step = 0;      // its progress for each element
+
+  // Whole cache lines of the block before, to be streamed past the caches: `-left` bytes.
+  const std::uint8_t* from_end = nullptr;
+  std::uint8_t* to_end = nullptr;
+  Index left = 0;
+};
+
+// `rows` runs of `width` elements, one after another. A kernel may read a step before and after
+// `in`, and write one after `out`.
 struct Block {
-  const Lane* in;
-  Lane* out;
+  const void* in;
+  void* out;
   Index rows;
   Index width;
   bool exclusive;
+  Traffic traffic;
 };
 
 template <class Lane>
 struct Scans {
   using Carry = lane_carry_t<Lane>;
 
-  Index lanes;  // in a vector
+  Index lanes;  // in a vector, and half as many as in a step
+  bool paired;  // whether each step of `columns` has its even ones first
   Lane neutral;
 
   // earlier[k] = op(earlier[k], later[k])
   void (*join)(Carry* earlier, const Lane* later, Index count);
 
-  // One row that is part of a line. Unless it ends the line, its width is a multiple of `lanes`.
+  // One row that is part of a line. Unless it ends the line, its width is in whole steps.
   // Returns its last inclusive result.
-  Lane (*line)(const Block<Lane>& block, Carry& carry);
+  Lane (*line)(const Block& block, Carry& carry);
   // Likewise, starting again from `seed` at each bit of `heads`.
-  void (*segments)(const Block<Lane>& block, const std::uint32_t* heads, Lane seed, Carry& carry);
+  void (*segments)(const Block& block, const std::uint32_t* heads, Lane seed, Carry& carry);
   // Each row is a line. Its total, if wanted, replaces its seed.
-  void (*rows)(const Block<Lane>& block, Lane* seeds, bool wants_total);
+  void (*rows)(const Block& block, Lane* seeds, bool wants_total);
   // Each row is a line, and a vector holds two or more.
-  void (*short_rows)(const Block<Lane>& block, Lane seed);
+  void (*short_rows)(const Block& block, Lane seed);
 
   // Each column is part of a line, and a vector holds a row or more.
-  void (*few_columns)(const Block<Lane>& block, Carry* carries);
-  void (*fold_few_columns)(const Block<Lane>& block, Carry* carries);
-  // Each column is part of a line, so far op(bases[k], partials[k]). Both have a vector to spare.
-  void (*columns)(const Block<Lane>& block, const Lane* bases, Lane* partials);
-  void (*fold_columns)(const Block<Lane>& block, Lane* partials);
+  void (*few_columns)(const Block& block, Carry* carries);
+  void (*fold_few_columns)(const Block& block, Carry* carries);
+  // Each column is part of a line, so far op(bases[k], partials[k]). Both are in whole steps.
+  void (*columns)(const Block& block, const Lane* bases, Lane* partials);
+  void (*fold_columns)(const Block& block, Lane* partials);
 };
 
-// These touch exactly `count` elements, from `elements` upwards. In reverse, the last element goes
-// with the first lane.
-using Widening = void (*)(const void* elements, void* lanes, Index count);
-using Narrowing = void (*)(const void* lanes, void* elements, Index count);
+// Touches exactly `count` elements of the user's array, from its pointer upwards.
+using Conversion = void (*)(const void* from, void* to, Index count);
 
 struct Conversions {
-  Widening widen = nullptr;
-  Narrowing narrow = nullptr;
-  Narrowing stream = nullptr;  // past the caches, to whole cache lines
-  void (*end_streams)() = nullptr;
+  Conversion widen = nullptr;
+  Conversion narrow = nullptr;
+  void (*stream)(const Traffic& traffic) = nullptr;  // and waits until other threads can see it
 };
 
-// Null where there is no kernel. `scans` points to the Scans of the lane type.
-const void* find_scans(Element lane, Operation operation);
-Conversions find_conversions(Element in, Element lane, Element out, bool reverse);
+// Null where there is no kernel. Scans take elements of 4 or 8 bytes, and 16-bit floats, and the
+// result points to the Scans of their lane type.
+const void* find_scans(Element scanned, Operation operation);
+Conversions find_conversions(Element in, Element scanned, Element out, bool reverse);
 
 }  // namespace ksscan::impl::host

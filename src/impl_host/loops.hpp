@@ -15,7 +15,7 @@ inline bool interleaved(const Shape& shape, const Layout& layout) {
 }
 
 template <class P>
-class Loops : public TileKernel {
+class Loops final : public TileKernel {
  public:
   explicit Loops(const P& problem) : problem_(problem), grain_(grain(problem)) {}
 
@@ -48,7 +48,10 @@ class Loops : public TileKernel {
   void scan(const Tile& tile, void* carries, const Tile& /*next*/) const override {
     auto* const mine = static_cast<Carry*>(carries);
     for (Tile rest = tile; rest.lines > 0;) {
-      const Tile panel = first_panel(problem_.shape, rest, grain_.max_panel);
+      Tile panel = rest;
+      panel.lines = smaller(rest.lines, grain_.max_panel);
+      if (in_lockstep(problem_, grain_.across))
+        panel = first_panel(problem_.shape, rest, grain_.max_panel);
       if (panel.begin == 0) load_seeds(panel, mine);
       sweep<true>(problem_, panel, grain_.across, starts_bare(panel), mine);
       if (panel.end == problem_.shape.length && problem_.sink.wants_total()) {
@@ -60,13 +63,13 @@ class Loops : public TileKernel {
     }
   }
 
- protected:
+ private:
   using Acc = typename P::Acc;
   using Carry = carry_t<typename P::Op, Acc>;
 
-  const P& problem_;
+  // Otherwise a panel may hold any lines, which are scanned one after another.
+  static bool in_lockstep(const P& p, bool across) { return across && p.shape.extent[0] >= 8; }
 
- private:
   bool starts_bare(const Tile& tile) const { return tile.begin == 0 && !problem_.seeded(); }
 
   void load_seeds(const Tile& panel, Carry* __restrict carries) const {
@@ -98,9 +101,9 @@ class Loops : public TileKernel {
           at.out + count * p.sink.memory.layout.step};
   }
 
-  [[gnu::always_inline]] static Cursor neighbour(const P& p, const Cursor& at, Index k) {
-    return {at.i, at.in + k * p.source.memory.layout.stride[0],
-            at.out + k * p.sink.memory.layout.stride[0]};
+  [[gnu::always_inline]] static Cursor moved(const P& p, const Cursor& at, int axis, Index k) {
+    return {at.i, at.in + k * p.source.memory.layout.stride[axis],
+            at.out + k * p.sink.memory.layout.stride[axis]};
   }
 
   // A bare element has nothing before it, and the operator must not see `carry`.
@@ -141,32 +144,46 @@ class Loops : public TileKernel {
     return carry;
   }
 
+  [[gnu::noinline]] static Cursor locate(const P& p, Index line, Index i) {
+    const Layout& in = p.source.memory.layout;
+    const Layout& out = p.sink.memory.layout;
+    return {i, offset_of(p.shape, in, line) + i * in.step,
+            offset_of(p.shape, out, line) + i * out.step};
+  }
+
   // Folds a panel into `carries`. No store changes `p`, so its fields can stay in registers.
   template <bool stores>
   [[gnu::noinline]] static void sweep(const P& __restrict p, Tile panel, bool across, bool bare,
                                       Carry* __restrict carries) {
-    Cursor at{0, offset_of(p.shape, p.source.memory.layout, panel.line),
-              offset_of(p.shape, p.sink.memory.layout, panel.line)};
-    advance(p, at, panel.begin);
-    const bool lockstep = across && panel.lines >= 8;
-    const Index slab = across ? 256 : panel.end;  // a few interleaved lines take turns
-    for (; lockstep && at.i < panel.end; advance(p, at, 1), bare = false) {
-      for (Index k = 0; k < panel.lines; ++k) {
-        step<stores>(p, neighbour(p, at, k), bare, carries[k]);
-      }
+    Cursor at = locate(p, panel.line, panel.begin);
+    for (; in_lockstep(p, across) && at.i < panel.end; advance(p, at, 1), bare = false) {
+      for (Index k = 0; k < panel.lines; ++k) step<stores>(p, moved(p, at, 0, k), bare, carries[k]);
     }
+    const Index* const extent = p.shape.extent;
+    const Index slab = across ? 256 : panel.end;  // a few interleaved lines take turns
     for (; at.i < panel.end; advance(p, at, slab), bare = false) {
+      Cursor start = at;
+      Index place[] = {panel.line % extent[0], panel.line / extent[0] % extent[1]};
       for (Index k = 0; k < panel.lines; ++k) {
-        Cursor from = neighbour(p, at, k);
+        Cursor from = start;
         if (bare) {
           step<stores>(p, from, true, carries[k]);
           advance(p, from, 1);
         }
         carries[k] = along<stores>(p, from, smaller(at.i + slab, panel.end), carries[k]);
+
+        start = moved(p, start, 0, 1);
+        if (++place[0] < extent[0]) continue;
+        place[0] = 0;
+        start = moved(p, moved(p, start, 0, -extent[0]), 1, 1);
+        if (++place[1] < extent[1]) continue;
+        place[1] = 0;
+        start = locate(p, panel.line + k + 1, at.i);
       }
     }
   }
 
+  const P& problem_;
   Grain grain_;
 };
 

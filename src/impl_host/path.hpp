@@ -8,11 +8,19 @@
 #include "../core/problem.hpp"
 #include "../core/route.hpp"
 #include "loops.hpp"
+#include "selection.hpp"
 #include "simd_problem.hpp"
 #include "tiling.hpp"
 #include "workers.hpp"
 
 namespace ksscan::impl {
+namespace host {
+
+// The kernel for a problem that the vector kernels do not take.
+template <class P>
+using plain_t = std::conditional_t<Selects<P>, Selection<P>, Loops<P>>;
+
+}  // namespace host
 
 class HostPath {
  public:
@@ -50,7 +58,7 @@ class HostPath {
 
 template <class P>
 Route HostPath::plan(const P& problem) const {
-  host::Grain grain = host::Loops<P>::grain(problem);
+  host::Grain grain = host::plain_t<P>::grain(problem);
   bool simd = false;
   if constexpr (host::has_simd<P>) simd = simd_grain(host::simd_problem(problem).scan(), grain);
   const host::Tiling tiling = make_tiling(problem.shape, grain, workers_.count);
@@ -62,7 +70,7 @@ Route HostPath::plan(const P& problem) const {
 template <class P>
 void HostPath::run(const P& problem, Scratch scratch) const {
   static_assert(scratch_alignment % host::carry_alignment == 0);
-  host::Grain grain = host::Loops<P>::grain(problem);
+  host::Grain grain = host::plain_t<P>::grain(problem);
   if constexpr (host::has_simd<P>) {
     const auto described = host::simd_problem(problem);
     if (const host::SimdScan scan = described.scan(); simd_grain(scan, grain)) {
@@ -70,7 +78,7 @@ void HostPath::run(const P& problem, Scratch scratch) const {
                       streaming_, scratch.data);
     }
   }
-  run_tiles(make_tiling(problem.shape, grain, workers_.count), host::Loops<P>(problem), workers_,
+  run_tiles(make_tiling(problem.shape, grain, workers_.count), host::plain_t<P>(problem), workers_,
             scratch.data);
 }
 

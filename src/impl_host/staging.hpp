@@ -1,16 +1,21 @@
-// Moves blocks of elements between memory and buffers of lanes.
+// Moves blocks of elements between memory and the kernels.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "kernels.hpp"
 
 namespace ksscan::impl::host {
 
 inline constexpr Index cache_line = 64;
-inline constexpr Index max_block = 512;  // lanes
+inline constexpr Index page = 4096;
+
+// Half a page, so that a kernel's loads never look to the core like the stores it has just
+// streamed.
+inline constexpr Index max_block_bytes = page / 2;
 
 // A panel in one array. Element (r, c) is at origin + r * pitch + c * direction, in bytes.
 struct Grid {
@@ -22,6 +27,10 @@ struct Grid {
 
   bool dense() const { return rows == 1 || pitch == width * direction; }
   Index at(Index row, Index column) const { return origin + row * pitch + column * direction; }
+
+  Grid slab(Index row, Index max_rows) const {
+    return {at(row, 0), pitch, direction, smaller(max_rows, rows - row), width};
+  }
 
   // Where the bytes of `count` elements from `offset` onwards begin.
   Index lowest(Index offset, Index count) const {
@@ -52,136 +61,192 @@ void for_each_window(const Grid& grid, Index limit, Visit visit) {
   }
 }
 
-template <class Lane>
+// Where to prefetch while working on a row: `ahead` bytes on. If that is `lead` rows on and past
+// the last, it is in a grid that starts at `next`.
+struct Lookahead {
+  Index ahead = 0;
+  Index lead = 0;
+  Index next = 0;
+
+  // It may lie outside the array.
+  std::uintptr_t address(const void* data, const Grid& grid, Index row, Index column) const {
+    const bool beyond = lead > 0 && row + lead >= grid.rows;
+    return reinterpret_cast<std::uintptr_t>(data) + grid.at(row, column) + ahead +
+           (beyond ? next - grid.at(grid.rows, 0) : 0);
+  }
+};
+
+// Has the addresses of pages translated before a stream of prefetches or stores stalls on them.
+// Rows that lie far apart take longest, and are done several at a time so that their waits overlap.
+[[gnu::always_inline]] inline void touch_pages(const void* data, const Grid& grid,
+                                               const Window& window, const Lookahead& look) {
+  constexpr Index batch = 4;
+  const auto touch = [&](Index row, Index column, Index further) {
+    const std::uintptr_t address = look.address(data, grid, row, column) + further;
+    prefetch(address - address % page);
+  };
+  if (look.lead == 0)
+    return touch(window.row, window.column, grid.direction > 0 ? 2 * page : -2 * page);
+  if (window.row % batch != 0 || window.column != 0) return;
+  for (Index row = window.row + 1; row <= window.row + batch; ++row) {
+    for (Index column = 0; column < grid.width; column += page / magnitude(grid.direction)) {
+      touch(row, column, 0);
+    }
+    touch(row, grid.width - 1, 0);
+  }
+}
+
 class Reader {
  public:
-  // `as_is`: the elements are lanes already.
-  Reader(const void* data, Widening widen, bool as_is)
-      : data_(static_cast<const std::byte*>(data)), widen_(widen), as_is_(as_is) {
-    std::memset(buffer_, 0, max_lanes * sizeof(Lane));
+  // `size` is that of the elements that the kernels take.
+  Reader(const void* data, Conversion widen, Index size)
+      : data_(static_cast<const std::byte*>(data)), widen_(widen), size_(size) {
+    std::memset(buffer_, 0, cache_line);
   }
 
-  // Reading a row will prefetch the one `lead` rows on, or else `ahead` bytes on. The rows after
-  // the last are those of a grid at `next`.
-  struct Prefetch {
-    Index ahead = 0;
-    Index lead = 0;
-    Index next = 0;
-  };
+  // Whether the kernels can take any whole rows straight from memory.
+  bool direct(const Grid& grid) const { return grid.direction == size_ && grid.dense(); }
 
-  // `exact`: the kernel will read nothing around the block.
-  [[gnu::always_inline]] const Lane* read(const Grid& grid, const Window& window,
-                                          const Prefetch& plan, bool exact) {
-    const bool one_run = window.rows == 1 || grid.dense();
-    const Index count = one_run ? window.size() : window.width;
-    Lane* const lanes = buffer_ + max_lanes;
-    for (Index k = 0; k < (one_run ? 1 : window.rows); ++k) {
-      const Index row = window.row + k;
-      const Index offset = grid.lowest(grid.at(row, window.column), count);
-      const bool beyond = plan.lead > 0 && row + plan.lead >= grid.rows;
-      const Index ahead = plan.ahead + (beyond ? plan.next - grid.at(grid.rows, 0) : 0);
-      if (ahead != 0) prefetch(offset + ahead, count * magnitude(grid.direction));
-      if (as_is_ && one_run && (exact || surrounded(grid, window))) {
-        return reinterpret_cast<const Lane*>(data_ + offset);
+  // Sets the block's input and prefetching. `exact`: the kernel reads nothing around the block.
+  [[gnu::always_inline]] void read(const Grid& grid, const Window& window, const Lookahead& look,
+                                   bool exact, Block& block) {
+    const Index offset = grid.at(window.row, window.column);
+    std::byte* const staged = buffer_ + cache_line;
+    block.in = staged;
+    if (window.rows > 1 && !grid.dense()) {
+      block.traffic.fetch = reinterpret_cast<std::uintptr_t>(staged);
+      gather(grid, window, look);
+    } else {
+      block.traffic.fetch = look.address(data_, grid, window.row, window.column);
+      block.traffic.fetch_step = grid.direction;
+      if (grid.direction == size_ && (exact || surrounded(grid, window))) {
+        block.in = data_ + offset;
+        return;
       }
-      widen_(data_ + offset, lanes + k * count, count);
+      widen_(data_ + grid.lowest(offset, window.size()), staged, window.size());
     }
-    if (!exact) std::memset(lanes + window.size(), 0, max_lanes * sizeof(Lane));
-    return lanes;
+    std::memset(staged + window.size() * size_, 0, cache_line);
   }
 
  private:
-  // Whether the vectors before and after the window are this thread's own.
+  // Whether the steps before and after the window are this thread's own.
   static bool surrounded(const Grid& grid, const Window& window) {
     const Index first = window.column + (grid.dense() ? window.row * grid.width : 0);
     const Index end = grid.dense() ? grid.rows * grid.width : grid.width;
-    return first >= max_lanes && first + window.size() + max_lanes <= end;
+    return first >= max_step && first + window.size() + max_step <= end;
   }
 
-  // The bytes may lie outside the array.
-  void prefetch(Index offset, Index bytes) const {
-    const auto first = reinterpret_cast<std::uintptr_t>(data_) + offset;
-    for (Index k = 0; k < bytes; k += cache_line) {
-      __builtin_prefetch(reinterpret_cast<const void*>(first + k), 0, 2);
+  void gather(const Grid& grid, const Window& window, const Lookahead& look) {
+    for (Index k = 0; k < window.rows; ++k) {
+      const Index offset = grid.lowest(grid.at(window.row + k, 0), window.width);
+      const std::uintptr_t fetch = look.address(data_, grid, window.row + k, 0);
+      for (Index column = 0; column < window.width; column += cache_line / size_) {
+        prefetch(fetch + column * grid.direction);
+      }
+      widen_(data_ + offset, buffer_ + cache_line + k * window.width * size_, window.width);
     }
   }
 
   const std::byte* data_;
-  Widening widen_;
-  bool as_is_;
-  alignas(cache_line) Lane buffer_[max_block + 2 * max_lanes];
+  Conversion widen_;
+  Index size_;
+  alignas(cache_line) std::byte buffer_[max_block_bytes + 2 * cache_line];
 };
 
-template <class Lane>
+// Streamed results wait in one of two buffers, which the next kernel empties as it fills the other.
 class Writer {
  public:
-  Writer(void* data, const Conversions& conversions, bool as_is, bool streams)
-      : data_(static_cast<std::byte*>(data)), to_(conversions), as_is_(as_is), streams_(streams) {}
+  Writer(void* data, const Conversions& conversions, Index size, bool streams)
+      : data_(static_cast<std::uint8_t*>(data)),
+        conversions_(conversions),
+        size_(size),
+        streams_(streams) {}
 
-  // Where the kernel puts its results. `exact`: it will write nothing around them.
-  Lane* place(const Grid& grid, const Window& window, bool exact) {
-    if (!as_is_ || streams_ || !exact || (window.rows > 1 && !grid.dense())) return lanes();
-    return reinterpret_cast<Lane*>(data_ + grid.at(window.row, window.column));
+  // Sets the block's output and streaming. `exact`: the kernel writes nothing around the block.
+  [[gnu::always_inline]] void place(const Grid& grid, const Window& window, bool exact,
+                                    Block& block) {
+    block.out = results_;
+    if (grid.direction == size_ && (window.rows == 1 || grid.dense())) {
+      if (streams_) block.out = buffer();
+      if (!streams_ && exact) block.out = data_ + grid.at(window.row, window.column);
+    }
+    block.traffic.from_end = waiting_.from_end;
+    block.traffic.to_end = waiting_.to_end;
+    block.traffic.left = std::exchange(waiting_.left, 0);
   }
 
-  [[gnu::always_inline]] void write(const Grid& grid, const Window& window, const Lane* results) {
-    if (results != lanes()) return;
+  [[gnu::always_inline]] void write(const Grid& grid, const Window& window, const Block& block) {
     const Index offset = grid.at(window.row, window.column);
     if (window.rows > 1 && !grid.dense()) {
       for (Index k = 0; k < window.rows; ++k) {
-        store(grid, results + k * window.width, offset + k * grid.pitch, window.width);
+        conversions_.narrow(results_ + k * window.width * size_,
+                            data_ + grid.lowest(offset + k * grid.pitch, window.width),
+                            window.width);
       }
     } else if (streams_) {
-      stream(grid, offset, window.size());
-    } else {
-      store(grid, results, offset, window.size());
+      if (block.out == results_) conversions_.narrow(results_, buffer(), window.size());
+      queue(data_ + grid.lowest(offset, window.size()), window.size() * magnitude(grid.direction),
+            grid.direction > 0);
+    } else if (block.out == results_) {
+      conversions_.narrow(results_, data_ + grid.lowest(offset, window.size()), window.size());
     }
   }
 
-  // To be called after each panel.
-  void flush(const Grid& grid) {
-    if (held_ > 0) store(grid, lanes() - held_, resume_ - held_ * grid.direction, held_);
-    held_ = 0;
+  void finish() {
+    if (!streams_) return;
+    store_held();
+    conversions_.stream(waiting_);
   }
 
  private:
-  Lane* lanes() { return buffer_ + cache_line; }
+  // Bytes in a buffer, and where they belong.
+  struct Span {
+    std::uint8_t* from = nullptr;
+    std::uint8_t* to = nullptr;
+    Index bytes = 0;
 
-  void store(const Grid& grid, const Lane* from, Index offset, Index count) const {
-    to_.narrow(from, data_ + grid.lowest(offset, count), count);
-  }
-
-  // A cache line that is partly streamed and partly stored is very slow. So the lanes for an
-  // unfinished line are held, just before the buffer, until the next block brings the rest.
-  void stream(const Grid& grid, Index offset, Index count) {
-    if (offset != resume_) flush(grid);
-    resume_ = offset + count * grid.direction;
-    const Lane* from = lanes() - held_;
-    offset -= held_ * grid.direction;
-    count += held_;
-
-    const int shift = __builtin_ctzll(static_cast<std::uint64_t>(grid.direction));
-    const auto address = reinterpret_cast<std::uintptr_t>(data_ + offset);
-    const auto gap = (grid.direction > 0 ? -address : address - grid.direction) % cache_line;
-    if (const Index head = smaller(count, static_cast<Index>(gap >> shift)); head > 0) {
-      store(grid, from, offset, head);
-      from += head;
-      offset += head * grid.direction;
-      count -= head;
+    Span part(Index begin, Index end) const { return {from + begin, to + begin, end - begin}; }
+    void store() const {
+      if (bytes > 0) std::memcpy(to, from, bytes);
     }
-    held_ = count & ((cache_line >> shift) - 1);
-    count -= held_;
-    if (count > 0) to_.stream(from, data_ + grid.lowest(offset, count), count);
-    if (held_ > 0) std::memmove(lanes() - held_, from + count, held_ * sizeof(Lane));
+  };
+
+  std::uint8_t* buffer() { return buffers_[turn_] + cache_line; }
+  void store_held() { std::exchange(held_, {}).store(); }
+
+  // Only whole cache lines can be streamed. So an unfinished one is held for the next block, and
+  // stored if that does not continue it.
+  void queue(std::uint8_t* to, Index bytes, bool forward) {
+    Span span{buffer(), to, bytes};
+    turn_ ^= 1;
+    if (held_.bytes > 0 && forward && held_.to + held_.bytes == to) {
+      std::memcpy(span.from - cache_line, held_.from + held_.bytes - cache_line, cache_line);
+      span = span.part(-held_.bytes, bytes);
+    } else if (held_.bytes > 0 && !forward && held_.to == to + bytes) {
+      std::memcpy(span.from + bytes, held_.from, cache_line);
+      span.bytes += held_.bytes;
+    } else {
+      store_held();
+    }
+    const auto address = reinterpret_cast<std::uintptr_t>(span.to);
+    const Index begin = smaller(span.bytes, static_cast<Index>(-address % cache_line));
+    const Index end = span.bytes - (span.bytes - begin) % cache_line;
+    (forward ? span.part(0, begin) : span.part(end, span.bytes)).store();
+    held_ = forward ? span.part(end, span.bytes) : span.part(0, begin);
+    waiting_ = {.from_end = span.from + end, .to_end = span.to + end, .left = begin - end};
   }
 
-  std::byte* data_;
-  Conversions to_;
-  bool as_is_;
+  static constexpr Index room = max_block_bytes + 3 * cache_line;
+
+  std::uint8_t* data_;
+  Conversions conversions_;
+  Index size_;
   bool streams_;
-  Index held_ = 0;
-  Index resume_ = 0;  // the offset that follows the held lanes
-  alignas(cache_line) Lane buffer_[cache_line + max_block + 4 * max_lanes];
+  int turn_ = 0;
+  Traffic waiting_;
+  Span held_;
+  alignas(cache_line) std::uint8_t results_[room];
+  alignas(cache_line) std::uint8_t buffers_[2][room];
 };
 
 }  // namespace ksscan::impl::host

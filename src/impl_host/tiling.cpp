@@ -13,11 +13,19 @@ struct alignas(carry_alignment) Link {
   std::atomic<Index> turn = 0;  // the slab whose thread may use the carries
 };
 
+// Leaves the core to its other hardware thread for a moment.
+void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#endif
+}
+
 void wait_for_turn(const Link& link, Index slab) {
-  constexpr int patience = 1 << 14;  // some microseconds; after that the other has lost its core
+  constexpr int patience = 256;  // some microseconds; after that the other has lost its core
   for (int spins = 0; link.turn.load(std::memory_order_acquire) != slab;) {
     if (spins < patience) {
       ++spins;
+      relax();
     } else {
       std::this_thread::yield();
     }
