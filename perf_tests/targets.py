@@ -40,9 +40,10 @@ def mean_share(cases: list[Case]) -> dict[str, float]:
 
 def time_over(peer: str) -> Callable[[Case], float | None]:
     def ratio(case: Case) -> float | None:
-        if peer not in case.shares:
+        entries = [share for name, share in case.shares.items() if name.startswith(peer)]
+        if not entries:
             return None
-        return case.shares[peer] / case.share if case.share else math.inf
+        return max(entries) / case.share if case.share else math.inf
 
     return ratio
 
