@@ -16,6 +16,7 @@ using Shipped = impl::vendor::Tuning;
 template <int block, int bytes, int blocks = 1, int bits = Shipped::radix_bits>
 struct Candidate : Shipped {
   static constexpr int threads = block;
+  static constexpr int light_threads = block;
   static constexpr int bytes_per_thread = bytes;
   static constexpr int min_blocks = blocks;
   static constexpr int radix_bits = bits;

@@ -11,7 +11,7 @@
 
 namespace ksscan::test {
 
-enum class Wrapping : unsigned char { plain, segmented, transform };
+enum class Wrapping : unsigned char { plain, segmented, transform, checked };
 
 // What the calls make of their Views and options. `K` must be the kind of `staged`, signs aside.
 template <class K>
@@ -64,8 +64,8 @@ const char* launch(const P& problem, StagedTrial& staged) {
   return route.kernel;
 }
 
-// Returns what went wrong, or nothing. The case must not be empty. Signed sums name the unsigned
-// kind, whose kernel they share, as `Compiled`.
+// Returns what went wrong, or nothing. The case must not be empty. `Compiled` is the kind whose
+// kernel runs, which for a signed sum is the unsigned one.
 template <class K, Tiles tiles = Tiles::shipped, Wrapping wrapping = Wrapping::plain,
           class Compiled = K>
 std::string attempt_on_hip(const Case& description) {
@@ -88,6 +88,9 @@ std::string attempt_on_hip(const Case& description) {
     kernel = launch<tiles>(impl::with_segments(plain, {heads.data()}, search), staged);
   } else if constexpr (wrapping == Wrapping::transform) {
     kernel = launch<tiles>(as_transform<K>(plain), staged);
+  } else if constexpr (wrapping == Wrapping::checked) {
+    int overflow = 0;  // the outputs wrap all the same
+    kernel = launch<tiles>(impl::with_checks<int, int>(plain, &overflow, false), staged);
   } else {
     kernel = launch<tiles>(plain, staged);
   }

@@ -2,6 +2,7 @@
 // files in kernels/ define these functions for each problem below.
 #pragma once
 
+#include <ksscan/core/checked.hpp>
 #include <ksscan/core/indexed.hpp>
 #include <ksscan/core/problem.hpp>
 #include <ksscan/core/route.hpp>
@@ -30,6 +31,13 @@ using PlainProblem =
 
 template <class K>
 using SegmentedProblem = impl::SegmentedProblem<PlainProblem<K>, impl::SegmentSearch<Index>>;
+
+// A `checked` sum of int, which accumulates in 64 bits.
+struct WideSum : Sum<int> {
+  using Acc = Index;
+};
+using CheckedProblem =
+    decltype(impl::with_checks<int, int>(PlainProblem<WideSum>(), nullptr, false));
 
 // The functions of a transform scan that only reads and writes arrays.
 template <class T>

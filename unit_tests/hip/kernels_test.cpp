@@ -125,6 +125,11 @@ TEST(Wrapped, Transform) {
       line_cases(8, 5000));
 }
 
+TEST(Wrapped, Checked) {
+  Kernel{"", 4, attempt_on_hip<Sum<int>, Tiles::shipped, Wrapping::checked, WideSum>}
+      .expect_agreement(route_cases(5000));
+}
+
 using Shrunk = testing::TestWithParam<Kernel>;
 
 INSTANTIATE_TEST_SUITE_P(, Shrunk,
@@ -136,6 +141,19 @@ TEST_P(Shrunk, Lines) { GetParam().expect_agreement(line_cases(GetParam().item_b
 TEST_P(Shrunk, Rows) { GetParam().expect_agreement(row_cases(GetParam().item_bytes, 4000)); }
 TEST_P(Shrunk, Columns) { GetParam().expect_agreement(column_cases(GetParam().item_bytes, 4000)); }
 TEST_P(Shrunk, RandomCases) { GetParam().expect_agreement(random_cases(80, 5000, 1)); }
+
+TEST_P(Shrunk, ManyColumnsThatStartOffAlignment) {
+  Cases cases;
+  for (const Index offset : {1, 2, 3}) {
+    const Placement out{Order::left, offset};
+    cases.push_back({.extents = {2400, 3},
+                     .in = offset == 2 ? Placement{Order::left} : out,
+                     .out = out,
+                     .reverse = offset == 3,
+                     .extras = Extras::own_init});
+  }
+  GetParam().expect_agreement(cases);
+}
 
 TEST_P(Shrunk, OneLineUnderManySchedules) {
   GetParam().expect_agreement(Cases(12, {.extents = {GetParam().items(70'001)}, .in_place = true}));

@@ -10,6 +10,7 @@ namespace ksscan::test {
 
 struct ShrunkTuning : impl::vendor::Tuning {
   static constexpr int threads = 128;  // still two waves
+  static constexpr int light_threads = threads;
   static constexpr int bytes_per_thread = 28;
   static constexpr int radix_bits = 2;
   static constexpr int solo_chains = 8;

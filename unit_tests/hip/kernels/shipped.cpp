@@ -16,5 +16,6 @@ template struct HipPath<Tiles::shipped, PlainProblem<Kind<ComposeSealed, SixByte
 template struct HipPath<Tiles::shipped, PlainProblem<Kind<ComposeSealed, SixtyFourBytes>>>;
 template struct HipPath<Tiles::shipped, SegmentedProblem<Sum<float>>>;
 template struct HipPath<Tiles::shipped, TransformProblem<Sum<double>>>;
+template struct HipPath<Tiles::shipped, CheckedProblem>;
 
 }  // namespace ksscan::test
