@@ -70,12 +70,17 @@ inline void launch(const void* kernel, unsigned blocks, int threads, int shared_
 }
 
 // A kernel's only argument, to be read afresh from where the launch put it. Otherwise the compiler
-// loads all of it ahead of the main loop, and spills the scalar registers.
+// loads all of it ahead of the main loop, and spills the scalar registers. Only a kernel knows that
+// place, so the caller must be the kernel or be forced inline.
 template <class T>
-__device__ __forceinline__ const T& reread(const T& /*argument*/) {
+__device__ __forceinline__ const T& reread([[maybe_unused]] const T& argument) {
+#if defined(__OPTIMIZE__) && !defined(__NO_INLINE__)
   auto* address = __builtin_amdgcn_kernarg_segment_ptr();
   asm volatile("" : "+s"(address));
   return *static_cast<const T*>((const void*)address);  // only this cast leaves an address space
+#else
+  return argument;  // nothing is hoisted, and no variable is in a scalar register
+#endif
 }
 
 // Waves and blocks.
