@@ -20,7 +20,7 @@ struct TunedGpuReproduciblePath {
     requires OneOf<typename P::Acc, float, double> &&
              (sizeof(typename P::In) <= 8 && sizeof(typename P::Out) <= 8)
   static bool takes(const P& problem) {
-    return gpu::BracketedScan<Tuning, P>::tiling_of(problem).kind == gpu::Tiling::Kind::rows;
+    return !gpu::has_columns(problem.shape, problem.sink.memory.layout);
   }
 
   template <class P>

@@ -62,7 +62,7 @@ class Along {
                        .offsets = offsets,
                        .exclusive = narrow_ != nullptr && problem_.sink.exclusive,
                        .last = before,
-                       .ahead = buffer};
+                       .ahead = reinterpret_cast<std::uintptr_t>(buffer)};
     const auto add = [&](Value offset) {
       if (offset != 0 || !std::signbit(offset)) offsets[piece.levels++] = offset;
     };
@@ -78,9 +78,11 @@ class Along {
           piece.streams = streams_ && reinterpret_cast<std::uintptr_t>(piece.out) % 64 == 0;
         }
       }
-      if (ahead.lines > 0 && ahead.begin + piece.count <= ahead.end && widen_ != nullptr) {
-        piece.ahead = in.data + offset(in, ahead);
-        piece.ahead_step = in.layout.step * static_cast<Index>(sizeof(In));
+      if (widen_ != nullptr) {
+        piece.ahead_step = in.layout.step * Index{sizeof(In)};
+        piece.ahead = reinterpret_cast<std::uintptr_t>(in.data) +
+                      Index{sizeof(In)} * offset(in, ahead.lines > 0 ? ahead : step);
+        if (ahead.lines == 0) piece.ahead += in.layout.step * prefetch_bytes;
       }
     }
     const Value total = kernels_.scan(piece);
@@ -98,6 +100,8 @@ class Along {
  private:
   using In = typename P::In;
   using Out = typename P::Out;
+
+  static constexpr Index prefetch_bytes = 2048;  // where the next tile is not known
 
   template <class Memory>
   Index offset(const Memory& memory, const Tile& step) const {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels.hpp"
 #include "targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -21,7 +22,6 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 using bracketing::leaf;
 using bracketing::radix;
-using Index = std::int64_t;
 
 template <class T>
 class Kernels {
@@ -44,9 +44,9 @@ class Kernels {
     Running running{hn::Set(d, nothing), hn::Set(d, nothing), hn::Set(d, piece.last)};
     Index i = 0;
     while (i + batch <= piece.count) {
-      const char* const ahead = static_cast<const char*>(piece.ahead) + i * piece.ahead_step;
+      const std::uintptr_t ahead = piece.ahead + i * piece.ahead_step;
       for (std::size_t byte = 0; byte < batch * sizeof(T); byte += 64) {
-        __builtin_prefetch(ahead + byte, 0, 2);
+        prefetch(ahead + byte);
       }
       scan_leaves<batch / leaf>(piece, piece.in + i, piece.out + i, piece.streams, running);
       i += batch;
@@ -114,7 +114,8 @@ class Kernels {
       v = hn::BitCast(d, hn::OddEven(hn::BitCast(wide, sums), hn::BitCast(wide, v)));
     }
     if constexpr (lanes * sizeof(T) > 16) {
-      v = hn::ConcatUpperLower(d, hn::Add(hn::BroadcastLane<lanes / 2 - 1>(v), v), v);
+      const V half = hn::Broadcast<lanes / 2 - 1>(v);
+      v = hn::Add(hn::ConcatLowerLower(d, half, hn::Set(d, nothing)), v);
     }
     return v;
   }

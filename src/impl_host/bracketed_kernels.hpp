@@ -21,7 +21,7 @@ struct Piece {
   bool exclusive;
   bool streams = false;  // past the caches, and then `out` starts a cache line
   T last;  // the inclusive result of the element before, and afterwards that of its own last
-  const void* ahead;  // to prefetch meanwhile, `ahead_step` bytes for each element
+  std::uintptr_t ahead;  // to prefetch, `ahead_step` bytes an element; may lie in no array
   std::int64_t ahead_step = 0;
 };
 

@@ -79,7 +79,7 @@ class BracketedTiles final : public TileKernel {
 
   static constexpr Index lanes = Sweep::lanes;
   static constexpr Index piece = bracketing::piece<Sweep::tile_level>;
-  static constexpr Index tile_bytes = 131072;  // two of them stay in L2
+  static constexpr Index tile_bytes = lanes > 1 ? 131072 : 65536;  // stays in L2 with the next
   static constexpr Index max_pieces = 8;
   static constexpr Index max_panel = lanes > 1 ? 8 * lanes : 1;
 
