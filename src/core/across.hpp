@@ -19,7 +19,7 @@ namespace ksscan::impl {
 template <class S, class Plain, class... Args>
 class ExecutionAcross {
   static_assert(!S::select,
-                "ksscan::select_indices: `across` has no meaning, as each rank has its own `out`; "
+                "ksscan::select_indices: 'across' has no meaning, as each rank has its own 'out'; "
                 "number the selection with transform_exclusive_scan");
 
  public:

@@ -8,42 +8,43 @@
 #include "shape.hpp"
 #include "signature.hpp"
 
+// Names are in plain quotes, as nvcc prints a backtick as a question mark.
 // clang-format off
 #define KSSCAN_IMPL_FAULTS(X, call)                                                                 \
-  X(call, scan_arguments, "expected ([exec,] in [, out], options...), with an operator after `out` in a _scan call only") \
+  X(call, scan_arguments, "expected ([exec,] in [, out], options...), with an operator after 'out' in a _scan call only") \
   X(call, transform_arguments, "expected ([exec,] n, load, store, op, options...)")                 \
   X(call, select_arguments, "expected ([exec,] n, predicate, out, options...)")                     \
   X(call, repeated_option, "an option is given twice")                                              \
-  X(call, view_rank, "`in` and `out` must have the same rank, from 1 to 8")                         \
-  X(call, const_output, "`out` is const")                                                           \
-  X(call, load_call, "`load` or `predicate` must take an index and return a value")                 \
-  X(call, select_output, "`out` must be a rank-1 View of integers")                                 \
-  X(call, no_common_type, "`in` and `out` have no common type; name one with `accumulate_in`")      \
+  X(call, view_rank, "'in' and 'out' must have the same rank, from 1 to 8")                         \
+  X(call, const_output, "'out' is const")                                                           \
+  X(call, load_call, "'load' or 'predicate' must take an index and return a value")                 \
+  X(call, select_output, "'out' must be a rank-1 View of integers")                                 \
+  X(call, no_common_type, "'in' and 'out' have no common type; name one with 'accumulate_in'")      \
   X(call, operator_call, "the operator cannot combine two values of the accumulator type")          \
   X(call, value_type, "values must be trivially copyable and at most 64 bytes")                     \
-  X(call, conversion, "`in` must convert to the accumulator, and the accumulator to `out`")         \
-  X(call, store_call, "`store` must take an index and a value")                                     \
-  X(call, needs_init, "this operator has no known identity, so an exclusive scan needs `init`")     \
-  X(call, floating_init, "`init` is floating-point but the accumulator is an integer")              \
-  X(call, init_type, "`init` does not convert to the accumulator")                                  \
-  X(call, total_type, "`total` must be writable and convertible from the accumulator")              \
-  X(call, narrow_total, "`total` is narrower than the output")                                      \
-  X(call, indexed_axis, "`axis` has no meaning without an input View")                              \
-  X(call, segments_and_keys, "`segments` and `keys` exclude each other")                            \
-  X(call, segmented_form, "`segments` and `keys` have no meaning for offsets or a selection")       \
-  X(call, segmented_rank, "`segments` and `keys` need `in` of rank 1")                              \
-  X(call, segments_type, "`segments` takes a rank-1 View of integers")                              \
-  X(call, keys_type, "`keys` takes a rank-1 View of values that compare with ==")                   \
-  X(call, keys_ends, "`keys` takes no `total` and no `init` View")                                  \
-  X(call, segments_total, "`total` with `segments` must be a View, with one element per segment")   \
-  X(call, init_rank, "an `init` View must be one rank lower than `in`, or rank 1 with `segments`")  \
-  X(call, total_rank, "a `total` View must be one rank lower than `in`, or rank 1 with `segments`") \
-  X(call, checked_form, "`checked` needs an integer sum or `segments`")                             \
-  X(call, two_bracketings, "`sequential` and `reproducible` exclude each other")                    \
-  X(call, reproducible_operator, "`reproducible` covers real sums, min, max and the integer operators only") \
-  X(call, across_option, "`across` cannot go with `segments`, `keys` or `reproducible`")            \
-  X(call, scratch_type, "`scratch` takes a writable rank-1 View of a one-byte type")                \
-  X(call, unreachable_view, "the execution space cannot reach the memory of `in` or `out`")         \
+  X(call, conversion, "'in' must convert to the accumulator, and the accumulator to 'out'")         \
+  X(call, store_call, "'store' must take an index and a value")                                     \
+  X(call, needs_init, "this operator has no known identity, so an exclusive scan needs 'init'")     \
+  X(call, floating_init, "'init' is floating-point but the accumulator is an integer")              \
+  X(call, init_type, "'init' does not convert to the accumulator")                                  \
+  X(call, total_type, "'total' must be writable and convertible from the accumulator")              \
+  X(call, narrow_total, "'total' is narrower than the output")                                      \
+  X(call, indexed_axis, "'axis' has no meaning without an input View")                              \
+  X(call, segments_and_keys, "'segments' and 'keys' exclude each other")                            \
+  X(call, segmented_form, "'segments' and 'keys' have no meaning for offsets or a selection")       \
+  X(call, segmented_rank, "'segments' and 'keys' need 'in' of rank 1")                              \
+  X(call, segments_type, "'segments' takes a rank-1 View of integers")                              \
+  X(call, keys_type, "'keys' takes a rank-1 View of values that compare with ==")                   \
+  X(call, keys_ends, "'keys' takes no 'total' and no 'init' View")                                  \
+  X(call, segments_total, "'total' with 'segments' must be a View, with one element per segment")   \
+  X(call, init_rank, "an 'init' View must be one rank lower than 'in', or rank 1 with 'segments'")  \
+  X(call, total_rank, "a 'total' View must be one rank lower than 'in', or rank 1 with 'segments'") \
+  X(call, checked_form, "'checked' needs an integer sum or 'segments'")                             \
+  X(call, two_bracketings, "'sequential' and 'reproducible' exclude each other")                    \
+  X(call, reproducible_operator, "'reproducible' covers real sums, min, max and the integer operators only") \
+  X(call, across_option, "'across' cannot go with 'segments', 'keys' or 'reproducible'")            \
+  X(call, scratch_type, "'scratch' takes a writable rank-1 View of a one-byte type")                \
+  X(call, unreachable_view, "the execution space cannot reach the memory of 'in' or 'out'")         \
   X(call, unreachable_option, "the execution space cannot reach the memory of an option's View")
 // clang-format on
 

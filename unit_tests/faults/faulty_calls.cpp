@@ -43,67 +43,67 @@ void faulty_calls(View<int*> ints, View<float*> floats, View<int**> matrix,
   select_indices(Load{}, ints);
   // exclusive_sum: an option is given twice
   exclusive_sum(ints, reverse, reverse(false));
-  // inclusive_product: `in` and `out` must have the same rank
+  // inclusive_product: 'in' and 'out' must have the same rank
   inclusive_product(ints, matrix);
-  // exclusive_product: `out` is const
+  // exclusive_product: 'out' is const
   exclusive_product(constant);
-  // select_indices: `load` or `predicate` must take an index
+  // select_indices: 'load' or 'predicate' must take an index
   select_indices(5, Store{}, ints);
-  // select_indices: `out` must be a rank-1 View of integers
+  // select_indices: 'out' must be a rank-1 View of integers
   select_indices(5, Load{}, floats);
 
-  // inclusive_min: `in` and `out` have no common type
+  // inclusive_min: 'in' and 'out' have no common type
   inclusive_min(pairs, ints);
   // inclusive_scan: the operator cannot combine two values
   inclusive_scan(floats, BitOr{});
   // inclusive_scan: values must be trivially copyable and at most 64 bytes
   inclusive_scan(big, Later{});
-  // inclusive_scan: `in` must convert to the accumulator
+  // inclusive_scan: 'in' must convert to the accumulator
   inclusive_scan(pairs, Later{}, accumulate_in<double>);
-  // transform_exclusive_scan: `store` must take an index and a value
+  // transform_exclusive_scan: 'store' must take an index and a value
   transform_exclusive_scan(5, Load{}, Load{}, Plus{});
   // exclusive_scan: this operator has no known identity
   exclusive_scan(ints, Later{});
-  // exclusive_min: `init` is floating-point but the accumulator is an integer
+  // exclusive_min: 'init' is floating-point but the accumulator is an integer
   exclusive_min(ints, init(0.5));
-  // inclusive_max: `init` does not convert
+  // inclusive_max: 'init' does not convert
   inclusive_max(ints, init(Pair{}));
-  // exclusive_max: `total` must be writable
+  // exclusive_max: 'total' must be writable
   exclusive_max(matrix, total(constant));
-  // offsets: `total` is narrower than the output
+  // offsets: 'total' is narrower than the output
   offsets(ints, total(narrow));
 
-  // transform_inclusive_scan: `axis` has no meaning
+  // transform_inclusive_scan: 'axis' has no meaning
   transform_inclusive_scan(5, Load{}, Store{}, Plus{}, axis(0));
-  // inclusive_sum: `segments` and `keys` exclude each other
+  // inclusive_sum: 'segments' and 'keys' exclude each other
   inclusive_sum(ints, segments(ints), keys(ints));
-  // offsets: `segments` and `keys` have no meaning
+  // offsets: 'segments' and 'keys' have no meaning
   offsets(ints, segments(ints));
-  // inclusive_sum: `segments` and `keys` need `in` of rank 1
+  // inclusive_sum: 'segments' and 'keys' need 'in' of rank 1
   inclusive_sum(matrix, keys(ints));
-  // inclusive_sum: `segments` takes a rank-1 View of integers
+  // inclusive_sum: 'segments' takes a rank-1 View of integers
   inclusive_sum(ints, segments(floats));
-  // inclusive_sum: `keys` takes a rank-1 View of values that compare
+  // inclusive_sum: 'keys' takes a rank-1 View of values that compare
   inclusive_sum(ints, keys(pairs));
-  // inclusive_sum: `keys` takes no `total`
+  // inclusive_sum: 'keys' takes no 'total'
   inclusive_sum(ints, keys(ints), total(sum));
-  // inclusive_sum: `total` with `segments` must be a View
+  // inclusive_sum: 'total' with 'segments' must be a View
   inclusive_sum(ints, segments(ints), total(sum));
-  // inclusive_sum: an `init` View must be one rank lower
+  // inclusive_sum: an 'init' View must be one rank lower
   inclusive_sum(ints, init(ints));
-  // inclusive_sum: a `total` View must be one rank lower
+  // inclusive_sum: a 'total' View must be one rank lower
   inclusive_sum(matrix, total(matrix));
-  // inclusive_sum: `checked` needs an integer sum
+  // inclusive_sum: 'checked' needs an integer sum
   inclusive_sum(floats, checked);
-  // inclusive_sum: `sequential` and `reproducible` exclude each other
+  // inclusive_sum: 'sequential' and 'reproducible' exclude each other
   inclusive_sum(floats, sequential, reproducible);
-  // inclusive_product: `reproducible` covers
+  // inclusive_product: 'reproducible' covers
   inclusive_product(floats, reproducible);
-  // inclusive_sum: `across` cannot go with
+  // inclusive_sum: 'across' cannot go with
   inclusive_sum(ints, keys(ints), impl::Flag<impl::Role::across>{});  // spares an MPI header
-  // inclusive_sum: `scratch` takes a writable rank-1 View of a one-byte type
+  // inclusive_sum: 'scratch' takes a writable rank-1 View of a one-byte type
   inclusive_sum(ints, scratch(ints));
-  // inclusive_sum: the execution space cannot reach the memory of `in` or `out`
+  // inclusive_sum: the execution space cannot reach the memory of 'in' or 'out'
   inclusive_sum(far, ints);
   // inclusive_sum: the execution space cannot reach the memory of an option's View
   inclusive_sum(matrix, init(far));
