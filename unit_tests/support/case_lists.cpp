@@ -61,6 +61,16 @@ std::vector<Index> any_segments(Index length, Index longest, Random& random) {
   return offsets;
 }
 
+// Many short columns whose rows are all equally far from alignment.
+Case shifted_columns(Index item_bytes, Random& random) {
+  const Index lines = 2100 + random.below(200);
+  const Index offset = 1 + random.below(std::max<Index>(16 / item_bytes - 1, 1));
+  const Placement shifted{Order::left, offset, 16 - lines % 16};
+  Case scan{.extents = {lines, 1 + random.below(20)}, .in = shifted, .out = shifted};
+  if (random.one_in(3)) scan.in.offset = 0;
+  return with_any_options(scan, random);
+}
+
 }  // namespace
 
 std::vector<Index> edge_lengths(Index item_bytes, Index most) {
@@ -123,6 +133,7 @@ Cases column_cases(Index item_bytes, Index most) {
     cases.push_back(matrix(lines, random.among(lengths), Order::left, random));
     cases.push_back(matrix(lines, longest / 2 + random.below(longest / 2), Order::left, random));
   }
+  for (int k = 0; k < 10; ++k) cases.push_back(shifted_columns(item_bytes, random));
   for (const Index lines : {3, 32, 300, 40'000}) {
     cases.push_back(matrix(lines, most / 2 / lines + 1, Order::left, random));
   }
@@ -204,6 +215,7 @@ Cases route_cases(Index elements) {
       cases.push_back(with_any_options(scan, random));
     }
   }
+  cases.push_back(shifted_columns(8, random));
   cases.push_back({.extents = {100}});
   cases.push_back({.extents = {elements / 4}, .in = {.step = 2}, .reverse = true});
   cases.push_back({.extents = {50, elements / 100}, .in = {Order::left}});

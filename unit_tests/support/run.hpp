@@ -41,9 +41,11 @@ std::string attempt(Trial trial, Path path) {
 // The fixture of tests that run on both paths.
 using OnEachPath = testing::TestWithParam<Path>;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
 #define KSSCAN_ON_EACH_PATH(Suite)                                               \
   using Suite = OnEachPath;                                                      \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(Path::tuned, Path::generic), \
                            testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace ksscan::test

@@ -74,7 +74,7 @@ struct ComposeSealed {
 struct LastNonZero {
   KOKKOS_FUNCTION const std::int16_t& operator()(const std::int16_t& a,
                                                  const std::int16_t& b) const {
-    return b != 0 ? b : a;
+    return b != 0 ? b : a;  // NOLINT(bugprone-return-const-ref-from-parameter)
   }
 };
 
