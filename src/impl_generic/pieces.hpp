@@ -41,7 +41,12 @@ struct Segments<SegmentedProblem<Inner, Search>> {
   explicit Segments(const SegmentedProblem<Inner, Search>& whole)
       : problem(whole.source.inner), heads(whole.source.heads), search(whole.source.segment_of) {}
 
-  KOKKOS_INLINE_FUNCTION Index id(Index /*line*/, Index start) const { return search(start); }
+  KOKKOS_INLINE_FUNCTION Index id(Index /*line*/, [[maybe_unused]] Index start) const {
+    if constexpr (OneOf<Search, NoSearch>)
+      return 0;
+    else
+      return search(start);
+  }
   KOKKOS_INLINE_FUNCTION bool cut_at(Index i) const { return heads[i]; }
   KOKKOS_INLINE_FUNCTION Index next_cut(Index after, Index limit) const {
     for (Index i = after + 1; i < limit; i = (i | 31) + 1) {
