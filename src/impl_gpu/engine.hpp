@@ -53,7 +53,7 @@ __global__ __launch_bounds__(Work::threads, Work::min_blocks) void scan_tiles(
     // Others wait for a tile from the moment it is drawn, so the draw comes after this turn's
     // waits. Before them, it costs a sixth of the speed.
     const auto draw = [&] {
-      if (leader && more) next = vendor::reread(work).tickets.after(fresh.number);
+      if (leader && more) next = work.tickets.after(fresh.number);
     };
     if (lag ? turn > 0 : more) {
       vendor::reread(work).finish(jobs[(turn - lag) % 3], due, buffer((turn - lag) & lag),
