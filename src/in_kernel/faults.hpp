@@ -7,14 +7,14 @@
 
 // clang-format off
 #define KSSCAN_IMPL_KERNEL_FAULTS(X, call)                                                          \
-  X(call, line_option, "in a kernel, the options are `reverse`, `init`, `total`, `accumulate_in` and `sequential`") \
-  X(call, line_rank, "in a kernel, `in` and `out` must have rank 1; take a subview")                \
-  X(call, block_option, "the options are `reverse`, `init`, `prefix` and `total`")                  \
-  X(call, wave_option, "the options are `reverse`, `init`, `total` and `accumulate_in`")            \
-  X(call, init_and_prefix, "`init` and `prefix` exclude each other")                                \
-  X(call, prefix_call, "the `prefix` callback must take and return a value of the accumulator type") \
-  X(call, register_items, "`in` and a writable `out` must be two values, or two arrays of one length") \
-  X(call, register_view, "`init` and `total` take values here, not Views")
+  X(call, line_option, "in a kernel, the options are 'reverse', 'init', 'total', 'accumulate_in' and 'sequential'") \
+  X(call, line_rank, "in a kernel, 'in' and 'out' must have rank 1; take a subview")                \
+  X(call, block_option, "the options are 'reverse', 'init', 'prefix' and 'total'")                  \
+  X(call, wave_option, "the options are 'reverse', 'init', 'total' and 'accumulate_in'")            \
+  X(call, init_and_prefix, "'init' and 'prefix' exclude each other")                                \
+  X(call, prefix_call, "the 'prefix' callback must take and return a value of the accumulator type") \
+  X(call, register_items, "'in' and a writable 'out' must be two values, or two arrays of one length") \
+  X(call, register_view, "'init' and 'total' take values here, not Views")
 // clang-format on
 
 #define KSSCAN_IMPL_ASSERT_NOT_IN_KERNEL(call, name, message) \

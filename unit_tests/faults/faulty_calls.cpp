@@ -114,18 +114,18 @@ void faulty_calls_in_a_kernel(const Kokkos::TeamPolicy<>::member_type& team, Vie
   const auto block = BlockScan<int, 64>::of(team);
   // inclusive_sum: in a kernel, the options are
   inclusive_sum(team, ints, checked);
-  // offsets: in a kernel, `in` and `out` must have rank 1
+  // offsets: in a kernel, 'in' and 'out' must have rank 1
   offsets(vector_lanes(team), matrix);
-  // inclusive_sum: the options are `reverse`, `init`, `prefix`
+  // inclusive_sum: the options are 'reverse', 'init', 'prefix'
   block.inclusive_sum(x, x, sequential);
-  // exclusive_sum: the options are `reverse`, `init`, `total`
+  // exclusive_sum: the options are 'reverse', 'init', 'total'
   Wave().exclusive_sum(x, x, prefix(Load{}));
-  // exclusive_sum: `init` and `prefix` exclude each other
+  // exclusive_sum: 'init' and 'prefix' exclude each other
   block.exclusive_sum(x, x, init(1), prefix(Load{}));
-  // inclusive_scan: the `prefix` callback must take and return
+  // inclusive_scan: the 'prefix' callback must take and return
   block.inclusive_scan(x, x, Plus{}, prefix(Store{}));
-  // exclusive_scan: `in` and a writable `out` must be two values
+  // exclusive_scan: 'in' and a writable 'out' must be two values
   block.exclusive_scan(three, x, Plus{});
-  // inclusive_sum: `init` and `total` take values here
+  // inclusive_sum: 'init' and 'total' take values here
   Wave().inclusive_sum(x, x, total(cell));
 }
