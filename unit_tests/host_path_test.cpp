@@ -299,7 +299,7 @@ TEST(HostPath, PlainLoops) { expect_exact_on_all_shapes<ArrayProblem<std::uint64
 
 TEST(HostPath, SelectionAcrossTiles) {
   std::mt19937_64 random(3);
-  for (const Index n : {1, 8127, 8128, 8129, 16256, 16257, 100000}) {
+  for (const Index n : {1, 63, 64, 65, 32769, 65536, 100000}) {
     for (const int threads : {1, 3}) {
       const std::uint64_t percent = random() % 3 * 50;
       std::vector<char> flags(n);

@@ -69,7 +69,7 @@ struct Scans {
   void (*segments)(const Block& block, const std::uint32_t* heads, Lane seed, Carry& carry);
   // Each row is a line. Its total, if wanted, replaces its seed.
   void (*rows)(const Block& block, Lane* seeds, bool wants_total);
-  // Each row is a line, and a vector holds two or more.
+  // Each row is a line, of two to four elements, and fits in a vector.
   void (*short_rows)(const Block& block, Lane seed);
 
   // Each column is part of a line, and a vector holds a row or more.

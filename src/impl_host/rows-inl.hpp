@@ -226,7 +226,7 @@ struct Rows : Vectors<T, operation> {
   }
 
   static void short_rows(const Block& block, Lane seed) {
-    if constexpr (n >= 8) {
+    if constexpr (n >= 4) {
       if (block.width == 4) return short_rows_of<4>(block, seed);
       if (block.width == 3) return short_rows_of<3>(block, seed);
     }

@@ -1,6 +1,7 @@
 // Tiles of `select_indices`. Plain loops would ask the predicate twice and branch on its answer.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include "../core/problem.hpp"
@@ -34,11 +35,12 @@ class Selection final : public TileKernel {
     Picks& picks = *static_cast<Picks*>(room);
     const bool chained = tile.end - tile.begin < problem_.shape.length;
     for (Index begin = tile.begin; begin < tile.end; begin += capacity) {
+      const Index end = smaller(begin + capacity, tile.end);
       if (!chained) {
         picks.before = begin == 0 ? problem_.seed(0) : after(picks);
-        pick(problem_, begin, smaller(begin + capacity, tile.end), picks);
+        pick(problem_, begin, end, picks);
       }
-      store(problem_, begin, picks);
+      store(problem_, begin, end, picks);
     }
     if (tile.end == problem_.shape.length && problem_.sink.wants_total()) {
       problem_.finish(0, after(picks));
@@ -48,13 +50,14 @@ class Selection final : public TileKernel {
  private:
   using Acc = typename P::Acc;
 
-  static constexpr Index capacity = carry_room / sizeof(std::uint16_t) - granule;
+  static constexpr Index capacity = 32768;
 
   struct Picks {
     Acc before;
     Index count;
-    std::uint16_t places[capacity];  // from the start of their tile
+    std::uint64_t words[capacity / 64];  // a bit for each index
   };
+  static_assert(sizeof(Picks) <= carry_room);
 
   static Acc after(const Picks& picks) {
     return Plus{}(picks.before, static_cast<Acc>(picks.count));
@@ -63,20 +66,28 @@ class Selection final : public TileKernel {
   [[gnu::noinline]] static void pick(const P& __restrict p, Index begin, Index end,
                                      Picks& __restrict picks) {
     const Layout& layout = p.source.memory.layout;
-    Index count = 0;
-    for (Index i = begin; i < end; ++i) {
-      picks.places[count] = static_cast<std::uint16_t>(i - begin);
-      count += p.source.memory.load(layout.origin + i * layout.step);
+    picks.count = 0;
+    for (Index first = begin; first < end; first += 64) {
+      const Index count = smaller(64, end - first);
+      std::uint64_t word = 0;
+      for (Index k = 0; k < count; ++k) {
+        word |= std::uint64_t{p.source.memory.load(layout.origin + (first + k) * layout.step)} << k;
+      }
+      picks.words[(first - begin) / 64] = word;
+      picks.count += std::popcount(word);
     }
-    picks.count = count;
   }
 
-  [[gnu::noinline]] static void store(const P& __restrict p, Index begin,
+  [[gnu::noinline]] static void store(const P& __restrict p, Index begin, Index end,
                                       const Picks& __restrict picks) {
     const Layout& layout = p.sink.memory.layout;
-    for (Index k = 0; k < picks.count; ++k) {
-      p.sink.memory.store(layout.origin + (begin + picks.places[k]) * layout.step,
-                          static_cast<Index>(Plus{}(picks.before, static_cast<Acc>(k))));
+    Acc place = picks.before;
+    for (Index first = begin; first < end; first += 64) {
+      for (std::uint64_t word = picks.words[(first - begin) / 64]; word != 0; word &= word - 1) {
+        const Index i = first + std::countr_zero(word);
+        p.sink.memory.store(layout.origin + i * layout.step, static_cast<Index>(place));
+        place = Plus{}(place, Acc{1});
+      }
     }
   }
 

@@ -230,7 +230,7 @@ class Walker final : public TileKernel, Panels {
 
   void scan_rows(const Pass& pass) const {
     const bool alike = scan_.common_seed && !scan_.wants_total;
-    const bool packed = alike && pass.in.width > 1 && 2 * pass.in.width <= scans_.lanes;
+    const bool packed = alike && pass.in.width > 1 && pass.in.width <= smaller(4, scans_.lanes);
     Lane seeds[max_block_bytes / 2];
     for_each_window(pass.in, block_, [&](const Window& window) {
       if (!packed && (!alike || window.row == 0))
