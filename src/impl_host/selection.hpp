@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstring>
 
 #include "../core/problem.hpp"
 #include "tiling.hpp"
@@ -63,16 +64,30 @@ class Selection final : public TileKernel {
     return Plus{}(picks.before, static_cast<Acc>(picks.count));
   }
 
+  // The product gathers the lowest bits of eight bytes in its highest byte.
+  static std::uint64_t packed(const std::uint8_t (&flags)[64]) {
+    constexpr std::uint64_t gather =
+        std::endian::native == std::endian::little ? 0x0102040810204080 : 0x8040201008040201;
+    std::uint64_t word = 0;
+    for (int k = 0; k < 64; k += 8) {
+      std::uint64_t bytes = 0;
+      std::memcpy(&bytes, flags + k, sizeof bytes);
+      word |= bytes * gather >> 56 << k;
+    }
+    return word;
+  }
+
   [[gnu::noinline]] static void pick(const P& __restrict p, Index begin, Index end,
                                      Picks& __restrict picks) {
     const Layout& layout = p.source.memory.layout;
     picks.count = 0;
     for (Index first = begin; first < end; first += 64) {
       const Index count = smaller(64, end - first);
-      std::uint64_t word = 0;
+      std::uint8_t flags[64] = {};  // a loop that only fills these can be vectorised
       for (Index k = 0; k < count; ++k) {
-        word |= std::uint64_t{p.source.memory.load(layout.origin + (first + k) * layout.step)} << k;
+        flags[k] = p.source.memory.load(layout.origin + (first + k) * layout.step);
       }
+      const std::uint64_t word = packed(flags);
       picks.words[(first - begin) / 64] = word;
       picks.count += std::popcount(word);
     }
