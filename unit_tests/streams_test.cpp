@@ -129,6 +129,25 @@ struct Gate {
   }
 };
 
+TEST_F(Streams, TheFirstRoundReadiesScratchEvenIfItNeedsNone) {
+  const Kokkos::View<std::uint8_t*> junk("junk", 1 << 16);
+  Kokkos::deep_copy(junk, 1);
+  const auto values = filled(1'000'000, 1);
+  auto* const data = reinterpret_cast<std::uint32_t*>(values.data());
+  impl::ArrayProblem<std::uint32_t, Plus> problem{};
+  problem.source.memory.data = problem.sink.memory.data = data;
+  impl::Scratch scratch{reinterpret_cast<std::byte*>(junk.data()), junk.size()};
+  Kokkos::fence();
+
+  for (const Index length : {1, 1'000'000}) {
+    problem.shape.length = length;
+    impl::gpu_path(exec).run(problem, scratch);
+    ++scratch.round;
+  }
+  exec.fence();
+  EXPECT_TRUE(holds(values, tabulate<int>(1'000'000, [](Index i) { return i + 1; })));
+}
+
 TEST_F(Streams, ACallDoesNotWaitForItsStreamNorATotalForAnother) {
   const auto held = filled(1'000'000, 0);
   const auto other = filled(1'000'000, 0);

@@ -85,7 +85,8 @@ void launch(Work work, int device, vendor::Stream stream, const Scratch& scratch
   const int most = tiling.shared ? resident.load() : tiling.split() ? tiling.chains() : max_blocks;
   const int blocks = std::min(tiling.tiles, most);
   work.tickets = Tickets(tiling.shared ? scratch.data : nullptr, tiling.tiles, blocks);
-  if (tiling.shared && scratch.round == 1) vendor::clear(scratch.data, scratch.bytes, stream);
+  // Later rounds count on this one, whether or not it uses the board itself.
+  if (scratch.round == 1 && scratch.bytes > 0) vendor::clear(scratch.data, scratch.bytes, stream);
   vendor::launch(kernel, static_cast<unsigned>(blocks), Work::threads,
                  tiling.shared ? two_buffers : one_buffer, stream, &work);
 }
