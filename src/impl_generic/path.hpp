@@ -4,6 +4,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <algorithm>
+#include <mutex>
 
 #include "../core/route.hpp"
 #include "chunks.hpp"
@@ -108,6 +109,7 @@ struct GenericPath {
     if constexpr (plain::KokkosScans<Op, T>) {
       if (totals.lines == 1 && totals.count > 1) {
         using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>>;
+        const std::scoped_lock lock(plain::kokkos_scan_mutex);
         Kokkos::parallel_scan(label, Policy(exec, 0, totals.count),
                               plain::ScanTotal<Op, T>{totals.data});
         return;

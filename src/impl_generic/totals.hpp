@@ -3,6 +3,8 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <mutex>
+
 #include <cstddef>
 
 #include "../core/preparation.hpp"
@@ -74,6 +76,10 @@ void fold_levels(const char* label, const Exec& exec, const Totals<Op, T>& total
 template <class Op, class T>
 concept KokkosScans =
     Tame<Op, T> && (sizeof(T) == 4 || sizeof(T) == 8) && !(Real<T> && OneOf<Op, Minimum, Maximum>);
+
+// On a GPU, Kokkos::parallel_scan is two launches that share the instance's own scratch, which
+// another thread's scan would overwrite between them.
+inline std::mutex kokkos_scan_mutex;
 
 // For Kokkos::parallel_scan, on the totals of a single line.
 template <class Op, class T>
