@@ -88,7 +88,7 @@ P problem_for(const Box& box, bool reverse) {
     layout.stride[p.shape.batch_rank++] = stride;
   }
   p.source.memory.layout = p.sink.memory.layout = layout;
-  p.source.seeds.layout = p.sink.totals.layout = {.stride = {1, box.inner}};
+  p.source.seeds.layout = p.sink.totals.layout = Layout{.stride = {1, box.inner}};
   if constexpr (Tame<typename P::Op, typename P::Acc>) {
     p.source.common_seed = neutral<typename P::Op, typename P::Acc>();
   }
@@ -297,6 +297,12 @@ struct Compose {
 
 TEST(HostPath, PlainLoops) { expect_exact_on_all_shapes<ArrayProblem<std::uint64_t, Compose>>(); }
 
+struct FlagAt {
+  const char* flags;
+
+  KOKKOS_FUNCTION char operator()(Index i) const { return flags[i]; }
+};
+
 TEST(HostPath, SelectionAcrossTiles) {
   std::mt19937_64 random(3);
   for (const Index n : {1, 63, 64, 65, 32769, 65536, 100000}) {
@@ -307,8 +313,8 @@ TEST(HostPath, SelectionAcrossTiles) {
       const auto outcome = [&](const auto& scan) {
         std::vector<Index> out(n + 1, -1);
         const Layout order = threads == 1 ? Layout{} : Layout{n - 1, -1};
-        const auto flag = [&](Index i) { return flags[i]; };
-        using Counts = Source<Index, Loader<bool, decltype(flag)>, Index>;
+        const FlagAt flag{flags.data()};
+        using Counts = Source<Index, Loader<bool, FlagAt>, Index>;
         using Places = Sink<Index, Scatterer<Index>, Index>;
         const Places places{{{out.data(), {}}, n - n / 4, order}, true, {}, &out.back()};
         scan(make_problem({n}, Counts{{flag, order}, true, 2}, SelectSink<Places>{places}, Plus{}));

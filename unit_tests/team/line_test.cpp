@@ -36,7 +36,7 @@ struct Subject {
   using Op = Operator;
   using Given = Arguments<In, Out, Acc, Op>;
   static constexpr Form form = kind;
-  [[maybe_unused]] static constexpr bool seeded = has_init;
+  using Seeded = std::bool_constant<has_init>;
 };
 
 struct FloatSum : Subject<float, float, float, Plus, Form::inclusive, false> {
@@ -159,7 +159,8 @@ SerialScan<Acc> expected_line(const std::vector<typename S::In>& in, bool backwa
     return {indices, static_cast<Acc>(indices.size())};
   } else {
     std::optional<Acc> first;
-    if (S::seeded || std::is_same_v<typename S::Op, Plus>) first = S::seeded ? seed : Acc();
+    constexpr bool seeded = S::Seeded::value;
+    if (seeded || std::is_same_v<typename S::Op, Plus>) first = seeded ? seed : Acc();
     const bool exclusive = S::form == Form::offsets ? !backwards : S::form == Form::exclusive;
     auto scan = serial_scan<Acc, typename S::Op>(in, exclusive, backwards, first);
     if (S::form == Form::offsets) scan.outputs.push_back(backwards ? seed : *scan.total);
