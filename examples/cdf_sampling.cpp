@@ -27,10 +27,8 @@ int main(int argc, char* argv[]) {
         int low = 0;  // ends as the first item whose sum exceeds the target
         for (int high = items - 1; low < high;) {
           const int middle = (low + high) / 2;
-          if (cdf(middle) > target)
-            high = middle;
-          else
-            low = middle + 1;
+          if (cdf(middle) > target) high = middle;
+          else low = middle + 1;
         }
         drawn(k) = low;
       });

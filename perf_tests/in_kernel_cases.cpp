@@ -133,10 +133,8 @@ __global__ __launch_bounds__(block_threads) void scan_tiles(const float* in, flo
   for (int tile = 0; tile < tiles; ++tile) {
     const Index i = (Index{blockIdx.x} * tiles + tile) * block_threads + threadIdx.x;
     Items items = reinterpret_cast<const Items*>(in)[i];
-    if constexpr (tiles > 1)
-      Library::scan(items.values, chain);
-    else
-      Library::scan(items.values);
+    if constexpr (tiles > 1) Library::scan(items.values, chain);
+    else Library::scan(items.values);
     reinterpret_cast<Items*>(out)[i] = items;
   }
 }

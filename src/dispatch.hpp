@@ -161,8 +161,7 @@ class Dispatcher {
     }
     if constexpr (method == Method::tuned && !OneOf<decltype(path()), GenericPath<Exec>>)
       run_tuned(path(), problem, scratch);
-    else
-      path().run(problem, scratch);
+    else path().run(problem, scratch);
   }
 
  private:
@@ -178,14 +177,10 @@ class Dispatcher {
   }
 
   auto path() const {
-    if constexpr (method == Method::sequential)
-      return SequentialPath<Exec>{exec_, label_};
-    else if constexpr (method == Method::generic)
-      return GenericPath<Exec>{exec_, label_};
-    else if constexpr (method != Method::tuned)
-      return GenericReproduciblePath<Exec>{exec_, label_};
-    else
-      return Backend<Exec>::tuned(exec_, label_);
+    if constexpr (method == Method::sequential) return SequentialPath<Exec>{exec_, label_};
+    else if constexpr (method == Method::generic) return GenericPath<Exec>{exec_, label_};
+    else if constexpr (method != Method::tuned) return GenericReproduciblePath<Exec>{exec_, label_};
+    else return Backend<Exec>::tuned(exec_, label_);
   }
 
   Call call_;

@@ -23,10 +23,8 @@ class Caller {
     for (int round = 0; round < rounds; ++round) {
       const auto part = slice(values_, 0, length(round));
       on(path, [&](auto... options) {
-        if (round % 4 == 3)
-          inclusive_sum(exec, part, total(totals_.emplace_back()), options...);
-        else
-          inclusive_sum(exec, part, options...);
+        if (round % 4 == 3) inclusive_sum(exec, part, total(totals_.emplace_back()), options...);
+        else inclusive_sum(exec, part, options...);
       });
     }
     exec.fence();

@@ -66,10 +66,8 @@ class ExecutionAcross {
   bool empty() const { return length() == 0 || lines() == 0; }
 
   Array<const In> input() const {
-    if constexpr (buffers_input)
-      return {nullptr, plain_.source.memory.layout};
-    else
-      return plain_.source.memory;
+    if constexpr (buffers_input) return {nullptr, plain_.source.memory.layout};
+    else return plain_.source.memory;
   }
 
   template <class P>

@@ -50,26 +50,19 @@ KOKKOS_INLINE_FUNCTION T lowest() {
 template <class Op, class T>
   requires HasIdentity<Op, T>
 KOKKOS_INLINE_FUNCTION T identity() {
-  if constexpr (OneOf<Op, Multiplies>)
-    return static_cast<T>(1);
-  else if constexpr (OneOf<Op, Minimum>)
-    return highest<T>();
-  else if constexpr (OneOf<Op, Maximum, LogAddExp>)
-    return lowest<T>();
-  else if constexpr (OneOf<Op, BitAnd>)
-    return static_cast<T>(-1);
-  else
-    return T();
+  if constexpr (OneOf<Op, Multiplies>) return static_cast<T>(1);
+  else if constexpr (OneOf<Op, Minimum>) return highest<T>();
+  else if constexpr (OneOf<Op, Maximum, LogAddExp>) return lowest<T>();
+  else if constexpr (OneOf<Op, BitAnd>) return static_cast<T>(-1);
+  else return T();
 }
 
 // The value that changes nothing it is combined with. +0.0 would turn -0.0 into +0.0.
 template <class Op, class T>
   requires Tame<Op, T>
 KOKKOS_INLINE_FUNCTION T neutral() {
-  if constexpr (OneOf<Op, Plus> && Real<T>)
-    return convert<T>(-0.0F);
-  else
-    return identity<Op, T>();
+  if constexpr (OneOf<Op, Plus> && Real<T>) return convert<T>(-0.0F);
+  else return identity<Op, T>();
 }
 
 // The type in which a long run of values can be folded one after another without drift. Where

@@ -19,14 +19,11 @@ concept HostCall = !(is_kernel_handle<Args> || ...);
 // Views come before operators, since a rank-2 View can be called with two values too.
 template <class T>
 KOKKOS_INLINE_FUNCTION constexpr Role role_of() {
-  if constexpr (Kokkos::is_execution_space_v<T> || is_kernel_handle<T>)
-    return Role::instance;
-  else if constexpr (Kokkos::is_view_v<T>)
-    return Role::view;
+  if constexpr (Kokkos::is_execution_space_v<T> || is_kernel_handle<T>) return Role::instance;
+  else if constexpr (Kokkos::is_view_v<T>) return Role::view;
   else if constexpr (requires { requires std::is_same_v<decltype(T::role), const Role>; })
     return T::role;
-  else
-    return Role::other;
+  else return Role::other;
 }
 
 template <Role role, class... Args>
@@ -48,12 +45,9 @@ KOKKOS_INLINE_FUNCTION constexpr Absent pick() {
 template <Role role, int n = 0, class First, class... Rest>
 KOKKOS_INLINE_FUNCTION constexpr decltype(auto) pick([[maybe_unused]] const First& first,
                                                      [[maybe_unused]] const Rest&... rest) {
-  if constexpr (role_of<First>() != role)
-    return pick<role, n>(rest...);
-  else if constexpr (n > 0)
-    return pick<role, n - 1>(rest...);
-  else
-    return (first);
+  if constexpr (role_of<First>() != role) return pick<role, n>(rest...);
+  else if constexpr (n > 0) return pick<role, n - 1>(rest...);
+  else return (first);
 }
 
 template <Role role, int n, class... Args>
@@ -63,10 +57,8 @@ using pick_t = std::decay_t<decltype(pick<role, n>(std::declval<const Args&>()..
 template <Role role, class T, class... Args>
 KOKKOS_INLINE_FUNCTION constexpr T value_or([[maybe_unused]] T fallback,
                                             [[maybe_unused]] const Args&... args) {
-  if constexpr (has<role, Args...>)
-    return pick<role>(args...).value;
-  else
-    return fallback;
+  if constexpr (has<role, Args...>) return pick<role>(args...).value;
+  else return fallback;
 }
 
 // The type of an option's value; Absent for any other argument.

@@ -32,8 +32,7 @@ Dispatcher<typename S::Exec, method_for<S>()> make_dispatcher(
   if constexpr (S::template has<Role::label>) label = pick<Role::label>(args...).value.c_str();
   if constexpr (S::template has<Role::instance>)
     return {call, pick<Role::instance>(args...), label};
-  else
-    return {call, typename S::Exec(), label};
+  else return {call, typename S::Exec(), label};
 }
 
 // Writes the scalar of the `total` option.
@@ -202,8 +201,7 @@ auto check_arguments([[maybe_unused]] const Call& call, const Step& step,
                      [[maybe_unused]] const Args&... args) {
   if constexpr (has<Role::across, Args...> && !has<Role::explain, Args...>)
     return pick<Role::across>(args...).value.ranks(call).or_abandon(step);
-  else
-    return step();
+  else return step();
 }
 
 template <class S, class Plain, class... Args>

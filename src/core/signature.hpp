@@ -48,12 +48,9 @@ constexpr auto accumulator_type() {
 
 template <class Instance, class Output>
 constexpr auto instance_type() {
-  if constexpr (!OneOf<Instance, Absent>)
-    return as_type<Instance>;
-  else if constexpr (Kokkos::is_view_v<Output>)
-    return as_type<typename Output::execution_space>;
-  else
-    return as_type<Kokkos::DefaultExecutionSpace>;
+  if constexpr (!OneOf<Instance, Absent>) return as_type<Instance>;
+  else if constexpr (Kokkos::is_view_v<Output>) return as_type<typename Output::execution_space>;
+  else return as_type<Kokkos::DefaultExecutionSpace>;
 }
 
 // Calls with a fixed operator pass it as one more argument, so the operator is always the last

@@ -42,10 +42,8 @@ struct Segments<SegmentedProblem<Inner, Search>> {
       : problem(whole.source.inner), heads(whole.source.heads), search(whole.source.segment_of) {}
 
   KOKKOS_INLINE_FUNCTION Index id(Index /*line*/, [[maybe_unused]] Index start) const {
-    if constexpr (OneOf<Search, NoSearch>)
-      return 0;
-    else
-      return search(start);
+    if constexpr (OneOf<Search, NoSearch>) return 0;
+    else return search(start);
   }
   KOKKOS_INLINE_FUNCTION bool cut_at(Index i) const { return heads[i]; }
   KOKKOS_INLINE_FUNCTION Index next_cut(Index after, Index limit) const {

@@ -148,10 +148,8 @@ struct BracketedScan {
     waited();
 
     LeafOf<Acc> sums;
-    if constexpr (in_registers)
-      sums = pending.sums;
-    else
-      sums = scan_leaf<true>(job, own, given);
+    if constexpr (in_registers) sums = pending.sums;
+    else sums = scan_leaf<true>(job, own, given);
     Acc before = bracketing::nothing<Acc>();
     const auto add = [&](Acc offset) {
       before = offset + before;

@@ -252,10 +252,8 @@ class Staging {
 
   template <class Unit>
   __device__ __forceinline__ Unit fetch(Index offset) const {
-    if constexpr (OneOf<Unit, Item>)
-      return memory_.load(offset);
-    else
-      return *reinterpret_cast<const Unit*>(memory_.data + offset);
+    if constexpr (OneOf<Unit, Item>) return memory_.load(offset);
+    else return *reinterpret_cast<const Unit*>(memory_.data + offset);
   }
 
   // Many loads must be in flight at once: either they are asynchronous, or they go in batches.
@@ -296,10 +294,8 @@ class Staging {
 #pragma unroll 4
     for (Place place = first_place<Unit>(sweep); place.slot < slots_; advance(place, sweep)) {
       const Unit& unit = *reinterpret_cast<const Unit*>(buffer + place.slot * sizeof(Item));
-      if constexpr (OneOf<Unit, Item>)
-        memory_.store(place.offset, unit);
-      else
-        *reinterpret_cast<Unit*>(memory_.data + place.offset) = unit;
+      if constexpr (OneOf<Unit, Item>) memory_.store(place.offset, unit);
+      else *reinterpret_cast<Unit*>(memory_.data + place.offset) = unit;
     }
   }
 

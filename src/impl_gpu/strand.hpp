@@ -116,10 +116,8 @@ class Strand {
     int next_head;  // the row of the strand at which the next line starts
 
     __device__ __forceinline__ Acc result([[maybe_unused]] const Op& op, const Acc& local) const {
-      if constexpr (keeps_base)
-        return combine(op, base, local);
-      else
-        return local;
+      if constexpr (keeps_base) return combine(op, base, local);
+      else return local;
     }
   };
 

@@ -51,10 +51,8 @@ class ShapedScan {
 
   template <bool inclusive>
   __device__ __forceinline__ static T scan(Storage& storage, T value, T neutral_value, T& total) {
-    if constexpr (inclusive)
-      Scan().inclusive_scan(value, value, total, storage, Op());
-    else
-      Scan().exclusive_scan(value, value, neutral_value, total, storage, Op());
+    if constexpr (inclusive) Scan().inclusive_scan(value, value, total, storage, Op());
+    else Scan().exclusive_scan(value, value, neutral_value, total, storage, Op());
     return value;
   }
 };

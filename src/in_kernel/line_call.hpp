@@ -77,10 +77,8 @@ KOKKOS_FORCEINLINE_FUNCTION void run_line_call(const Complaints& complaints, con
   if constexpr (S::init_view) synchronize(handle);  // it may be where the total goes
 
   auto total = seed;
-  if constexpr (S::template has<Role::sequential>)
-    total = scan_in_order(handle, line, op, seed);
-  else
-    total = recast<Acc>(scan_line(handle, line, op, recast<carry_t<Op, Acc>>(seed)));
+  if constexpr (S::template has<Role::sequential>) total = scan_in_order(handle, line, op, seed);
+  else total = recast<Acc>(scan_line(handle, line, op, recast<carry_t<Op, Acc>>(seed)));
 
   if constexpr (S::form == Form::offsets) {
     const Acc& last = line.reverse ? seed.value : total.value;

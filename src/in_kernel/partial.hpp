@@ -27,18 +27,14 @@ using partial_t = Partial<T, Tame<Op, T>>;
 
 template <class Op, class T>
 KOKKOS_FORCEINLINE_FUNCTION partial_t<Op, T> none() {
-  if constexpr (Tame<Op, T>)
-    return {neutral<Op, T>()};
-  else
-    return {blank<T>(), false};
+  if constexpr (Tame<Op, T>) return {neutral<Op, T>()};
+  else return {blank<T>(), false};
 }
 
 template <class Op, class T>
 KOKKOS_FORCEINLINE_FUNCTION partial_t<Op, T> some(const T& value) {
-  if constexpr (Tame<Op, T>)
-    return {value};
-  else
-    return {value, true};
+  if constexpr (Tame<Op, T>) return {value};
+  else return {value, true};
 }
 
 template <class Op, class T, bool tame>
@@ -53,10 +49,8 @@ KOKKOS_FORCEINLINE_FUNCTION Partial<T, tame> join(const Op& op, const Partial<T,
 
 template <class To, class From, bool tame>
 KOKKOS_FORCEINLINE_FUNCTION Partial<To, tame> recast(const Partial<From, tame>& from) {
-  if constexpr (tame)
-    return {convert<To>(from.value)};
-  else
-    return {convert<To>(from.value), from.present};
+  if constexpr (tame) return {convert<To>(from.value)};
+  else return {convert<To>(from.value), from.present};
 }
 
 // What a thread learns from scanning one value of each thread in its group.
@@ -76,10 +70,8 @@ KOKKOS_FORCEINLINE_FUNCTION auto seed_of([[maybe_unused]] const Args&... args) {
     return some<Op>(convert<Acc>(*pick<Role::init>(args...).value.data()));
   else if constexpr (S::template has<Role::init>)
     return some<Op>(convert<Acc>(pick<Role::init>(args...).value));
-  else if constexpr (S::needs_seed)
-    return some<Op>(identity<Op, Acc>());
-  else
-    return none<Op, Acc>();
+  else if constexpr (S::needs_seed) return some<Op>(identity<Op, Acc>());
+  else return none<Op, Acc>();
 }
 
 // Every thread has a scalar `total` of its own, but a View is the leader's to write.

@@ -22,10 +22,8 @@ inline constexpr int items_in = std::is_array_v<T> ? static_cast<int>(std::exten
 
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION auto& item(T& items, [[maybe_unused]] int k) {
-  if constexpr (std::is_array_v<T>)
-    return items[k];
-  else
-    return items;
+  if constexpr (std::is_array_v<T>) return items[k];
+  else return items;
 }
 
 // With these, a scan in registers has the Signature of a transform.

@@ -36,10 +36,8 @@ Kokkos::LayoutStride layout_of(const Geometry& geometry, int rank);
 template <class T, int rank>
 auto view_of(const Bytes& bytes, const Geometry& geometry) {
   T* const origin = reinterpret_cast<T*>(bytes.data()) + geometry.origin;
-  if constexpr (rank == 0)
-    return Kokkos::View<T>(origin);
-  else
-    return ViewOf<T, rank>(origin, layout_of(geometry, rank));
+  if constexpr (rank == 0) return Kokkos::View<T>(origin);
+  else return ViewOf<T, rank>(origin, layout_of(geometry, rank));
 }
 
 struct DeviceTrial {
@@ -58,8 +56,7 @@ struct DeviceTrial {
   Op make_operator() const {
     if constexpr (requires(Op op) { op.saw_junk; })
       return {reinterpret_cast<int*>(saw_junk.data())};
-    else
-      return {};
+    else return {};
   }
 };
 

@@ -15,30 +15,20 @@ void call([[maybe_unused]] const Op& op, const Args&... args) {
   if constexpr (form == Form::offsets) {
     offsets(args...);
   } else if constexpr (std::same_as<Op, Plus>) {
-    if constexpr (inclusive)
-      inclusive_sum(args...);
-    else
-      exclusive_sum(args...);
+    if constexpr (inclusive) inclusive_sum(args...);
+    else exclusive_sum(args...);
   } else if constexpr (std::same_as<Op, Multiplies>) {
-    if constexpr (inclusive)
-      inclusive_product(args...);
-    else
-      exclusive_product(args...);
+    if constexpr (inclusive) inclusive_product(args...);
+    else exclusive_product(args...);
   } else if constexpr (std::same_as<Op, Minimum>) {
-    if constexpr (inclusive)
-      inclusive_min(args...);
-    else
-      exclusive_min(args...);
+    if constexpr (inclusive) inclusive_min(args...);
+    else exclusive_min(args...);
   } else if constexpr (std::same_as<Op, Maximum>) {
-    if constexpr (inclusive)
-      inclusive_max(args...);
-    else
-      exclusive_max(args...);
+    if constexpr (inclusive) inclusive_max(args...);
+    else exclusive_max(args...);
   } else {
-    if constexpr (inclusive)
-      inclusive_scan(args..., op);
-    else
-      exclusive_scan(args..., op);
+    if constexpr (inclusive) inclusive_scan(args..., op);
+    else exclusive_scan(args..., op);
   }
 }
 
@@ -88,10 +78,8 @@ class Invocation {
       call<form>(op(), in(), out, options..., init(trial.init.get<Out>(guard)), scratch(bytes));
       Kokkos::fence();
     } else if constexpr (K::built_in || form == Form::inclusive) {
-      if (trial.scan.has_total())
-        call<form>(op(), in(), out, totals, options...);
-      else
-        call<form>(op(), in(), out, options...);
+      if (trial.scan.has_total()) call<form>(op(), in(), out, totals, options...);
+      else call<form>(op(), in(), out, options...);
     }
   }
 

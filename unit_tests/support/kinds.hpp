@@ -35,18 +35,14 @@ struct Kind {
 
   static std::optional<Acc> identity() {
     using Limits = std::numeric_limits<Acc>;
-    if constexpr (!built_in)
-      return std::nullopt;
-    else if constexpr (std::same_as<Op, Multiplies>)
-      return Acc(1);
-    else if constexpr (std::same_as<Op, BitAnd>)
-      return static_cast<Acc>(~Acc(0));
+    if constexpr (!built_in) return std::nullopt;
+    else if constexpr (std::same_as<Op, Multiplies>) return Acc(1);
+    else if constexpr (std::same_as<Op, BitAnd>) return static_cast<Acc>(~Acc(0));
     else if constexpr (std::same_as<Op, Minimum>)
       return Limits::has_infinity ? Limits::infinity() : Limits::max();
     else if constexpr (AnyOf<Op, Maximum, LogAddExp>)
       return Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
-    else
-      return Acc(0);
+    else return Acc(0);
   }
 
   // Element i of the line `key`. Every bracketing gives the same bits (LogAddExp aside), and a

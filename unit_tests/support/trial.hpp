@@ -46,10 +46,8 @@ ItemType item_type() {
   const auto show = [](const std::byte* item) {
     std::ostringstream text;
     text.precision(12);
-    if constexpr (number)
-      text << +read_item<T>(item);
-    else
-      text << read_item<T>(item);
+    if constexpr (number) text << +read_item<T>(item);
+    else text << read_item<T>(item);
     return text.str();
   };
   return {sizeof(T), alike, show};

@@ -65,10 +65,8 @@ testing::AssertionResult holds(const View& view,
 // Calls body(options...) with the options that choose the path.
 template <class Body>
 void on(Path path, Body body) {
-  if (path == Path::tuned)
-    body();
-  else
-    body(generic);
+  if (path == Path::tuned) body();
+  else body(generic);
 }
 
 // The message of the exception that `body` throws.

@@ -20,10 +20,8 @@ template <class T>
 std::vector<T> random_values(std::size_t count, std::mt19937_64& random) {
   std::vector<T> values(count);
   for (T& value : values) {
-    if constexpr (requires { T::from(0); })
-      value = T::from(random());
-    else
-      value = static_cast<T>(static_cast<int>(random() % 21) - 6);
+    if constexpr (requires { T::from(0); }) value = T::from(random());
+    else value = static_cast<T>(static_cast<int>(random() % 21) - 6);
   }
   return values;
 }
@@ -31,10 +29,8 @@ std::vector<T> random_values(std::size_t count, std::mt19937_64& random) {
 // The operator of a test, which sets *saw_junk if it can tell that an operand is junk.
 template <class Op>
 KOKKOS_FUNCTION Op make_operator([[maybe_unused]] int* saw_junk) {
-  if constexpr (std::is_same_v<Op, ComposeSealed>)
-    return {saw_junk};
-  else
-    return {};
+  if constexpr (std::is_same_v<Op, ComposeSealed>) return {saw_junk};
+  else return {};
 }
 
 template <class Acc>

@@ -136,10 +136,8 @@ struct ScanLines {
                               Kokkos::LayoutStride(c.out_length(line, S::form), c.stride)),
         make_operator<typename S::Op>(saw_junk), seed, c.backwards};
     auto result = seed;
-    if (c.by_lanes)
-      S::scan(vector_lanes(team), given, result);
-    else
-      S::scan(team, given, result);
+    if (c.by_lanes) S::scan(vector_lanes(team), given, result);
+    else S::scan(team, given, result);
     Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, c.shape.lanes),
                          [&](int lane) { totals[thread * c.shape.lanes + lane] = result; });
   }

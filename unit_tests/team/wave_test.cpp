@@ -37,10 +37,8 @@ struct UnderMasks {
     const std::uint64_t mask = masks[team.league_rank()];
     const bool chosen = (mask >> Wave::lane() & 1) != 0;
     const Wave others = Wave(~0ULL).where(!chosen);
-    if (chosen)
-      scan(Wave(mask), i);
-    else
-      scan(others, i);
+    if (chosen) scan(Wave(mask), i);
+    else scan(others, i);
   }
 };
 
