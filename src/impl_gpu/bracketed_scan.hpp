@@ -1,5 +1,5 @@
-// What the kernel does with a tile of a `reproducible` sum. A thread takes a leaf of the bracketing
-// and a block a piece of level 2, or several short rows. The board's tree is the levels above.
+// What the kernel does with a tile of a `reproducible` sum. A thread takes one or two leaves of the
+// bracketing, and a block a piece of level 2 or several short rows. The board has the levels above.
 #pragma once
 
 #include <algorithm>
@@ -25,21 +25,20 @@ struct BracketedScan {
   static constexpr int leaf = bracketing::leaf;
   static constexpr int radix = bracketing::radix;
   static constexpr int radix_bits = std::countr_zero(unsigned{radix});
-  static constexpr int threads = radix * radix;
+  static constexpr int tile_leaves = radix * radix;
   static constexpr int board_levels = divide_up(31, radix_bits);
 
   // The bracketing fixes a tile's size. Where two do not fit in shared memory, the one that waits
   // for its carry does so in registers.
   static constexpr int leaf_bytes = leaf * static_cast<int>(std::max(sizeof(In), sizeof(Out)));
   static constexpr bool in_registers = leaf_bytes > Tuning::bytes_per_thread;
-  static constexpr int tile_bytes = round_up(threads * leaf_bytes + packet_bytes, 64);
+  static constexpr int tile_bytes = round_up(tile_leaves * leaf_bytes + packet_bytes, 64);
   static constexpr int buffer_bytes = in_registers ? 0 : tile_bytes;
   static constexpr int spare_bytes = 0;
-  // As many as hold the bytes that the ordinary kernel's blocks do, if registers allow it.
-  static constexpr int min_blocks =
-      in_registers ? 2
-                   : std::min(Tuning::min_blocks * Tuning::bytes_per_thread / leaf_bytes,
-                              sizeof(Acc) == 4 ? 6 : 3);
+  // A small leaf alone is too little work to pay for a thread's share of a turn.
+  static constexpr int own_leaves = 2 * leaf_bytes <= Tuning::bytes_per_thread ? 2 : 1;
+  static constexpr int threads = tile_leaves / own_leaves;
+  static constexpr int min_blocks = in_registers ? 2 : Tuning::min_blocks * own_leaves;
 
   struct Job {
     int number;
@@ -51,7 +50,7 @@ struct BracketedScan {
   };
 
   struct Pending {
-    Acc offsets[2];  // of the leaf, and of the piece of level 1 around it
+    Acc offsets[own_leaves][2];  // of each leaf, and of the piece of level 1 around it
     Kokkos::Array<Acc, in_registers ? leaf : 1> sums;
   };
 
@@ -67,7 +66,7 @@ struct BracketedScan {
   static Tiling tiling_of(const P& problem) {
     Shape padded = problem.shape;
     padded.length = round_up<Index>(padded.length, leaf);
-    const Capacity capacity{.threads = threads,
+    const Capacity capacity{.threads = tile_leaves,
                             .row_items = leaf,
                             .word_items = leaf,
                             .column_items = leaf,
@@ -108,31 +107,38 @@ struct BracketedScan {
   }
 
   __device__ __forceinline__ void fetch(const Job& job, std::byte* given) const {
-    Staging<threads, leaf, decltype(problem.source.memory)>(tiling, job.tile, problem.source.memory,
-                                                            input, job.in)
+    Staging<threads, own_leaves * leaf, decltype(problem.source.memory)>(
+        tiling, job.tile, problem.source.memory, input, job.in)
         .load(buffer(given));
   }
 
   __device__ __forceinline__ Pending start(const Job& job, const Pending& /*previous*/,
                                            std::byte* given) const {
-    __shared__ Acc leaves[threads];
+    __shared__ Acc leaves[tile_leaves];
     __shared__ Acc pieces[radix];
-    const Leaf own(tiling, job.tile, strip_leaves);
-    const LeafOf<Acc> sums = scan_leaf<in_registers>(job, own, buffer(given));
     Pending pending{};
-    if constexpr (in_registers) pending.sums = sums;
-
-    const int digit = own.number() % radix;
-    Acc total = leaves[thread_index()] = sums[leaf - 1];
+    Acc totals[own_leaves];
+    for_each_leaf(job, [&](int k, const Leaf& own) {
+      const LeafOf<Acc> sums = scan_leaf<in_registers>(job, own, buffer(given));
+      if constexpr (in_registers) pending.sums = sums;
+      totals[k] = leaves[place(k)] = sums[leaf - 1];
+    });
     __syncthreads();
-    pending.offsets[0] = fold(leaves + thread_index() - digit, digit);
-    total = pending.offsets[0] + total;
-    if (digit == radix - 1) pieces[thread_index() / radix] = total;
+    for_each_leaf(job, [&](int k, const Leaf& own) {
+      const int digit = own.number() % radix;
+      pending.offsets[k][0] = fold(leaves + place(k) - digit, digit);
+      totals[k] = pending.offsets[k][0] + totals[k];
+      if (digit == radix - 1) pieces[place(k) / radix] = totals[k];
+    });
     __syncthreads();
-    const int first_piece = divide_up(thread_index() - own.number(), radix);
-    pending.offsets[1] = fold(pieces + first_piece, own.number() / radix);
+    for_each_leaf(job, [&](int k, const Leaf& own) {
+      const int first_piece = divide_up(place(k) - own.number(), radix);
+      pending.offsets[k][1] = fold(pieces + first_piece, own.number() / radix);
+    });
 
-    if (job.tile.part + 1 < tiling.parts.value()) publish(job, pending.offsets[1] + total);
+    if (job.tile.part + 1 < tiling.parts.value()) {
+      publish(job, pending.offsets[own_leaves - 1][1] + totals[own_leaves - 1]);
+    }
     return pending;
   }
 
@@ -140,48 +146,57 @@ struct BracketedScan {
   __device__ __forceinline__ void finish(const Job& job, const Pending& pending, std::byte* given,
                                          std::byte* /*spare*/, const Waited& waited) const {
     const Tile& tile = job.tile;
-    const Leaf own(tiling, tile, strip_leaves);
-    const Index line = tile.line + own.strip();
-    const Acc seed = own.count() > 0 ? problem.seed(line) : bracketing::nothing<Acc>();
     const int levels = job.offset_levels;
     const Acc* const offsets = levels > 0 ? await_offsets(tile, levels) : nullptr;
     waited();
 
-    LeafOf<Acc> sums;
-    if constexpr (in_registers) sums = pending.sums;
-    else sums = scan_leaf<true>(job, own, given);
-    Acc before = bracketing::nothing<Acc>();
-    const auto add = [&](Acc offset) {
-      before = offset + before;
+    LeafOf<Out> outputs[own_leaves];
+    for_each_leaf(job, [&](int k, const Leaf& own) {
+      const Index line = tile.line + own.strip();
+      LeafOf<Acc> sums;
+      if constexpr (in_registers) sums = pending.sums;
+      else sums = scan_leaf<true>(job, own, given);
+      Acc before = bracketing::nothing<Acc>();
+      const auto add = [&](Acc offset) {
+        before = offset + before;
 #pragma unroll
-      for (int j = 0; j < leaf; ++j) sums[j] = offset + sums[j];
-    };
-    add(pending.offsets[0]);
-    add(pending.offsets[1]);
+        for (int j = 0; j < leaf; ++j) sums[j] = offset + sums[j];
+      };
+      add(pending.offsets[k][0]);
+      add(pending.offsets[k][1]);
 #pragma unroll 1
-    for (int level = 0; level < levels; ++level) add(offsets[level]);
-    add(seed);
+      for (int level = 0; level < levels; ++level) add(offsets[level]);
+      if (problem.source.seeded && own.count() > 0) add(problem.seed(line));
 
-    const Index first = tile.first + own.first();
-    const bool has_total =
-        problem.sink.wants_total() && own.count() > 0 && tiling.length - first <= leaf;
-    const Acc total = has_total ? last_of(sums, own.count()) : before;
-    LeafOf<Out> outputs;
+      const Index first = tile.first + own.first();
+      if (problem.sink.wants_total() && own.count() > 0 && tiling.length - first <= leaf) {
+        problem.finish(line, last_of(sums, own.count()));
+      }
 #pragma unroll
-    for (int j = 0; j < leaf; ++j) {
-      outputs[j] = problem.sink.encode(before, sums[j], first + j);
-      before = sums[j];
-    }
+      for (int j = 0; j < leaf; ++j) {
+        outputs[k][j] = problem.sink.encode(before, sums[j], first + j);
+        before = sums[j];
+      }
+    });
     __syncthreads();  // outputs may cover the inputs of other threads
-    own.write(buffer(given), job.out.shift, outputs);
+    for_each_leaf(
+        job, [&](int k, const Leaf& own) { own.write(buffer(given), job.out.shift, outputs[k]); });
     __syncthreads();
-    Staging<threads, leaf, decltype(problem.sink.memory)>(tiling, tile, problem.sink.memory, output,
-                                                          job.out)
+    Staging<threads, own_leaves * leaf, decltype(problem.sink.memory)>(
+        tiling, tile, problem.sink.memory, output, job.out)
         .store(buffer(given), job.out.shift);
-    if (has_total) problem.finish(line, total);
   }
 
  private:
+  // Of the thread's kth leaf, among those of the tile.
+  __device__ __forceinline__ static int place(int k) { return thread_index() + k * threads; }
+
+  template <class Visit>
+  __device__ __forceinline__ void for_each_leaf(const Job& job, const Visit& visit) const {
+#pragma unroll
+    for (int k = 0; k < own_leaves; ++k) visit(k, Leaf(tiling, job.tile, strip_leaves, place(k)));
+  }
+
   // sums[count - 1], without the dynamic index that would move them out of registers.
   __device__ __forceinline__ static Acc last_of(const LeafOf<Acc>& sums, int count) {
     Acc last = sums[0];

@@ -1,4 +1,4 @@
-// One thread's share of a staged tile under `reproducible`: a leaf of the bracketing.
+// A leaf of the bracketing in a staged tile, which one thread scans.
 //
 // Leaves start a power of two apart, which puts them all in the same banks. So each thread visits
 // the parts of its leaf in an order of its own, and sorts them in registers.
@@ -19,9 +19,10 @@ using LeafOf = Kokkos::Array<T, bracketing::leaf>;
 
 class Leaf {
  public:
-  __device__ __forceinline__ Leaf(const Tiling& tiling, const Tile& tile, const Divisor& per_strip)
-      : strip_(per_strip.quotient(thread_index())),
-        number_(per_strip.remainder(thread_index())),
+  __device__ __forceinline__ Leaf(const Tiling& tiling, const Tile& tile, const Divisor& per_strip,
+                                  int place)
+      : strip_(per_strip.quotient(place)),
+        number_(per_strip.remainder(place)),
         span_(tile.span),
         count_(strip_ < tile.strips ? tile.span - first() : 0),
         backwards_(tiling.backwards) {}
