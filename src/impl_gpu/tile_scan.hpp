@@ -30,8 +30,11 @@ struct TileSize {
   // Threads that start an odd number of words apart meet no bank conflict. With several columns,
   // an odd number of rows does the same.
   static constexpr int word_items = std::max(4 / std::max(in_bytes, out_bytes), 1);
+  static constexpr bool light_16_bit = block < Tuning::threads && overwrites && in_bytes == 2;
+  static constexpr int thread_bytes =
+      Tuning::bytes_per_thread + (light_16_bit ? 4 * Tuning::extra_16_bit_words : 0);
   static constexpr int affordable =
-      2 * Tuning::bytes_per_thread / (2 * in_bytes + (overwrites ? 0 : out_bytes));
+      2 * thread_bytes / (2 * in_bytes + (overwrites ? 0 : out_bytes));
   static constexpr int items = (affordable / word_items | 1) * word_items;
 
   static constexpr int bytes_for(int item_bytes) {

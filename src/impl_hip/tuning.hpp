@@ -13,6 +13,7 @@ struct Gfx90aTuning {
   // A thread's share of a tile, of which a block holds two. An odd number of words, and the most
   // with which three blocks fit, so that one can load while others scan and store.
   static constexpr int bytes_per_thread = 36;
+  static constexpr int extra_16_bit_words = 0;  // more for a thread in light blocks; even
   static constexpr int min_blocks = 3;  // HIP reads this as waves per SIMD; caps the registers
   static constexpr int radix_bits =
       5;  // of the tree of tile totals; any wave reads a level at once

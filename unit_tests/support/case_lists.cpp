@@ -77,11 +77,15 @@ std::vector<Index> edge_lengths(Index item_bytes, Index most) {
   std::set<Index> edges;
   for (Index power = 1; power < most; power *= 2) edges.insert(power);
 
-  // A GPU thread takes about 132 bytes. Tiles combine 32 at a time.
+  // A GPU thread takes about 132 bytes, or 82 items of a 16-bit row. Tiles combine 32 at a time.
   const Index per_thread = item_bytes == 8 ? 17 : std::max<Index>(132 / item_bytes, 1);
   for (const Index threads : {1, 32, 64, 128, 256, 2 * 256, 3 * 256, 32 * 128, 32 * 256, 33 * 256,
                               32 * 32 * 128, 32 * 32 * 256}) {
     if (threads * per_thread < most) edges.insert(threads * per_thread);
+  }
+
+  for (const Index threads : {1, 32, 128, 2 * 128, 32 * 128}) {
+    if (item_bytes == 2 && threads * 82 < most) edges.insert(threads * 82);
   }
 
   std::set<Index> lengths;
