@@ -4,11 +4,17 @@ target_compile_features(ksscan_test_cases PUBLIC cxx_std_20)
 target_include_directories(ksscan_test_cases PUBLIC .)
 ksscan_warnings(ksscan_test_cases)
 
-# Tests spend longer compiling than running, and the library's own kernels keep their flags.
+if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
+  set(on_gpu ON)
+endif()
+
+# Tests spend longer compiling than running, and the library's own kernels keep their flags. For a
+# CPU most of that time goes to headers, so a target's files are compiled as one.
 function(ksscan_test_target target)
   ksscan_kokkos_target(${target})
-  if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
+  if(NOT on_gpu)
     target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
 endfunction()
 if(Kokkos_ENABLE_CUDA)  # nvcc takes one level only, and applies it to host code alone
@@ -24,15 +30,25 @@ target_link_libraries(ksscan_test_support PUBLIC ksscan_test_cases GTest::gtest)
 
 add_custom_target(ksscan_unit_tests)
 
-# ksscan_add_test(name [THREADS n...] [PROPERTIES ...]) builds name_test.cpp. Where the default
-# execution space has threads, it runs once for each count.
+# ksscan_add_test(name [FILES a b...] [THREADS n...] [PROPERTIES ...]) builds name_test.cpp, or
+# a_test.cpp and so on. Where the default execution space has threads, it runs once for each count.
+# For a GPU each file is a test of its own, as kernels take the time and should compile in parallel.
 function(ksscan_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "THREADS;PROPERTIES")
-  add_executable(${name}_test ${name}_test.cpp)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FILES;THREADS;PROPERTIES")
+  if(NOT arg_FILES)
+    set(arg_FILES ${name})
+  elseif(on_gpu)
+    foreach(file IN LISTS arg_FILES)
+      ksscan_add_test(${file} PROPERTIES ${arg_PROPERTIES})
+    endforeach()
+    return()
+  endif()
+  list(TRANSFORM arg_FILES APPEND _test.cpp)
+  add_executable(${name}_test ${arg_FILES})
   ksscan_test_target(${name}_test)
   target_link_libraries(${name}_test PRIVATE ksscan_test_support)
   add_dependencies(ksscan_unit_tests ${name}_test)
-  if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP OR NOT (Kokkos_ENABLE_OPENMP OR Kokkos_ENABLE_THREADS))
+  if(on_gpu OR NOT (Kokkos_ENABLE_OPENMP OR Kokkos_ENABLE_THREADS))
     set(arg_THREADS "")
   endif()
   if(NOT arg_THREADS)
@@ -48,13 +64,10 @@ function(ksscan_add_test name)
                        ENVIRONMENT "OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
 endfunction()
 
-foreach(name IN ITEMS checked concurrency differential edges long_lines segments special_values transform)
-  ksscan_add_test(${name} THREADS 1 2 7)
-endforeach()
-foreach(name IN ITEMS accumulator errors explain half routes tools views)
-  ksscan_add_test(${name})
-endforeach()
-if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
+ksscan_add_test(sweeps FILES concurrency differential edges long_lines THREADS 1 2 7)
+ksscan_add_test(features FILES checked segments special_values transform THREADS 1 2 7)
+ksscan_add_test(interface FILES accumulator errors explain half routes tools views)
+if(on_gpu)
   ksscan_add_test(streams)
 endif()
 ksscan_add_test(large PROPERTIES LABELS large RUN_SERIAL ON)

@@ -7,7 +7,7 @@
 namespace ksscan::test {
 namespace {
 
-constexpr int most = std::numeric_limits<int>::max();
+constexpr int int_max = std::numeric_limits<int>::max();
 
 template <class Body>
 bool overflows(Body body) {
@@ -25,9 +25,9 @@ TEST_P(Checked, OffsetsThatDoNotFitThrow) {
               "[-2147483648, 2147483647]");
     EXPECT_TRUE(
         overflows([&] { offsets(slice(counts, 0, 2), slice(row_map, 0, 3), checked, path...); }));
-    offsets(to_device<int>({most - 1, 0, 1}), row_map, checked, path...);
+    offsets(to_device<int>({int_max - 1, 0, 1}), row_map, checked, path...);
   });
-  EXPECT_TRUE(holds(row_map, {0, most - 1, most - 1, most}));
+  EXPECT_TRUE(holds(row_map, {0, int_max - 1, int_max - 1, int_max}));
 }
 
 // One output of one line is `excess` beyond an end of the range, and the next is back inside.
@@ -37,7 +37,7 @@ std::string peak(const Case& scan, int excess, Path path) {
   const auto at = static_cast<Index>(1 + hash(scan.seed, 1) % (scan.length() - 2));
   const int sign = scan.seed % 2 == 0 ? 1 : -1;
   Trial trial = make_trial<Sum<int>>(scan, [&](Index line, Index i) {
-    if (i == 0) return sign > 0 ? most - 1 : -most;
+    if (i == 0) return sign > 0 ? int_max - 1 : -int_max;
     return line != peak_line ? 0 : i == at ? sign * (1 + excess) : i == at + 1 ? -sign * 5 : 0;
   });
   const std::vector<std::byte> input = trial.input().actual;
@@ -73,10 +73,10 @@ TEST_P(Checked, SeesOneOverflowAnywhereAndKeepsTheInput) {
 }
 
 TEST(CheckedEnds, OnlyWrittenValuesCount) {
-  const auto in = to_device<int>({most, 1});
+  const auto in = to_device<int>({int_max, 1});
   const auto out = filled(2, 0);
   exclusive_sum(in, out, checked);
-  EXPECT_TRUE(holds(out, {0, most}));
+  EXPECT_TRUE(holds(out, {0, int_max}));
 
   int narrow = 99;
   EXPECT_TRUE(overflows([&] { exclusive_sum(in, out, checked, total(narrow)); }));
@@ -86,10 +86,10 @@ TEST(CheckedEnds, OnlyWrittenValuesCount) {
 }
 
 TEST(CheckedEnds, AWiderTotalTakesWhatTheOutputCannot) {
-  const auto in = to_device<int>({most, 1});
+  const auto in = to_device<int>({int_max, 1});
   std::int64_t wide = 0;
   exclusive_sum(in, filled(2, 0), checked, total(wide));
-  EXPECT_EQ(wide, std::int64_t{most} + 1);
+  EXPECT_EQ(wide, std::int64_t{int_max} + 1);
   EXPECT_EQ(thrown_by<OverflowError>([&] { inclusive_sum(in, checked, total(wide)); }),
             "ksscan::inclusive_sum: a result does not fit out \"values\", whose range is "
             "[-2147483648, 2147483647], or the total, whose range is "
@@ -97,8 +97,8 @@ TEST(CheckedEnds, AWiderTotalTakesWhatTheOutputCannot) {
 }
 
 TEST(CheckedEnds, InitCounts) {
-  EXPECT_TRUE(overflows([] { inclusive_sum(filled(1, 1), checked, init(most)); }));
-  EXPECT_FALSE(overflows([] { inclusive_sum(filled(1, -1), checked, init(most)); }));
+  EXPECT_TRUE(overflows([] { inclusive_sum(filled(1, 1), checked, init(int_max)); }));
+  EXPECT_FALSE(overflows([] { inclusive_sum(filled(1, -1), checked, init(int_max)); }));
 }
 
 TEST(CheckedTypes, SixtyFourBitsAndSignsAreCovered) {
@@ -114,11 +114,11 @@ TEST(CheckedTypes, SixtyFourBitsAndSignsAreCovered) {
 }
 
 TEST(CheckedSegments, EachSegmentHasTheWholeRange) {
-  const auto values = to_device<int>({most, most - 1, 1});
+  const auto values = to_device<int>({int_max, int_max - 1, 1});
   EXPECT_TRUE(
       overflows([&] { inclusive_sum(values, segments(to_device<int>({0, 2, 3})), checked); }));
   inclusive_sum(values, segments(to_device<int>({0, 1, 3})), checked);
-  EXPECT_TRUE(holds(values, {most, most - 1, most}));
+  EXPECT_TRUE(holds(values, {int_max, int_max - 1, int_max}));
 }
 
 }  // namespace

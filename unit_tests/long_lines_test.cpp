@@ -64,7 +64,6 @@ TEST_P(LongLines, EveryRunGivesTheSameBits) {
 }
 
 TEST_P(LongLines, OperandsKeepTheirOrder) {
-  using Maps = Kind<Compose, Affine>;
   constexpr Index n = on_gpu ? 20'000'003 : 9'000'001;
   Cases cases{{.extents = {n}, .in_place = true, .extras = Extras::total}};
   if (on_gpu) {

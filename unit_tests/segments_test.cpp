@@ -5,9 +5,7 @@
 namespace ksscan::test {
 namespace {
 
-using Maps = Kind<Compose, Affine>;
-
-constexpr Index most = on_gpu ? 3'000'000 : 300'000;
+constexpr Index most_segmented = on_gpu ? 3'000'000 : 300'000;
 
 template <class K>
 std::string by_offsets(Trial trial, Path path) {
@@ -48,19 +46,19 @@ std::string by_keys(Case scan, Path path) {
 KSSCAN_ON_EACH_PATH(Segments);
 
 TEST_P(Segments, SumsRestartAtOffsets) {
-  for_each_case(segment_cases(4, most), [&](const Case& scan) {
+  for_each_case(segment_cases(4, most_segmented), [&](const Case& scan) {
     return by_offsets<Sum<float>>(make_trial<Sum<float>>(scan), GetParam());
   });
 }
 
 TEST_P(Segments, AUsersOperatorRestartsAtOffsets) {
-  for_each_case(segment_cases(8, most), [&](const Case& scan) {
+  for_each_case(segment_cases(8, most_segmented), [&](const Case& scan) {
     return by_offsets<Maps>(make_trial<Maps>(scan), GetParam());
   });
 }
 
 TEST_P(Segments, ScansRestartWhereKeysChange) {
-  for_each_case(segment_cases(8, most / 2),
+  for_each_case(segment_cases(8, most_segmented / 2),
                 [&](const Case& scan) { return by_keys<Maps>(scan, GetParam()); });
 }
 

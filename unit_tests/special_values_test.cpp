@@ -137,7 +137,6 @@ TEST_P(SpecialValues, LogAddExpHandlesInfinities) {
 }
 
 TEST_P(SpecialValues, AffineMapsComposeInOrder) {
-  using Maps = Kind<Compose, Affine>;
   const std::vector<Affine> maps{{2, 1}, {3, 1}, {4, 1}};
   EXPECT_EQ(small<Maps>(GetParam(), {}, maps, {{2, 1}, {6, 4}, {24, 17}}), "");
   EXPECT_EQ(small<Maps>(GetParam(), {.reverse = true}, maps, {{24, 9}, {12, 4}, {4, 1}}), "");
@@ -169,11 +168,13 @@ TEST_P(SpecialValues, OffsetsHaveBothEnds) {
 }
 
 TEST_P(SpecialValues, IntegersWrap) {
-  constexpr int most = std::numeric_limits<int>::max();
+  constexpr int largest = std::numeric_limits<int>::max();
   using Product = Kind<Multiplies, int>;
-  EXPECT_EQ(small<Sum<int>>(GetParam(), {}, {most, 1, -1}, {most, -most - 1, most}), "");
+  EXPECT_EQ(small<Sum<int>>(GetParam(), {}, {largest, 1, -1}, {largest, -largest - 1, largest}),
+            "");
   EXPECT_EQ(small<Sum<std::int8_t>>(GetParam(), {}, {100, 100}, {100, -56}), "");
-  EXPECT_EQ(small<Product>(GetParam(), {.form = Form::exclusive}, {most, 2, 7}, {1, most, -2}), "");
+  EXPECT_EQ(
+      small<Product>(GetParam(), {.form = Form::exclusive}, {largest, 2, 7}, {1, largest, -2}), "");
 }
 
 TEST_P(SpecialValues, BitOperatorsStartFromTheirIdentities) {

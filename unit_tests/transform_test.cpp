@@ -5,9 +5,7 @@
 namespace ksscan::test {
 namespace {
 
-using Maps = Kind<Compose, Affine>;
-
-constexpr Index most = on_gpu ? 3'000'000 : 200'000;
+constexpr Index most_indices = on_gpu ? 3'000'000 : 200'000;
 
 // Each load adds 1 to an element's tally, and each store 100.
 struct Load {
@@ -60,7 +58,7 @@ std::string transform(Case scan, Path path) {
 KSSCAN_ON_EACH_PATH(Transform);
 
 TEST_P(Transform, LoadsAtMostTwiceAndThenStoresOnce) {
-  for_each_case(line_cases(sizeof(Affine), most),
+  for_each_case(line_cases(sizeof(Affine), most_indices),
                 [&](const Case& scan) { return transform(scan, GetParam()); });
 }
 
@@ -119,7 +117,7 @@ testing::AssertionResult selects(Path path, Index n, int rarity, double share, b
 KSSCAN_ON_EACH_PATH(Select);
 
 TEST_P(Select, WritesInOrderAsFarAsThereIsRoomAndCountsAll) {
-  for (const Index n : edge_lengths(1, most)) {
+  for (const Index n : edge_lengths(1, most_indices)) {
     const int rarity = std::array{1, 2, 3, 1000}.at(hash(1, n) % 4);
     const double share = std::array{1.0, 1.5, 0.5, 0.0, 1.0}.at(hash(2, n) % 5);
     const bool backwards = hash(3, n) % 4 == 0;

@@ -84,11 +84,12 @@ TEST(Views, ABlockOfAMatrixIsScannedAlone) {
 }
 
 TEST(Views, TwoColumnsOfOneMatrixShareNothing) {
-  constexpr Index n = 100'000;
-  const auto values = filled(2 * n, 1);
-  const Kokkos::View<int**, LayoutRight> matrix(values.data(), n, 2);
+  constexpr Index rows = 100'000;
+  const auto values = filled(2 * rows, 1);
+  const Kokkos::View<int**, LayoutRight> matrix(values.data(), rows, 2);
   exclusive_sum(Kokkos::subview(matrix, Kokkos::ALL, 0), Kokkos::subview(matrix, Kokkos::ALL, 1));
-  EXPECT_TRUE(holds(values, tabulate<int>(2 * n, [](Index i) { return i % 2 == 0 ? 1 : i / 2; })));
+  EXPECT_TRUE(
+      holds(values, tabulate<int>(2 * rows, [](Index i) { return i % 2 == 0 ? 1 : i / 2; })));
 }
 
 TEST(Views, UnallocatedOnesAreEmpty) {

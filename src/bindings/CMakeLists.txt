@@ -2,6 +2,9 @@ file(GLOB typed_sources CONFIGURE_DEPENDS types/*.cpp)
 add_library(ksscan_c c_interface.cpp ${typed_sources})
 add_library(ksscan::c ALIAS ksscan_c)
 ksscan_kokkos_target(ksscan_c)
+if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)  # without kernels, the time goes to headers
+  set_target_properties(ksscan_c PROPERTIES UNITY_BUILD ON)
+endif()
 target_include_directories(ksscan_c PUBLIC
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # The C interface only grows, so its library keeps one soname.

@@ -73,6 +73,7 @@ struct Kind {
 
 template <class In, class Out = In>
 using Sum = Kind<Plus, In, Out>;
+using Maps = Kind<Compose, Affine>;
 
 // Makes trials for Sum<T> whose reference accumulates in double.
 template <class T>
