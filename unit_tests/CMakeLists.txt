@@ -26,6 +26,8 @@ file(GLOB runs CONFIGURE_DEPENDS support/runs/*.cpp)
 add_library(ksscan_test_support STATIC ${runs} support/device_trial.cpp support/main.cpp
                                        support/run.cpp support/subjects.cpp)
 ksscan_test_target(ksscan_test_support)
+# tools_test has a main() of its own, which must not meet this one.
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(ksscan_test_support PUBLIC ksscan_test_cases GTest::gtest)
 
 add_custom_target(ksscan_unit_tests)
@@ -66,7 +68,8 @@ endfunction()
 
 ksscan_add_test(sweeps FILES concurrency differential edges long_lines THREADS 1 2 7)
 ksscan_add_test(features FILES checked segments special_values transform THREADS 1 2 7)
-ksscan_add_test(interface FILES accumulator errors explain half routes tools views)
+ksscan_add_test(interface FILES accumulator errors explain half routes views)
+ksscan_add_test(tools)
 if(on_gpu)
   ksscan_add_test(streams)
 endif()
