@@ -83,7 +83,8 @@ def markdown(results: Results, crowded: Results | None) -> str:
         "One line by size, in microseconds a call": entry_table(results.of("sweep"), True),
     }
     for family in dict.fromkeys(case.family for case in results.cases.values()):
-        if family not in (*DENSE, *IRREGULAR, "sweep"):
+        # Scans inside a kernel have a page of their own.
+        if family not in (*DENSE, *IRREGULAR, "sweep", "team", "block"):
             sections[f"`{family}`, as shares of copy speed"] = entry_table(results.of(family))
     parts += [f"{title}:\n\n{body}" for title, body in sections.items() if body]
     return "\n\n".join(parts) + "\n"
