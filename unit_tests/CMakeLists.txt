@@ -80,6 +80,7 @@ endif()
 
 add_library(faulty_calls OBJECT EXCLUDE_FROM_ALL faults/faulty_calls.cpp)
 ksscan_kokkos_target(faulty_calls)
+set_target_properties(faulty_calls PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # it must not compile
 target_compile_options(faulty_calls PRIVATE -w $<$<CXX_COMPILER_ID:Clang,AppleClang>:-ferror-limit=0>)
 add_test(NAME unit.faults
          COMMAND ${CMAKE_COMMAND} -DBUILD=${CMAKE_BINARY_DIR} -DCONFIG=$<CONFIG>
