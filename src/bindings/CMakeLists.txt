@@ -4,6 +4,7 @@ add_library(ksscan::c ALIAS ksscan_c)
 ksscan_kokkos_target(ksscan_c)
 if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)  # without kernels, the time goes to headers
   set_target_properties(ksscan_c PROPERTIES UNITY_BUILD ON)
+  set_source_files_properties(c_interface.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 target_include_directories(ksscan_c PUBLIC
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
