@@ -14,17 +14,19 @@ die() {
   exit 1
 }
 
-# in_root CMD...: runs a command in the root, which sees the checkout, the cache and /tmp.
+# in_root CMD...: runs a command in the root, which sees the checkout, the cache and /tmp. With
+# `host` set, it also sees all of the machine's files under that name.
 in_root() {
   PATH=/usr/bin:/usr/sbin:/bin:/sbin CCACHE_DIR=$cache/ccache "${unshare[@]}" sh -ec '
-    root=$1 checkout=$2 cache=$3
-    shift 3
+    root=$1 checkout=$2 cache=$3 host=$4
+    shift 4
+    [ -z "$host" ] || { mkdir -p "$root$host" && mount --rbind / "$root$host"; }
     for folder in /dev /proc /sys /tmp "$checkout" "$cache"; do
       mkdir -p "$root$folder" && mount --rbind "$folder" "$root$folder"
     done
     [ -d "$root$PWD" ] || cd "$checkout"
     exec chroot "$root" env -C "$PWD" -u LIBRARY_PATH -u LD_LIBRARY_PATH -u TMPDIR -u CC -u CXX -u FC "$@"
-  ' sh "$root" "$here" "$cache" "$@"
+  ' sh "$root" "$here" "$cache" "${host:-}" "$@"
 }
 
 # sid_apt ARG...: apt-get on Debian sid, with its state in the cache.
