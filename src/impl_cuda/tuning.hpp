@@ -20,6 +20,7 @@ struct Tuning {
   static constexpr int radix_bits = 5;     // of the tree of tile totals
   static constexpr int solo_chains = 512;  // this many fill the device with a block each
   static constexpr int strip_bytes = 256;  // the width of such a chain
+  static constexpr bool nontemporal_loads = false;
 };
 
 }  // namespace ksscan::impl::vendor

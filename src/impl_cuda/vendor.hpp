@@ -92,6 +92,12 @@ __device__ __forceinline__ const T& reread(const T& argument) {
   return argument;
 }
 
+// The same address, marked as one in global memory. nvcc knows that of a kernel's argument anyway.
+template <class T>
+__device__ __forceinline__ T* in_global(T* address) {
+  return address;
+}
+
 // Comes before a kernel's first access to global memory.
 __device__ __forceinline__ void await_earlier_work() {
 #if __CUDA_ARCH__ >= 900
@@ -185,8 +191,9 @@ __device__ __forceinline__ void prefetch_sector(const void* global) {
 }
 
 // The block moves `count` consecutive packets, at most `most` for each thread.
-template <int threads, int most>
+template <int threads, int most, bool nontemporal>
 __device__ __forceinline__ void stage_run(Packet* shared, const Packet* global, int count) {
+  static_assert(!nontemporal, "the loads for CUDA take no cache hint");
   shared += threadIdx.x;
   global += threadIdx.x;
   count -= static_cast<int>(threadIdx.x);

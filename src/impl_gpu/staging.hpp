@@ -115,8 +115,10 @@ __device__ __forceinline__ Site site_of(const Shape& shape, const Tiling& tiling
   return site;
 }
 
-// One tile in one memory. A thread moves about `items` of its slots.
-template <int threads, int items, class Memory>
+// One tile in one memory. A thread moves about `items` of its slots. Only contiguous tiles take
+// the hint `nontemporal`, as the others may share their cache lines with a neighbour.
+template <int threads, int items, class Memory,
+          bool nontemporal = vendor::Tuning::nontemporal_loads>
 class Staging {
  public:
   using Item = typename Memory::Item;
@@ -155,7 +157,7 @@ class Staging {
       const int rows = Kokkos::min(tiling_.width.quotient(slots_), tiling_.span.value());
 #pragma unroll 1
       for (int row = thread_index(); row < rows; row += threads) {
-        const Item* const first = memory_.data + origin_ + row * footing_.row;
+        const Item* const first = data() + origin_ + row * footing_.row;
         if (reinterpret_cast<std::uintptr_t>(first) % vendor::sector_bytes != 0) {
           vendor::prefetch_sector(first);
         }
@@ -179,6 +181,19 @@ class Staging {
   static constexpr bool packable = Addressable<Memory> && packet_bytes % sizeof(Item) == 0;
   static constexpr int run_packets = divide_up<int>(items * sizeof(Item), packet_bytes);
 
+  // Every access to an array starts from this address.
+  __device__ __forceinline__ auto* data() const { return vendor::in_global(memory_.data); }
+
+  __device__ __forceinline__ Item load_item(Index offset) const {
+    if constexpr (Addressable<Memory>) return data()[offset];
+    else return memory_.load(offset);
+  }
+
+  __device__ __forceinline__ void store_item(Index offset, const Item& item) const {
+    if constexpr (Addressable<Memory>) data()[offset] = item;
+    else memory_.store(offset, item);
+  }
+
   __device__ __forceinline__ bool in_packets() const {
     return footing_.packets &&
            (tiling_.width.value() == 1 || columns_ % items_in_packet<Item> == 0);
@@ -200,16 +215,16 @@ class Staging {
   }
 
   __device__ __forceinline__ void load_run(std::byte* shared) const {
-    const auto* const global = reinterpret_cast<const std::byte*>(memory_.data + origin_);
+    const auto* const global = reinterpret_cast<const std::byte*>(data() + origin_);
     const auto [head, packets, loose] = run();
-    vendor::stage_run<threads, run_packets>(reinterpret_cast<Packet*>(shared + head),
-                                            reinterpret_cast<const Packet*>(global + head),
-                                            packets);
+    vendor::stage_run<threads, run_packets, nontemporal>(
+        reinterpret_cast<Packet*>(shared + head), reinterpret_cast<const Packet*>(global + head),
+        packets);
     if (loose >= 0) shared[loose] = global[loose];
   }
 
   __device__ __forceinline__ void store_run(const std::byte* shared) const {
-    auto* const global = reinterpret_cast<std::byte*>(memory_.data + origin_);
+    auto* const global = reinterpret_cast<std::byte*>(data() + origin_);
     const auto [head, packets, loose] = run();
     vendor::unstage_run<threads, run_packets>(reinterpret_cast<Packet*>(global + head),
                                               reinterpret_cast<const Packet*>(shared + head),
@@ -237,7 +252,7 @@ class Staging {
     const Index first = origin_ + thread_index();
 #pragma unroll 8
     for (int k = 0; k < slots_ - thread_index(); k += threads) {
-      memory_.store(first + k, shared[thread_index() + k]);
+      store_item(first + k, shared[thread_index() + k]);
     }
   }
 
@@ -270,8 +285,8 @@ class Staging {
 
   template <class Unit>
   __device__ __forceinline__ Unit fetch(Index offset) const {
-    if constexpr (OneOf<Unit, Item>) return memory_.load(offset);
-    else return *reinterpret_cast<const Unit*>(memory_.data + offset);
+    if constexpr (OneOf<Unit, Item>) return load_item(offset);
+    else return *reinterpret_cast<const Unit*>(data() + offset);
   }
 
   // Many loads must be in flight at once: either they are asynchronous, or they go in batches.
@@ -284,7 +299,7 @@ class Staging {
                    (Number<Unit> && (sizeof(Unit) == 4 || sizeof(Unit) == 8)))) {
 #pragma unroll 1
       for (; place.slot < slots_; advance(place, sweep)) {
-        vendor::stage(at(place.slot), reinterpret_cast<const Unit*>(memory_.data + place.offset));
+        vendor::stage(at(place.slot), reinterpret_cast<const Unit*>(data() + place.offset));
       }
     } else {
       constexpr int wanted = divide_up<int>(items * sizeof(Item), sizeof(Unit));
@@ -312,8 +327,8 @@ class Staging {
 #pragma unroll 4
     for (Place place = first_place<Unit>(sweep); place.slot < slots_; advance(place, sweep)) {
       const Unit& unit = *reinterpret_cast<const Unit*>(buffer + place.slot * sizeof(Item));
-      if constexpr (OneOf<Unit, Item>) memory_.store(place.offset, unit);
-      else *reinterpret_cast<Unit*>(memory_.data + place.offset) = unit;
+      if constexpr (OneOf<Unit, Item>) store_item(place.offset, unit);
+      else *reinterpret_cast<Unit*>(data() + place.offset) = unit;
     }
   }
 

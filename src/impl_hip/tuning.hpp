@@ -18,6 +18,7 @@ struct Gfx90aTuning {
   static constexpr int radix_bits = 5;     // of the tree of tile totals; a wave reads a whole level
   static constexpr int solo_chains = 512;  // this many fill the device with a block each
   static constexpr int strip_bytes = 128;  // the width of such a chain: a cache line
+  static constexpr bool nontemporal_loads = false;
 };
 
 // MI300 and later: the same compute unit, up to 304 times. Reasoned, not measured.

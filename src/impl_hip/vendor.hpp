@@ -5,6 +5,7 @@
 #include <rocprim/block/block_load.hpp>
 #include <rocprim/block/block_scan.hpp>
 #include <rocprim/block/block_store.hpp>
+#include <rocprim/iterator/transform_iterator.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -50,16 +51,23 @@ inline void clear(void* data, std::size_t bytes, Stream stream) {
   check(hipMemsetAsync(data, 0, bytes, stream), "clearing scratch");
 }
 
-// Says how many blocks of the kernel run at once with that much LDS.
+// Says how many blocks of the kernel to launch to fill the device, with that much LDS each.
+//
+// On RDNA, whose waves have 32 lanes, HIP counts work-group processors as multiprocessors, but its
+// occupancy query divides the LDS of only one of a processor's two compute units. So the answer is
+// doubled. That is too many if registers are the limit, and the surplus blocks then find no tile.
 inline int prepare(const void* kernel, int device, int threads, int shared_bytes) {
   int per_processor = 0;
   int processors = 0;
+  int lanes = 0;
   check(hipOccupancyMaxActiveBlocksPerMultiprocessor(&per_processor, kernel, threads,
                                                      static_cast<std::size_t>(shared_bytes)),
         "asking for the occupancy");
   check(hipDeviceGetAttribute(&processors, hipDeviceAttributeMultiprocessorCount, device),
-        "counting compute units");
-  return per_processor * processors;
+        "counting multiprocessors");
+  check(hipDeviceGetAttribute(&lanes, hipDeviceAttributeWarpSize, device),
+        "asking for the wave size");
+  return per_processor * processors * (lanes == 32 ? 2 : 1);
 }
 
 // No kernel starts before the one ahead of it in the stream has finished.
@@ -88,12 +96,19 @@ __device__ __forceinline__ const T& reread([[maybe_unused]] const T& argument) {
 #endif
 }
 
+// The same address, marked as one in global memory. Clang 18 and 19 cannot tell that of a pointer
+// in a `reread` argument, and use flat instructions, which every wait for LDS also waits for. The
+// cast to an integer keeps the optimiser from cancelling the other two.
+template <class T>
+__device__ __forceinline__ T* in_global(T* address) {
+  using Global = __attribute__((address_space(1))) T;
+  return (T*)reinterpret_cast<Global*>(reinterpret_cast<std::uintptr_t>(address));
+}
+
 // Waves and blocks.
 
-// The compiler's own answer: rocPRIM's calls for this differ between releases.
-__device__ __forceinline__ int wave_size() {
-  return static_cast<int>(__builtin_amdgcn_wavefrontsize());
-}
+// HIP's answer, as rocPRIM's calls for this differ between releases and Clang 18 has no built-in.
+__device__ __forceinline__ int wave_size() { return warpSize; }
 
 // Every lane of the wave takes part.
 __device__ __forceinline__ std::uint32_t shuffle_up(std::uint32_t word, int distance) {
@@ -117,11 +132,11 @@ __device__ __forceinline__ T block_inclusive_scan(T value, Op op) {
 using Word = unsigned long long;
 
 __device__ __forceinline__ Word load_word(const Word* address) {
-  return __hip_atomic_load(address, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+  return __hip_atomic_load(in_global(address), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
 __device__ __forceinline__ void store_word(Word* address, Word word) {
-  __hip_atomic_store(address, word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+  __hip_atomic_store(in_global(address), word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
 // Returns the count so far and adds one. After `period` calls, and no more, the counter is zero.
@@ -155,13 +170,18 @@ inline constexpr int sector_bytes = 1;
 
 __device__ __forceinline__ void prefetch_sector(const void* /*global*/) {}
 
-// The block moves `count` consecutive packets, at most `most` for each thread.
-template <int threads, int most>
+// The block moves `count` consecutive packets, at most `most` for each thread. `nontemporal` tells
+// the caches that they will not be read again.
+template <int threads, int most, bool nontemporal>
 __device__ __forceinline__ void stage_run(Packet* shared, const Packet* global, int count) {
   using Load =
       rocprim::block_load<Packet, threads, most, rocprim::block_load_method::block_load_striped>;
   Packet packets[most];
-  Load().load(global, packets, static_cast<unsigned>(count));
+  const auto read = [](const Packet& packet) {
+    return nontemporal ? __builtin_nontemporal_load(&packet) : packet;
+  };
+  Load().load(rocprim::make_transform_iterator(global, read), packets,
+              static_cast<unsigned>(count));
 #pragma unroll
   for (int k = 0; k < most; ++k) {
     const int packet = static_cast<int>(threadIdx.x) + k * threads;

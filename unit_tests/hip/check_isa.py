@@ -14,6 +14,8 @@ WIDE_ACCESSES = {
     "load": re.compile(r"\bglobal_load_(dwordx4|b128)\b"),
     "store": re.compile(r"\bglobal_store_(dwordx4|b128)\b"),
 }
+# A flat access may go to LDS too, so every wait for LDS also waits for it.
+WIDE_FLAT_ACCESS = re.compile(r"\bflat_(load|store)_(dwordx4|b128)\b")
 # What a fence compiles to. On RDNA even a barrier invalidates the first level, gl0.
 DEVICE_FENCE = re.compile(r"\b(buffer_(wbl2|invl2|inv|wbinvl1\w*|gl1_inv)|global_(wb|inv))\b")
 BLOCK_FENCE = re.compile(r"\bbuffer_gl0_inv\b")
@@ -62,13 +64,15 @@ def faults(code: str, resources: Mapping[str, int], tuned: bool) -> Iterator[str
     for access, pattern in WIDE_ACCESSES.items():
         if not pattern.search(code):
             yield f"has no 128-bit global {access}"
+    if flat := WIDE_FLAT_ACCESS.search(code):
+        yield f"moves 128 bits with {flat[0]}"
 
 
 def kernels(assembly: str) -> Iterator[tuple[str, str, dict[str, int]]]:
-    """The name, code and resources of each of ksscan's kernels."""
+    """The name, code and resources of each kernel in the namespace ksscan."""
     for entry in re.split(r"^  - \.", assembly.split("amdhsa.kernels:")[1], flags=re.MULTILINE)[1:]:
         name = re.findall(r"^    \.name: +(\S+)", entry, re.MULTILINE)[0]
-        if "ksscan" in name:
+        if name.startswith("_ZN6ksscan"):
             code = assembly.split(f"\n{name}:")[1].split("\n.Lfunc_end")[0]
             numbers = re.findall(r"^    \.(\w+): +(\d+)$", entry, re.MULTILINE)
             yield name, code, {key: int(value) for key, value in numbers}
@@ -78,6 +82,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuned", type=Path, help="must also spill nothing, and move 128 bits")
     parser.add_argument("others", type=Path, nargs="*")
+    parser.add_argument("--quiet", action="store_true", help="name only kernels with faults")
     args = parser.parse_args()
 
     failed = False
@@ -86,8 +91,10 @@ def main() -> None:
         if not found:
             sys.exit(f"{path} holds no kernel")
         for name, code, resources in found:
-            print(f"{resources['vgpr_count']:3} registers: {name}")
-            for fault in faults(code, resources, tuned=path == args.tuned):
+            its_faults = list(faults(code, resources, tuned=path == args.tuned))
+            if its_faults or not args.quiet:
+                print(f"{resources['vgpr_count']:3} registers: {name}")
+            for fault in its_faults:
                 print(f"FAULT: it {fault}")
                 failed = True
     sys.exit(failed)
