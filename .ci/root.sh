@@ -29,25 +29,44 @@ in_root() {
   ' sh "$root" "$here" "$cache" "${host:-}" "$@"
 }
 
-# sid_apt ARG...: apt-get on Debian sid, with its state in the cache.
-sid_apt() {
-  local mirror
+# debian_apt SUITES FOLDER STATUS ARG...: apt-get on these suites of Debian, with its lists and
+# downloads in FOLDER. The file STATUS says what counts as installed.
+debian_apt() {
+  local folder=$2 mirror suite
   mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' |
     grep -E '/debian(\.list)?/$' | sed -n 1p) ||
     die "no Kokkos and no Debian mirror found. Set Kokkos_ROOT to an installed Kokkos."
-  mkdir -p "$cache"/apt/{lists,archives}/partial
-  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror sid main" \
-    >"$cache/apt/sid.list"
-  cat >"$cache/apt/apt.conf" <<END
+  mkdir -p "$folder"/{lists,archives}/partial
+  for suite in $1; do
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main"
+  done >"$folder/sources.list"
+  cat >"$folder/apt.conf" <<END
 #clear APT::Update;
 #clear APT::Default-Release;
 APT { Install-Recommends "false"; Sandbox::User "$(id -un)"; };
 Acquire { Languages "none"; Retries "3"; };
-Dir { Cache "$cache/apt"; State "$cache/apt"; State::status "$status"; };
-Dir::Etc { SourceList "$cache/apt/sid.list"; SourceParts "/dev/null"; };
+Dir { Cache "$folder"; State "$folder"; State::status "$3"; };
+Dir::Etc { SourceList "$folder/sources.list"; SourceParts "/dev/null"; };
 Dir::Etc { Preferences "/dev/null"; PreferencesParts "/dev/null"; };
 END
-  apt-get -c "$cache/apt/apt.conf" -o Debug::NoLocking=true "$@"
+  apt-get -c "$folder/apt.conf" -o Debug::NoLocking=true "${@:4}"
+}
+
+# sid_apt ARG...: apt-get for the root.
+sid_apt() { debian_apt sid "$cache/apt" "$status" "$@"; }
+
+# extract PREFIX SUITES ARG...: unless PREFIX exists, fills it with the /usr of the packages that
+# `apt-get download ARG...` gets. This is for packages that would clash with those of the root.
+extract() {
+  [ -d "$1" ] && return
+  local work=$1.new deb
+  local apt=(debian_apt "$2" "$work/apt" /dev/null)
+  rm -rf "$work"
+  "${apt[@]}" update --error-on=any
+  (cd "$work" && "${apt[@]}" download "${@:3}")
+  for deb in "$work"/*.deb; do dpkg-deb --extract "$deb" "$work"; done
+  mv "$work/usr" "$1"
+  rm -r "$work"
 }
 
 # unpack PACKAGE...: adds packages to the root. They count as installed only at the very end, so an

@@ -1,0 +1,45 @@
+# The step `rocm` of .ci/run: compiles the library and a user's calls to assembly with the Clang of
+# each supported ROCm, and checks that assembly. Upstream Clang stands in for AMD's builds of it.
+
+rocm=$cache/rocm
+
+# Clang cannot read the device libraries of a later LLVM, so each version has its own.
+need_rocm() {
+  conda_prefix "$rocm/clang" clang-18 clang-19 clang-22 rocm-device-libs=6.4
+  extract "$rocm/6.0" trixie rocm-device-libs-17
+  extract "$rocm/7.2" 'sid experimental' --target-release experimental \
+    libamdhip64-dev librocprim-dev rocm-device-libs-22
+}
+
+# check_rocm CLANG-VERSION ARCHITECTURES DEVICE-LIBRARIES [FLAG...]
+check_rocm() {
+  local arch target sums=$scratch/sums.s calls=$scratch/callers.s
+  # Takes the further arguments of one compilation from each line of standard input. Clang 18
+  # and 19 are older than the root's newest libstdc++.
+  local compile=(in_root xargs -L1 -P "$jobs" "$rocm/clang/bin/clang-$1" --no-default-config
+    -x hip -std=c++20 -O3 "${warnings[@]}" -Wpedantic
+    --gcc-install-dir="/usr/lib/gcc/$(uname -m)-linux-gnu/13"
+    --rocm-device-lib-path="$3" "${@:4}"
+    -isystem unit_tests/hip/kokkos_config -isystem /usr/include/kokkos -I "$scratch/include")
+  for arch in $2; do
+    echo "Clang $1, $arch"
+    target=(--offload-arch="$arch" -DKOKKOS_ARCH_AMD_GPU="\"$arch\"" -DKOKKOS_ARCH_AMD_"${arch^^}")
+    printf '%s -o %s\n' "$gpu_sums" "$sums" unit_tests/rocm/callers.cpp "$calls" |
+      "${compile[@]}" "${target[@]}" --cuda-device-only -S
+    in_root python3 -B unit_tests/hip/check_isa.py --quiet --tuned "$sums" "$calls"
+  done
+  echo "Clang $1, host"
+  printf '%s\n' unit_tests/rocm/*.cpp | "${compile[@]}" "${target[@]}" --cuda-host-only -fsyntax-only
+}
+
+# Clang 18 is that of ROCm 6.2 and 6.3, and Clang 19 that of 6.4. Both get the root's HIP and
+# rocPRIM, which are from 6.4.
+step_rocm() {
+  local architectures='gfx90a gfx942 gfx1100'
+  need_rocm
+  link_headers
+  check_rocm 18 "$architectures" "$rocm/6.0/lib/llvm-17/lib/clang/17/amdgcn/bitcode" --rocm-path=/usr
+  check_rocm 19 "$architectures" "$rocm/clang/lib/amdgcn/bitcode" --rocm-path=/usr
+  check_rocm 22 "$architectures gfx950" "$rocm/7.2/lib/llvm-22/lib/clang/22/amdgcn/bitcode" \
+    --rocm-path="$rocm/7.2" -isystem "$rocm/7.2/include"
+}
