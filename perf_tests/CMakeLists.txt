@@ -49,5 +49,5 @@ if(Kokkos_ENABLE_HIP)
   target_link_libraries(ksscan_hip_sweep PRIVATE benchmark::benchmark)
   ksscan_kokkos_target(ksscan_hip_sweep)
   add_custom_target(ksscan_tune_hip USES_TERMINAL VERBATIM
-    COMMAND ksscan_hip_sweep "--benchmark_filter=^sum/(float|bf16)/(line|rows_1000|rows_131072|strided_1000)/")
+    COMMAND ksscan_hip_sweep "--benchmark_filter=^sum/(float|double|bf16)/(line|rows_1000|rows_131072|strided_1000|strided_65536)/")
 endif()

@@ -1,7 +1,8 @@
-// ksscan's sums with other tuning values than those in src/impl_hip/tuning.hpp. Each is entered as
-// THREADSxBYTES/MIN_BLOCKS/RADIX_BITS.
+// ksscan's sums with other tuning values than those in src/impl_hip/tuning.hpp. Each candidate is
+// entered under the values that it changes.
 #include <ksscan/ksscan.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 
@@ -12,18 +13,57 @@ namespace {
 
 namespace impl = ksscan::impl;
 using Shipped = impl::vendor::Tuning;
+using std::to_string;
 
-template <int block, int bytes, int blocks = 1, int bits = Shipped::radix_bits>
-struct Candidate : Shipped {
+template <int block, int bytes>
+struct Tile : Shipped {
   static constexpr int threads = block;
-  static constexpr int light_threads = block;
   static constexpr int bytes_per_thread = bytes;
-  static constexpr int min_blocks = blocks;
-  static constexpr int radix_bits = bits;
+  static constexpr int min_blocks = 1;  // large tiles must not spill
+  static std::string name() { return to_string(block) + 'x' + to_string(bytes); }
 };
 
-template <int blocks, int bits>
-using SameTile = Candidate<Shipped::threads, Shipped::bytes_per_thread, blocks, bits>;
+struct OtherHint : Shipped {
+  static constexpr bool nontemporal_loads = !Shipped::nontemporal_loads;
+  static std::string name() { return "nontemporal_loads=" + to_string(nontemporal_loads); }
+};
+
+template <int value>
+struct MinBlocks : Shipped {
+  static constexpr int min_blocks = value;
+  static std::string name() { return "min_blocks=" + to_string(value); }
+};
+
+template <int value>
+struct RadixBits : Shipped {
+  static constexpr int radix_bits = value;
+  static std::string name() { return "radix_bits=" + to_string(value); }
+};
+
+template <int value>
+struct SoloChains : Shipped {
+  static constexpr int solo_chains = value;
+  static std::string name() { return "solo_chains=" + to_string(value); }
+};
+
+template <int value>
+struct StripBytes : Shipped {
+  static constexpr int strip_bytes = value;
+  static std::string name() { return "strip_bytes=" + to_string(value); }
+};
+
+// The library's kernel, with the candidate's cache hint in place of the one that ships.
+template <class Tuning, class Problem>
+struct Work : impl::gpu::TileScan<Tuning, Problem, Tuning::threads> {
+  using Base = impl::gpu::TileScan<Tuning, Problem, Tuning::threads>;
+
+  __device__ __forceinline__ void fetch(const typename Base::Job& job, std::byte* buffer) const {
+    using Staging =
+        impl::gpu::Staging<Base::threads, Base::items, decltype(Base::problem.source.memory),
+                           Tuning::nontemporal_loads>;
+    Staging(this->tiling, job.tile, this->problem.source.memory, this->input, job.in).load(buffer);
+  }
+};
 
 template <class T>
 impl::ArrayProblem<T, ksscan::Plus> problem_of(const Lines<T>& job) {
@@ -40,31 +80,32 @@ impl::ArrayProblem<T, ksscan::Plus> problem_of(const Lines<T>& job) {
 
 template <class Tuning, class Problem>
 void enter_candidate(Race& race, const Problem& problem) {
+  using Kernel = Work<Tuning, Problem>;
   const Exec exec;
-  const impl::TunedGpuPath<Tuning> path{exec.hip_device(), exec.hip_stream()};
-  const std::size_t bytes = path.plan(problem).scratch_bytes;
+  const std::size_t bytes = Kernel::scratch_bytes(Kernel::tiling_of(problem));
   const Kokkos::View<std::byte*> memory("bench::scratch", bytes + impl::scratch_alignment);
 
-  using std::to_string;
-  race.add(to_string(Tuning::threads) + 'x' + to_string(Tuning::bytes_per_thread) + '/' +
-               to_string(Tuning::min_blocks) + '/' + to_string(Tuning::radix_bits),
-           [=, round = std::uint32_t{0}]() mutable {
-             path.run(problem, {impl::align_scratch(memory.data()), bytes, ++round});
-           });
+  race.add(Tuning::name(), [=, round = std::uint32_t{0}]() mutable {
+    const impl::Scratch scratch{impl::align_scratch(memory.data()), bytes, ++round};
+    impl::gpu::launch(Kernel{Kernel::make(problem, scratch)}, exec.hip_device(), exec.hip_stream(),
+                      scratch);
+  });
 }
 
 template <class... Candidates>
 struct Sweep {
-  template <impl::OneOf<float, ksscan::BFloat16> T>
+  template <impl::OneOf<float, double, ksscan::BFloat16> T>
   static void enter(Race& race, const Lines<T>& job) {
     (enter_candidate<Candidates>(race, problem_of(job)), ...);
   }
 };
 
+// The tiles include each architecture's, and rocPRIM's for float: 128x52, 256x92 and 256x20.
 const Entrant<
-    Sweep<Candidate<128, 36>, Candidate<128, 68>, Candidate<128, 116>, Candidate<256, 20>,
-          Candidate<256, 36>, Candidate<256, 52>, Candidate<256, 100>, Candidate<512, 20>,
-          Candidate<512, 52>, SameTile<4, Shipped::radix_bits>, SameTile<Shipped::min_blocks, 4>>>
+    Sweep<Tile<64, 92>, Tile<128, 28>, Tile<128, 52>, Tile<128, 92>, Tile<256, 20>, Tile<256, 28>,
+          Tile<256, 44>, Tile<256, 60>, Tile<256, 92>, Tile<512, 20>, Tile<512, 44>, OtherHint,
+          MinBlocks<Shipped::min_blocks + 1>, RadixBits<4>, SoloChains<Shipped::solo_chains / 4>,
+          SoloChains<Shipped::solo_chains * 4>, StripBytes<256>>>
     sweep;
 
 }  // namespace
