@@ -24,6 +24,12 @@ foreach(backend IN ITEMS OPENACC OPENMPTARGET NEXTSILICON)
   endif()
 endforeach()
 
+# The kernels' relaxed loads and stores are instructions of compute capability 7.0.
+if(Kokkos_ENABLE_CUDA AND Kokkos_CUDA_ARCHITECTURES LESS 70)
+  message(FATAL_ERROR "This Kokkos is built for sm_${Kokkos_CUDA_ARCHITECTURES}, but ksscan needs "
+                      "sm_70 (Volta) or later. Name one for such a GPU with -DKokkos_ROOT=...")
+endif()
+
 if(Kokkos_COMPILE_LANGUAGE STREQUAL "CUDA" AND CMAKE_VERSION VERSION_LESS 3.25.2)
   message(FATAL_ERROR "This Kokkos uses CMake's CUDA language, which has C++20 from CMake 3.25.2. "
                       "Use a newer CMake.")

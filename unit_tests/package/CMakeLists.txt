@@ -54,6 +54,8 @@ endfunction()
 add_mismatch_test(no_kokkos "-DKokkos_ROOT" -DCMAKE_DISABLE_FIND_PACKAGE_Kokkos=ON)
 add_mismatch_test(old_kokkos "4[.]4[.]1.*-DKokkos_ROOT" -DFAKE_VERSION=4.4.1)
 add_mismatch_test(no_pinned_memory "OPENACC.*-DKokkos_ROOT" -DFAKE_VERSION=5.0.0 -DKokkos_ENABLE_OPENACC=ON)
+add_mismatch_test(old_nvidia_gpu "sm_61.*sm_70.*-DKokkos_ROOT" -DFAKE_VERSION=5.0.0
+                  -DKokkos_ENABLE_CUDA=ON -DKokkos_CUDA_ARCHITECTURES=61)
 set(hip -DFAKE_VERSION=5.0.0 -DKokkos_ENABLE_HIP=ON -DCMAKE_DISABLE_FIND_PACKAGE_rocprim=ON)
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   add_mismatch_test(no_rocprim "-Drocprim_ROOT" ${hip})

@@ -27,7 +27,8 @@ class Ksscan(CMakePackage, CudaPackage, ROCmPackage):
 
     license("Apache-2.0")
 
-    version("main", branch="main")
+    version("main", branch="main", preferred=True)
+    version("0.1.0", commit="5d4d9b3444f706989ea8d47cc7ac6d41a26bd6c7")
 
     variant("openmp", default=False, description="Use Kokkos with its OpenMP back end")
     variant("mpi", default=False, description="Scans across MPI ranks")
@@ -43,18 +44,23 @@ class Ksscan(CMakePackage, CudaPackage, ROCmPackage):
 
     depends_on("kokkos@4.5:5")
     depends_on("kokkos+openmp", when="+openmp")
+    depends_on("kokkos+pic", when="+shared")
     depends_on("kokkos~cuda", when="~cuda")
     depends_on("kokkos~rocm", when="~rocm")
     requires("^kokkos+wrapper", "^kokkos+cmake_lang", when="+cuda")
     requires("^kokkos+cuda_lambda", when="+cuda ^kokkos@:4")
     for arch in CudaPackage.cuda_arch_values:
         depends_on(f"kokkos+cuda cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
+        if int(arch.rstrip("af")) < 70:
+            conflicts(f"cuda_arch={arch}", when="+cuda", msg="ksscan needs cuda_arch=70 or later")
     for arch in ROCmPackage.amdgpu_targets:
         depends_on(f"kokkos+rocm amdgpu_target={arch}", when=f"+rocm amdgpu_target={arch}")
         depends_on(f"rocprim amdgpu_target={arch}", when=f"+rocm amdgpu_target={arch}")
 
     depends_on("cuda@12:", when="+cuda")
-    depends_on("rocprim", when="+rocm")
+    depends_on("hip@6.2:", when="+rocm")
+    depends_on("hip@6.4:", when="@0.1.0 +rocm")  # it uses a built-in that Clang 18 lacks
+    depends_on("rocprim@6.2:", when="+rocm")
     depends_on("mpi", when="+mpi")
     depends_on("kokkos-kernels", when="+kokkos_kernels")
     depends_on("highway@1.2:", when="+highway")
