@@ -2,10 +2,7 @@
 #pragma once
 
 #include <hip/hip_runtime.h>
-#include <rocprim/block/block_load.hpp>
 #include <rocprim/block/block_scan.hpp>
-#include <rocprim/block/block_store.hpp>
-#include <rocprim/iterator/transform_iterator.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -172,34 +169,23 @@ __device__ __forceinline__ void prefetch_sector(const void* /*global*/) {}
 
 // The block moves `count` consecutive packets, at most `most` for each thread. `nontemporal` tells
 // the caches that they will not be read again.
+//
+// All loads start before the first store. The recursion gives each packet a variable of its own:
+// Clang 22 makes one vector of an array, copies it at each branch, and runs out of registers.
 template <int threads, int most, bool nontemporal>
-__device__ __forceinline__ void stage_run(Packet* shared, const Packet* global, int count) {
-  using Load =
-      rocprim::block_load<Packet, threads, most, rocprim::block_load_method::block_load_striped>;
-  Packet packets[most];
-  const auto read = [](const Packet& packet) {
-    return nontemporal ? __builtin_nontemporal_load(&packet) : packet;
-  };
-  Load().load(rocprim::make_transform_iterator(global, read), packets,
-              static_cast<unsigned>(count));
-#pragma unroll
-  for (int k = 0; k < most; ++k) {
-    const int packet = static_cast<int>(threadIdx.x) + k * threads;
-    if (packet < count) shared[packet] = packets[k];
+__device__ __forceinline__ void stage_run(Packet* to, const Packet* from, int count) {
+  if constexpr (most > 0) {
+    const int index = static_cast<int>(threadIdx.x);
+    Packet packet;
+    if (index < count) packet = nontemporal ? __builtin_nontemporal_load(from + index) : from[index];
+    stage_run<threads, most - 1, nontemporal>(to + threads, from + threads, count - threads);
+    if (index < count) to[index] = packet;
   }
 }
 
 template <int threads, int most>
 __device__ __forceinline__ void unstage_run(Packet* global, const Packet* shared, int count) {
-  using Store =
-      rocprim::block_store<Packet, threads, most, rocprim::block_store_method::block_store_striped>;
-  Packet packets[most];
-#pragma unroll
-  for (int k = 0; k < most; ++k) {
-    const int packet = static_cast<int>(threadIdx.x) + k * threads;
-    if (packet < count) packets[k] = shared[packet];
-  }
-  Store().store(global, packets, static_cast<unsigned>(count));
+  stage_run<threads, most, false>(global, shared, count);
 }
 
 }  // namespace ksscan::impl::vendor
