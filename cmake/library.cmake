@@ -20,8 +20,13 @@ file(GLOB sources CONFIGURE_DEPENDS src/core/*.cpp src/compiled/*.cpp)
 add_library(ksscan ${sources} $<TARGET_OBJECTS:ksscan_host>)
 add_library(ksscan::ksscan ALIAS ksscan)
 ksscan_kokkos_target(ksscan)
+# Most of these files' time goes to Kokkos's headers, so they are compiled as one.
+set_target_properties(ksscan PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
+  set_source_files_properties(src/compiled/gpu_sums.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 target_compile_features(ksscan PUBLIC cxx_std_20)
-target_link_libraries(ksscan PUBLIC ${ksscan_public_dependencies})
+target_link_libraries(ksscan PUBLIC ${ksscan_public_dependencies} PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(ksscan PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 

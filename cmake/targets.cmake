@@ -1,7 +1,14 @@
-# Turns on the project's warnings for `target`.
+# Turns on the project's warnings and strict arithmetic for `target`.
 function(ksscan_warnings target)
   target_compile_options(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:CXX,HIP>:-Wall -Wextra -Wpedantic -Wshadow>)
+  # A scan must run on a stack of 64 KiB.
+  if(target MATCHES "^ksscan(_host|_c)?$")
+    target_compile_options(${target} PRIVATE
+      $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release,RelWithDebInfo>>:-Wframe-larger-than=8192>)
+  endif()
+  # Intel's compiler turns on fast math unless it is told not to.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise>)
   if(ksscan_ENABLE_WERROR)
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX,HIP>:-Werror>)
   endif()

@@ -82,12 +82,13 @@ template <class Tuning, class Problem>
 void enter_candidate(Race& race, const Problem& problem) {
   using Kernel = Work<Tuning, Problem>;
   const Exec exec;
-  const std::size_t bytes = Kernel::scratch_bytes(Kernel::tiling_of(problem));
+  const impl::gpu::Tiling tiling = Kernel::tiling_of(problem);
+  const std::size_t bytes = Kernel::scratch_bytes(tiling);
   const Kokkos::View<std::byte*> memory("bench::scratch", bytes + impl::scratch_alignment);
 
   race.add(Tuning::name(), [=, round = std::uint32_t{0}]() mutable {
     const impl::Scratch scratch{impl::align_scratch(memory.data()), bytes, ++round};
-    impl::gpu::launch(Kernel{Kernel::make(problem, scratch)}, exec.hip_device(), exec.hip_stream(),
+    impl::gpu::launch(Kernel{Kernel::make(problem, tiling, scratch)}, exec.hip_device(), exec.hip_stream(),
                       scratch);
   });
 }

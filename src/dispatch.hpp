@@ -9,6 +9,7 @@
 
 #include "core/arguments.hpp"
 #include "core/compiled.hpp"
+#include "core/kokkos_internals.hpp"
 #include "core/route.hpp"
 #include "core/tools.hpp"
 #include "core/workspace.hpp"
@@ -48,7 +49,7 @@ template <class Exec>
 struct Backend {
   static GenericPath<Exec> tuned(const Exec& exec, const char* label) { return {exec, label}; }
   static QueueId queue(const Exec& exec) {
-    return {.handle = Kokkos::Tools::Experimental::device_id(exec)};
+    return {0, Kokkos::Tools::Experimental::device_id(exec), {}};
   }
   static bool capturing(const Exec& /*exec*/) { return false; }
 };
@@ -89,10 +90,13 @@ using GpuSpace = Kokkos::HIP;
 inline GpuPath gpu_path(const GpuSpace& exec) { return {exec.hip_device(), exec.hip_stream()}; }
 #endif
 
-template <>
-struct Backend<GpuSpace> {
-  static GpuPath tuned(const GpuSpace& exec, const char* /*label*/) { return gpu_path(exec); }
-  static GpuReproduciblePath reproducible(const GpuSpace& exec) {
+template <class Tuning>
+struct GpuBackend {
+  static TunedGpuPath<Tuning> tuned(const GpuSpace& exec, const char* /*label*/) {
+    const GpuPath path = gpu_path(exec);
+    return {path.device, path.stream};
+  }
+  static TunedGpuReproduciblePath<Tuning> reproducible(const GpuSpace& exec) {
     const GpuPath path = gpu_path(exec);
     return {path.device, path.stream};
   }
@@ -104,6 +108,9 @@ struct Backend<GpuSpace> {
   static bool capturing(const GpuSpace& exec) { return vendor::capturing(gpu_path(exec).stream); }
 };
 
+template <>
+struct Backend<GpuSpace> : GpuBackend<vendor::Tuning> {};
+
 KSSCAN_IMPL_FOR_EACH_COMPILED_TYPE(KSSCAN_IMPL_COMPILED_SUM, extern template, GpuPath)
 #endif
 
@@ -113,7 +120,9 @@ std::shared_ptr<void> allocate_bytes(const void* exec, std::size_t bytes) {
       Kokkos::view_alloc(*static_cast<const Exec*>(exec), Kokkos::WithoutInitializing,
                          "ksscan::scratch"),
       bytes);
-  return {view.data(), [view](void* /*data*/) {}};
+  // A queued kernel may still use it, on an instance that may be gone. Some releases of Kokkos free
+  // in the order of the default instance alone.
+  return {view.data(), [view](void* /*data*/) { Kokkos::fence("ksscan::free_scratch"); }};
 }
 
 // The tuned kernels of `reproducible` leave some problems to the generic ones.
@@ -144,13 +153,22 @@ class Dispatcher {
   // The route of a problem without elements.
   Route idle() const { return {.path = decltype(path())::name, .kernel = "nothing to scan"}; }
 
+  // Whether a problem takes GenericPath, as those do that the tuned path cannot hold.
+  template <class P>
+  static constexpr bool is_generic() {
+    using Path = decltype(std::declval<Dispatcher>().path());
+    return OneOf<Path, GenericPath<Exec>> || requires { requires !Path::template holds<P>; };
+  }
+
   template <class P>
   Route plan(const P& problem) const try {
     if constexpr (method == Method::reproducible && MayTuneReproducible<Exec, P>) {
       const auto tuned = Backend<Exec>::reproducible(exec_);
       if (tuned.takes(problem)) return tuned.plan(problem);
     }
-    return path().plan(problem);
+    if constexpr (is_generic<P>()) return GenericPath<Exec>{exec_, label_}.plan(problem);
+    else if constexpr (method == Method::tuned) return path().plan(as_compiled(problem));
+    else return path().plan(problem);
   } catch (const LaunchError& error) {
     call_.fail(error.what());
   }
@@ -161,8 +179,8 @@ class Dispatcher {
       const auto tuned = Backend<Exec>::reproducible(exec_);
       if (tuned.takes(problem)) return run_tuned(tuned, problem, scratch);
     }
-    if constexpr (method == Method::tuned && !OneOf<decltype(path()), GenericPath<Exec>>)
-      run_tuned(path(), problem, scratch);
+    if constexpr (is_generic<P>()) GenericPath<Exec>{exec_, label_}.run(problem, scratch);
+    else if constexpr (method == Method::tuned) run_tuned(path(), as_compiled(problem), scratch);
     else path().run(problem, scratch);
   }
 
@@ -171,6 +189,7 @@ class Dispatcher {
   template <class Path, class P>
   void run_tuned(const Path& tuned, const P& problem, Scratch scratch) const {
     const ToolsKernel event(label_, Kokkos::Tools::Experimental::device_id(exec_));
+    const auto lock = lock_instance(exec_);
     try {
       tuned.run(problem, scratch);
     } catch (const LaunchError& error) {

@@ -8,6 +8,7 @@
 #include "options.hpp"
 #include "plan.hpp"
 #include "scan.hpp"
+#include "scratch.hpp"
 #include "team.hpp"
 #include "transform.hpp"
 #include "wave.hpp"

@@ -86,8 +86,8 @@ struct Maximum {
 /// log(exp(a) + exp(b)), without overflow on the way.
 struct LogAddExp {
   template <class T>
-    requires std::is_floating_point_v<T>
-  KOKKOS_INLINE_FUNCTION T operator()(const T& a, const T& b) const {
+    requires(std::is_floating_point_v<T> && !impl::Narrow<T>)
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& a, const T& b) const {
     const T gap = a == b ? T(0) : Kokkos::abs(a - b);  // equal infinities would give NaN
     return (a < b ? b : a) + Kokkos::log1p(Kokkos::exp(-gap));
   }

@@ -2,7 +2,8 @@
 //
 //   name([exec,] in [, out], options...)
 //
-// and works in place without `out`.
+// and works in place without `out`. They are static so that each file's calls follow its own
+// floating-point flags.
 #pragma once
 
 #include "core/host_call.hpp"
@@ -14,70 +15,70 @@ namespace ksscan {
 /// out(i) = in(0) + ... + in(i)
 template <class... Args>
   requires impl::HostCall<Args...>
-void inclusive_sum(const Args&... args) {
+static void inclusive_sum(const Args&... args) {
   KSSCAN_IMPL_HOST_CALL("inclusive_sum", inclusive, scan_views, args..., Plus{})
 }
 
 /// out(i) = 0 + in(0) + ... + in(i - 1)
 template <class... Args>
   requires impl::HostCall<Args...>
-void exclusive_sum(const Args&... args) {
+static void exclusive_sum(const Args&... args) {
   KSSCAN_IMPL_HOST_CALL("exclusive_sum", exclusive, scan_views, args..., Plus{})
 }
 
 /// out(i) = in(0) * ... * in(i)
 template <class... Args>
   requires impl::HostCall<Args...>
-void inclusive_product(const Args&... args) {
+static void inclusive_product(const Args&... args) {
   KSSCAN_IMPL_HOST_CALL("inclusive_product", inclusive, scan_views, args..., Multiplies{})
 }
 
 /// out(i) = 1 * in(0) * ... * in(i - 1)
 template <class... Args>
   requires impl::HostCall<Args...>
-void exclusive_product(const Args&... args) {
+static void exclusive_product(const Args&... args) {
   KSSCAN_IMPL_HOST_CALL("exclusive_product", exclusive, scan_views, args..., Multiplies{})
 }
 
 /// The running minimum, in(i) included.
 template <class... Args>
   requires impl::HostCall<Args...>
-void inclusive_min(const Args&... args) {
+static void inclusive_min(const Args&... args) {
   KSSCAN_IMPL_HOST_CALL("inclusive_min", inclusive, scan_views, args..., Minimum{})
 }
 
 /// The running minimum before in(i), starting from infinity or the largest integer.
 template <class... Args>
   requires impl::HostCall<Args...>
-void exclusive_min(const Args&... args) {
+static void exclusive_min(const Args&... args) {
   KSSCAN_IMPL_HOST_CALL("exclusive_min", exclusive, scan_views, args..., Minimum{})
 }
 
 /// The running maximum, in(i) included.
 template <class... Args>
   requires impl::HostCall<Args...>
-void inclusive_max(const Args&... args) {
+static void inclusive_max(const Args&... args) {
   KSSCAN_IMPL_HOST_CALL("inclusive_max", inclusive, scan_views, args..., Maximum{})
 }
 
 /// The running maximum before in(i), starting from -infinity or the smallest integer.
 template <class... Args>
   requires impl::HostCall<Args...>
-void exclusive_max(const Args&... args) {
+static void exclusive_max(const Args&... args) {
   KSSCAN_IMPL_HOST_CALL("exclusive_max", exclusive, scan_views, args..., Maximum{})
 }
 
 /// inclusive_scan([exec,] in [, out], op, options...), for any associative `op`.
 template <class... Args>
   requires impl::HostCall<Args...>
-void inclusive_scan(const Args&... args) {
+static void inclusive_scan(const Args&... args) {
   KSSCAN_IMPL_HOST_CALL("inclusive_scan", inclusive, scan_views, args...)
 }
 
 /// exclusive_scan([exec,] in [, out], op, options...). An operator of your own needs `init`.
 template <class... Args>
   requires impl::HostCall<Args...>
-void exclusive_scan(const Args&... args) {
+static void exclusive_scan(const Args&... args) {
   KSSCAN_IMPL_HOST_CALL("exclusive_scan", exclusive, scan_views, args...)
 }
 
@@ -85,7 +86,7 @@ void exclusive_scan(const Args&... args) {
 /// is never read.
 template <class... Args>
   requires impl::HostCall<Args...>
-void offsets(const Args&... args) {
+static void offsets(const Args&... args) {
   KSSCAN_IMPL_HOST_CALL("offsets", offsets, scan_views, args..., Plus{})
 }
 

@@ -18,7 +18,7 @@ concept CrsMatrix = KokkosSparse::is_crs_matrix<T>::value;
 /// `offsets`: `total(nnz)` gives the number of entries, and `checked` guards the offset type.
 template <impl::CrsMatrix Matrix, class Exec, class Counts, class... Options>
   requires Kokkos::is_execution_space_v<Exec> && Kokkos::is_view_v<Counts>
-auto make_row_map(const Exec& exec, const Counts& counts, const Options&... options) {
+static auto make_row_map(const Exec& exec, const Counts& counts, const Options&... options) {
   static_assert(Counts::rank == 1, "ksscan::make_row_map: counts must have rank 1");
   using RowMap =
       Kokkos::View<typename Matrix::non_const_size_type*,
@@ -31,33 +31,33 @@ auto make_row_map(const Exec& exec, const Counts& counts, const Options&... opti
 
 template <impl::CrsMatrix Matrix, class Counts, class... Options>
   requires Kokkos::is_view_v<Counts>
-auto make_row_map(const Counts& counts, const Options&... options) {
+static auto make_row_map(const Counts& counts, const Options&... options) {
   return make_row_map<Matrix>(typename Matrix::execution_space{}, counts, options...);
 }
 
 /// `([exec,] matrix [, out], op, options...)`: scans the values of each row, in stored order.
 template <class Exec, impl::CrsMatrix Matrix, class... Args>
   requires Kokkos::is_execution_space_v<Exec>
-void inclusive_scan_rows(const Exec& exec, const Matrix& matrix, const Args&... args) {
+static void inclusive_scan_rows(const Exec& exec, const Matrix& matrix, const Args&... args) {
   if (matrix.graph.row_map.extent(0) == 0) return;  // Kokkos Kernels' other form of "no rows"
   ksscan::inclusive_scan(exec, matrix.values, args..., segments(matrix.graph.row_map));
 }
 
 template <impl::CrsMatrix Matrix, class... Args>
-void inclusive_scan_rows(const Matrix& matrix, const Args&... args) {
+static void inclusive_scan_rows(const Matrix& matrix, const Args&... args) {
   inclusive_scan_rows(typename Matrix::execution_space{}, matrix, args...);
 }
 
 /// The same, with each entry left out of its own result.
 template <class Exec, impl::CrsMatrix Matrix, class... Args>
   requires Kokkos::is_execution_space_v<Exec>
-void exclusive_scan_rows(const Exec& exec, const Matrix& matrix, const Args&... args) {
+static void exclusive_scan_rows(const Exec& exec, const Matrix& matrix, const Args&... args) {
   if (matrix.graph.row_map.extent(0) == 0) return;
   ksscan::exclusive_scan(exec, matrix.values, args..., segments(matrix.graph.row_map));
 }
 
 template <impl::CrsMatrix Matrix, class... Args>
-void exclusive_scan_rows(const Matrix& matrix, const Args&... args) {
+static void exclusive_scan_rows(const Matrix& matrix, const Args&... args) {
   exclusive_scan_rows(typename Matrix::execution_space{}, matrix, args...);
 }
 

@@ -14,14 +14,14 @@ namespace ksscan {
 /// once.
 template <class... Args>
   requires impl::HostCall<Args...>
-void transform_inclusive_scan(const Args&... args) {
+static void transform_inclusive_scan(const Args&... args) {
   KSSCAN_IMPL_HOST_CALL("transform_inclusive_scan", transform_inclusive, scan_transformed, args...)
 }
 
 /// The same, with `value` the result before element i.
 template <class... Args>
   requires impl::HostCall<Args...>
-void transform_exclusive_scan(const Args&... args) {
+static void transform_exclusive_scan(const Args&... args) {
   KSSCAN_IMPL_HOST_CALL("transform_exclusive_scan", transform_exclusive, scan_transformed, args...)
 }
 
@@ -31,7 +31,7 @@ void transform_exclusive_scan(const Args&... args) {
 /// the full count.
 template <class... Args>
   requires impl::HostCall<Args...>
-void select_indices(const Args&... args) {
+static void select_indices(const Args&... args) {
   KSSCAN_IMPL_HOST_CALL("select_indices", select, scan_selection, args..., Plus{})
 }
 

@@ -10,7 +10,7 @@ namespace ksscan::impl {
 
 template <class T, class Op>
 ArrayProblem<T, Op> array_problem(const Job& job) {
-  using Acc = widened_t<T>;
+  using Acc = typename ArrayProblem<T, Op>::Acc;
   const bool exclusive = job.args.exclusive != 0;
   return {.shape = job.arrangement.shape,
           .source = {.memory = {static_cast<const T*>(job.args.in), job.arrangement.in},

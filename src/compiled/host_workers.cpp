@@ -1,5 +1,6 @@
 #include <Kokkos_Core.hpp>
 
+#include <algorithm>
 #include <atomic>
 
 #include "../impl_host/workers.hpp"
@@ -11,14 +12,15 @@
 namespace ksscan::impl::host {
 
 #if defined(KOKKOS_ENABLE_OPENMP)
-// Kokkos::parallel_for would show tools a second kernel, and takes a lock on the instance that a
-// caller inside a parallel region may already hold.
-static void launch_openmp(int count, Workers::Job job, void* context) {
+// Kokkos::parallel_for would show tools a second kernel, and needs an initialised Kokkos.
+static void launch_openmp([[maybe_unused]] int count, Workers::Job job, void* context) {
   if (omp_get_active_level() >= omp_get_max_active_levels()) return job(context);
 
   // Threads beyond the cores would only wait for each other. They still join the team, as libgomp
-  // ends the threads that a smaller one leaves out.
-  static const int cores = omp_get_num_procs();
+  // ends the threads that a smaller one leaves out. A pinned caller sees fewer cores than others.
+  static std::atomic<int> most_cores = 0;
+  int cores = most_cores.load(std::memory_order_relaxed);
+  if (cores < count) most_cores = cores = std::max(cores, omp_get_num_procs());
   std::atomic<int> arrived = 0;
 #pragma omp parallel num_threads(count)
   if (arrived.fetch_add(1, std::memory_order_relaxed) < cores) job(context);

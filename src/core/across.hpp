@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <string>
 
 #include "carries.hpp"
 #include "execute.hpp"
@@ -89,6 +90,10 @@ class ExecutionAcross {
   std::size_t seed_bytes() const { return round_up(lines() * sizeof(Acc), scratch_alignment); }
 
   Needs needs() const {
+    if (buffers_input && length() > (Index{1} << 61) / Index{sizeof(In)}) {
+      call_.fail("cannot allocate scratch for " + std::to_string(length()) + " values of " +
+                 std::to_string(sizeof(In)) + " bytes");
+    }
     Route route = empty() ? dispatcher_.idle() : dispatcher_.plan(scanning(false));
     if (!empty()) {
       const Route first = dispatcher_.plan(totalling());
@@ -121,7 +126,7 @@ class ExecutionAcross {
       plain_.sink.total = reinterpret_cast<Acc*>(report()->total);
     }
     const Index values = lines() + lines_per_message(ranks) * ranks.size();
-    pinned_ = Lease("ranks", instance.queue, instance.allocate_pinned, instance.exec,
+    pinned_ = Lease(call_, "ranks", instance.queue, instance.allocate_pinned, instance.exec,
                     values * sizeof(Acc));
     own_totals_ = reinterpret_cast<Acc*>(pinned_.next_round().data);
   }

@@ -127,18 +127,14 @@ void reject_segments(const Call& call, const Request& request) {
 void check_overlap(const Call& call, const Request& request, bool in_place) {
   const Operand& in = request.in;
   const Operand& out = request.out;
-  for (int axis = 0; axis < out.rank; ++axis) {
-    if (out.extent[axis] > 1 && out.stride[axis] == 0 &&
-        std::count(out.extent, out.extent + out.rank, 0) == 0) {
-      call.fail(out.name() + " overlaps itself: axis " + to_string(axis) + " has stride 0");
-    }
-  }
+  require_distinct_elements(call, out);
   if (!in_place) require_disjoint(call, in, out);
   for (const auto* read : {&request.init, &request.segments}) {
     if (*read) require_disjoint(call, **read, out);
     if (*read && request.total) require_disjoint(call, **read, *request.total);
   }
   if (request.total) {
+    require_distinct_elements(call, *request.total);
     require_disjoint(call, in, *request.total);
     require_disjoint(call, out, *request.total);
   }

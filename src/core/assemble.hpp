@@ -17,7 +17,7 @@ namespace ksscan::impl {
 // bit of the result get the same ones, and so share their kernels.
 template <class S>
 struct Types {
-  static constexpr bool checks = S::template has<Role::checked> && S::integer_sum;
+  static constexpr bool checks = S::template has<Role::checked> && S::integer_sum && !S::select;
 
   using GivenSeed = std::conditional_t<S::init_view, typename S::Init, typename S::Out>;
   using GivenTotal = std::conditional_t<S::total_view, typename S::Total, typename S::Out>;
@@ -38,7 +38,7 @@ struct Types {
   using Seed = Plain<GivenSeed>;
   using Total = Plain<GivenTotal>;
   using Acc =
-      std::conditional_t<checks, exact_t<In, Out, typename S::Init>, Plain<typename S::Acc>>;
+      std::conditional_t<checks, exact_t<In, Out, typename S::Init>, Plain<typename S::Working>>;
 };
 
 template <Role role, class... Args>

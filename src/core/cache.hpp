@@ -6,6 +6,7 @@
 #include <memory>
 #include <thread>
 
+#include "call.hpp"
 #include "route.hpp"
 
 namespace ksscan::impl {
@@ -23,15 +24,19 @@ struct QueueId {
 // Allocates for an execution space instance, whose type it knows.
 using Allocator = std::shared_ptr<void> (*)(const void* exec, std::size_t bytes);
 
+// The most that the cache keeps between calls. Beyond it, the least recently used buffers go.
+inline constexpr std::size_t max_cached_bytes = std::size_t{128} << 20;
+inline constexpr std::size_t max_cached_buffers = 128;
+
 struct CachedBuffer;
 
 // The sole use of a cached buffer. Threads that call at once get one each, and so never wait for
-// each other. Buffers are freed at Kokkos::finalize.
+// each other. Buffers are freed at Kokkos::finalize at the latest.
 class Lease {
  public:
   Lease() = default;
   // Buffers with different purposes are kept apart, as Scratch::round requires.
-  Lease(const char* purpose, QueueId queue, Allocator allocate, const void* exec,
+  Lease(const Call& call, const char* purpose, QueueId queue, Allocator allocate, const void* exec,
         std::size_t bytes);
 
   Scratch next_round();

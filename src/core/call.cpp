@@ -11,13 +11,13 @@ std::string Operand::name() const {
   return label.empty() ? role : role + (" \"" + label + '"');
 }
 
-std::string Operand::extents() const {
+static std::string tuple_of(const std::int64_t* values, int count) {
   std::string text = "(";
-  for (int axis = 0; axis < rank; ++axis) {
-    if (axis > 0) text += ", ";
-    text += std::to_string(extent[axis]);
-  }
+  for (int k = 0; k < count; ++k) text += (k > 0 ? ", " : "") + std::to_string(values[k]);
   return text + ')';
 }
+
+std::string Operand::extents() const { return tuple_of(extent, rank); }
+std::string Operand::strides() const { return tuple_of(stride, rank); }
 
 }  // namespace ksscan::impl

@@ -27,6 +27,7 @@ struct Operand {
 
   std::string name() const;     // such as: out "row_map"
   std::string extents() const;  // such as: (3, 4)
+  std::string strides() const;
 };
 
 template <class View>

@@ -3,6 +3,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <algorithm>
 #include <string>
 
 #include "../error.hpp"
@@ -11,21 +12,58 @@
 
 namespace ksscan::impl {
 
-// The first sum to leave the output's range is then still exact, and one is enough.
-template <class In, class Out, class Init>
-using exact_t =
-    std::conditional_t<(Integer<In> && sizeof(In) < 8 && sizeof(Out) < 8 && sizeof(Init) < 8),
-                       std::int64_t, Int128>;
+// An integer with more bits than the unsigned Word, where the compiler has none.
+template <class Word>
+struct WideInteger {
+  using Signed = std::conditional_t<sizeof(Word) == 8, std::int64_t, Int128>;
 
-template <class T, class Acc>
-KOKKOS_FORCEINLINE_FUNCTION bool fits(Acc value) {
-  if constexpr (Integer<T>) {
-    const auto narrowed = static_cast<T>(value);
-    return static_cast<Acc>(narrowed) == value && (value >= 0 || lowest<T>() != 0);
-  } else {
-    return true;
+  Word low = 0;
+  std::int64_t high = 0;
+
+  WideInteger() = default;
+
+  template <Integer T>
+  KOKKOS_FORCEINLINE_FUNCTION explicit WideInteger(T value)
+      : low(static_cast<Word>(value)), high(is_negative(value) ? -1 : 0) {}
+
+  template <Real T>
+  KOKKOS_FORCEINLINE_FUNCTION explicit WideInteger(T value)
+      : WideInteger(static_cast<Signed>(value)) {}
+
+  template <Number T>
+  KOKKOS_FORCEINLINE_FUNCTION explicit operator T() const {
+    return high < 0 ? convert<T>(static_cast<Signed>(low)) : convert<T>(low);
   }
+
+  KOKKOS_FORCEINLINE_FUNCTION WideInteger operator+(WideInteger other) const {
+    other.low += low;
+    other.high += high + (other.low < low ? 1 : 0);
+    return other;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool operator==(const WideInteger& other) const {
+    return low == other.low && high == other.high;
+  }
+};
+
+template <class Word>
+KOKKOS_FORCEINLINE_FUNCTION bool is_negative(const WideInteger<Word>& value) {
+  return value.high < 0;
 }
+
+#if defined(KOKKOS_ENABLE_SYCL)  // whose kernels have no 128-bit integers
+using WiderThan64Bits = WideInteger<std::uint64_t>;
+#else
+using WiderThan64Bits = Int128;
+#endif
+
+// An accumulator wider than input, output and init. It holds the first out-of-range sum exactly, so
+// the overflow is seen.
+template <class In, class Out, class Init,
+          std::size_t bytes = std::max({Integer<In> ? sizeof(In) : 8, sizeof(Out), sizeof(Init)})>
+using exact_t =
+    std::conditional_t<(bytes < 8), std::int64_t,
+                       std::conditional_t<bytes == 8, WiderThan64Bits, WideInteger<UInt128>>>;
 
 template <class Memory>
 struct MutedMemory {
@@ -80,11 +118,15 @@ auto with_checks(const Problem<Source, Sink, Plus>& problem, int* overflow, bool
                                         {}};
 }
 
+// Unlike std::to_string, this takes 128 bits.
+inline std::string decimal(UInt128 value) {
+  return (value < 10 ? "" : decimal(value / 10)) + static_cast<char>('0' + value % 10);
+}
+
 template <class T>
 std::string range_of() {
-  using Wide = std::conditional_t<std::is_signed_v<T>, long long, unsigned long long>;
-  return '[' + std::to_string(static_cast<Wide>(lowest<T>())) + ", " +
-         std::to_string(static_cast<Wide>(highest<T>())) + ']';
+  const auto most = static_cast<UInt128>(highest<T>());
+  return '[' + (is_signed<T> ? '-' + decimal(most + 1) : "0") + ", " + decimal(most) + ']';
 }
 
 template <class Out, class Total>

@@ -22,3 +22,26 @@
 #define KSSCAN_IMPL_COMPILED_SUM(T, keywords, Path)                        \
   keywords Route Path::plan(const ArrayProblem<T, ::ksscan::Plus>&) const; \
   keywords void Path::run(const ArrayProblem<T, ::ksscan::Plus>&, Scratch) const;
+
+namespace ksscan::impl {
+
+template <class T>
+inline constexpr bool is_compiled = false;
+
+#define KSSCAN_IMPL_MARK_COMPILED(T, value) \
+  template <>                               \
+  inline constexpr bool is_compiled<T> = value;
+KSSCAN_IMPL_FOR_EACH_COMPILED_TYPE(KSSCAN_IMPL_MARK_COMPILED, true)
+
+// The library's twin of a problem whose kernels it has, and else the problem itself.
+template <class P>
+decltype(auto) as_compiled(const P& problem) {
+  using T = typename P::In;
+  if constexpr (is_compiled<T> && OneOf<P, ArrayProblem<T, Plus, ThisFile>>) {
+    return ArrayProblem<T, Plus>{problem.shape, problem.source, problem.sink, {}};
+  } else {
+    return problem;
+  }
+}
+
+}  // namespace ksscan::impl

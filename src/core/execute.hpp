@@ -94,6 +94,22 @@ class Execution {
   static constexpr bool has_segments = S::template has<Role::segments>;
   static constexpr bool validates = has_segments && S::template has<Role::checked>;
   static constexpr bool has_ends = S::template has<Role::total> || S::form == Form::offsets;
+  // The generic path loads twice, and a predicate runs once.
+  static constexpr bool marks_selected =
+      S::select && Dispatcher<Exec, method_for<S>()>::template is_generic<Plain>();
+  static constexpr bool has_mask = S::segmented || marks_selected;
+
+  // Whether the call waits to learn that all results fit. A selection does where they may not.
+  bool may_overflow() const {
+    if constexpr (S::select) {
+      const Index first = plain_.source.common_seed;
+      return S::template has<Role::checked> || S::total_scalar ||
+             !fits<typename S::Out>(std::max<Index>(length() - 1, 0)) ||
+             !fits<typename S::Total>(first) || !fits<typename S::Total>(Plus{}(first, length()));
+    } else {
+      return checks;
+    }
+  }
 
   Index length() const { return plain_.shape.length; }
   bool empty() const { return length() == 0 || plain_.shape.lines == 0; }
@@ -103,7 +119,12 @@ class Execution {
 
   // The problem that the path gets.
   auto problem(bool muted, [[maybe_unused]] const Args&... args) const {
-    if constexpr (has_segments && (S::init_view || S::total_view)) {
+    if constexpr (marks_selected) {
+      const auto& [memory, seeded, common_seed, seeds] = plain_.source;
+      const Source<Acc, SelectedBits, typename Types<S>::Seed> source{
+          {heads_, memory.layout}, seeded, common_seed, seeds};
+      return make_problem(plain_.shape, source, plain_.sink, plain_.op);
+    } else if constexpr (has_segments && (S::init_view || S::total_view)) {
       return with_segments(unsegmented(muted), heads_, search(args...));
     } else if constexpr (S::segmented) {
       return with_segments(unsegmented(muted), heads_, NoSearch{});
@@ -118,12 +139,12 @@ class Execution {
 
   Needs plan(const Args&... args) const {
     Route route = empty() ? dispatcher_.idle() : dispatcher_.plan(problem(false, args...));
-    const int marking = has_segments ? 2 : S::segmented ? 1 : 0;
+    const int marking = has_segments ? 2 : has_mask ? 1 : 0;
     const bool empty_lines = has_ends && !S::segmented && length() == 0 && plain_.shape.lines > 0;
     route.launches = route.launches * (looks_first_ ? 2 : 1) + marking + validates + empty_lines;
     return {.route = route,
-            .mask_bytes = S::segmented ? HeadMask::words_for(length()) * sizeof(std::uint32_t) : 0,
-            .report = S::total_scalar || checks || validates};
+            .mask_bytes = has_mask ? HeadMask::words_for(length()) * sizeof(std::uint32_t) : 0,
+            .report = S::total_scalar || may_overflow() || validates};
   }
 
   void run(Workspace& workspace, const Args&... args) {
@@ -132,6 +153,11 @@ class Execution {
     if constexpr (S::total_scalar) plain_.sink.total = reinterpret_cast<Acc*>(report_->total);
     if constexpr (validates) validate_segments(args...);
     if constexpr (S::segmented) mark_heads(args...);
+    if constexpr (S::select) plain_.sink.memory.overflow = report_ ? &report_->overflow : nullptr;
+    if constexpr (marks_selected) {
+      for_each_index("ksscan::mark_selected", dispatcher_.exec(), HeadMask::words_for(length()),
+                     MarkSelected<decltype(plain_.source.memory)>{plain_.source.memory, heads_, length()});
+    }
 
     if (!empty()) {
       if (looks_first_) {
@@ -143,7 +169,7 @@ class Execution {
       finish_empty_lines(dispatcher_.exec(), unsegmented(false));
     }
 
-    if constexpr (checks || S::total_scalar) wait();
+    if (S::total_scalar || may_overflow()) wait();
     if constexpr (S::total_scalar) {
       if (!empty() || plain_.source.seeded || HasIdentity<typename S::Op, Acc>) {
         deliver_total<S>(*plain_.sink.total, args...);
@@ -153,7 +179,7 @@ class Execution {
 
   void wait() const {
     dispatcher_.exec().fence("ksscan::wait");
-    if constexpr (checks) require_no_overflow<S>(call_, request_, *report_);
+    if constexpr (checks || S::select) require_no_overflow<S>(call_, request_, *report_);
   }
 
   void validate_segments(const Args&... args) const {

@@ -108,14 +108,13 @@ constexpr Fault argument_fault() {
 }
 
 // `Written` is what finally holds an output, where the Signature does not know that.
-template <class S, class Written = typename S::Out>
+template <class S, class Written = std::conditional_t<S::widens, typename S::Least, typename S::Out>>
 constexpr Fault value_fault() {
   using Acc = typename S::Acc;
   using Op = typename S::Op;
   using Out = typename S::Out;
   using Init = typename S::Init;
   using Total = typename S::Total;
-  using Store = typename S::template Argument<Role::other, 2>;
   const bool init = S::template has<Role::init>;
   const bool total = S::template has<Role::total>;
   const bool const_total = std::is_const_v<element_t<typename S::template Option<Role::total>>>;
@@ -126,9 +125,7 @@ constexpr Fault value_fault() {
   }
   if (!Portable<typename S::In> || !Portable<Acc> || !Portable<Out>) return Fault::value_type;
   if (!Converts<typename S::In, Acc> || !Converts<Acc, Out>) return Fault::conversion;
-  if (S::transform && !std::is_invocable_v<const Store&, Index, const Acc&>) {
-    return Fault::store_call;
-  }
+  if (S::transform && !Stores<typename S::Store, Out>) return Fault::store_call;
   if (S::needs_seed && !init && !HasIdentity<Op, Acc>) return Fault::needs_init;
   if (Real<Init> && Integer<Acc>) return Fault::floating_init;
   if (init && !Converts<Init, Acc>) return Fault::init_type;

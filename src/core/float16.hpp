@@ -74,7 +74,7 @@ struct BFloat16Format {
 
 // Rounds towards zero and sets the last bit if that lost anything. A second rounding to 16 bits
 // then gives what one rounding of the double would.
-KOKKOS_INLINE_FUNCTION float round_to_odd(double value) {
+KOKKOS_FORCEINLINE_FUNCTION float round_to_odd(double value) {
   const auto nearest = static_cast<float>(value);
   const bool below = nearest < value;
   const bool above = nearest > value;

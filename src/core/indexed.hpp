@@ -36,28 +36,26 @@ struct Scatterer {
   Array<T> out;
   Index capacity;
   Layout layout;
-
-  KOKKOS_FORCEINLINE_FUNCTION bool holds(Index place) const {
-    return static_cast<std::uint64_t>(place) < static_cast<std::uint64_t>(capacity);
-  }
+  int* overflow = nullptr;  // null only where every index fits
 
   KOKKOS_FORCEINLINE_FUNCTION void store(Index i, Index place) const {
-    if (holds(place)) out.store(place * out.layout.step, static_cast<T>(i));
+    if (static_cast<std::uint64_t>(place) >= static_cast<std::uint64_t>(capacity)) return;
+    if (!fits<T>(i)) Kokkos::atomic_store(overflow, 1);
+    out.store(place * out.layout.step, static_cast<T>(i));
   }
 };
 
 // An index is selected where the count of selected ones grows.
-template <class Base>
+template <class Base, class Total>
 struct SelectSink : Base {
-  template <class Acc>
-  KOKKOS_FORCEINLINE_FUNCTION Index encode(const Acc& before, const Acc& after, Index /*i*/) const {
-    return after != before ? static_cast<Index>(before) : -1;
+  KOKKOS_FORCEINLINE_FUNCTION Index encode(Index before, Index after, Index /*i*/) const {
+    return after != before ? before : -1;
   }
 
-  template <class Acc>
-  KOKKOS_FORCEINLINE_FUNCTION Index output(const Acc& before, const Acc& after, Index i) const {
-    const Layout& layout = this->memory.layout;
-    return this->memory.holds(encode(before, after, i)) ? layout.origin + i * layout.step : 0;
+  KOKKOS_INLINE_FUNCTION void finish(const Shape& shape, Index line, Index seed,
+                                     Index count) const {
+    if (this->memory.overflow && !fits<Total>(count)) Kokkos::atomic_store(this->memory.overflow, 1);
+    Base::finish(shape, line, seed, count);
   }
 };
 
@@ -77,7 +75,7 @@ void scan_transformed(const Call& call, const Args&... args) {
       check_arguments(call, [&] { return arrange(call, request); }, args...);
   const Loader<typename S::In, typename S::template Argument<Role::other, 1>> loader{
       pick<Role::other, 1>(args...), arrangement.in};
-  const Storer<typename S::Out, typename S::template Argument<Role::other, 2>> storer{
+  const Storer<typename S::Out, typename S::Store> storer{
       pick<Role::other, 2>(args...), arrangement.out};
   const auto sink = make_sink<S>(storer, S::needs_seed, arrangement, args...);
   execute<S>(call, request, false,
@@ -99,7 +97,7 @@ void scan_selection(const Call& call, const Args&... args) {
   const Scatterer<typename S::Out> scatterer{
       {out.data(), {.step = request.out.stride[0]}}, request.out.extent[0], arrangement.out};
   const auto counting = make_sink<S>(scatterer, true, arrangement, args...);
-  const SelectSink<std::remove_const_t<decltype(counting)>> sink{counting};
+  const SelectSink<std::remove_const_t<decltype(counting)>, typename S::Total> sink{counting};
   execute<S>(
       call, request, false,
       make_problem(arrangement.shape, make_source<S>(loader, arrangement, args...), sink, Plus{}),

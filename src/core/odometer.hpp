@@ -6,7 +6,7 @@
 
 #include "../operators.hpp"
 #include "bracketing.hpp"
-#include "values.hpp"
+#include "problem.hpp"
 
 namespace ksscan::impl::bracketing {
 
@@ -27,7 +27,7 @@ KOKKOS_FORCEINLINE_FUNCTION void scan_leaf(T* x) {
 }
 
 // For each level, the fold of the finished pieces that lie in the current piece of the level above.
-template <class T>
+template <class T, class Owner = ThisFile>
 class Odometer {
  public:
   KOKKOS_INLINE_FUNCTION int levels() const { return levels_; }

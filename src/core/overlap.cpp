@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <functional>
+#include <span>
 #include <utility>
 
 namespace ksscan::impl {
@@ -64,7 +65,42 @@ class Footprint {
   std::array<std::pair<std::int64_t, std::int64_t>, max_rank> axes_{};  // stride and last index
 };
 
+// An axis by the size of its stride, and its last index.
+using Axis = std::pair<std::int64_t, std::int64_t>;
+
+// Whether steps up or down along these axes, which are in falling order of stride, can add up to
+// `distance`. Unless `moved`, it must take at least one step.
+bool reaches(std::span<const Axis> axes, std::int64_t distance, bool moved) {
+  if (axes.empty()) return moved && distance == 0;
+  const auto [stride, last] = axes.front();
+  std::int64_t rest = 0;  // the furthest that the other axes go
+  for (const Axis& axis : axes.subspan(1)) rest += axis.first * axis.second;
+  const std::int64_t most = std::min(last, (distance + rest) / stride);
+  for (std::int64_t steps = std::max(-last, (distance - rest) / stride); steps <= most; ++steps) {
+    if (reaches(axes.subspan(1), distance - steps * stride, moved || steps != 0)) return true;
+  }
+  return false;
+}
+
 }  // namespace
+
+void require_distinct_elements(const Call& call, const Operand& operand) {
+  if (std::count(operand.extent, operand.extent + operand.rank, 0) > 0) return;
+  std::array<Axis, max_rank> axes{};
+  std::size_t count = 0;
+  for (int axis = 0; axis < operand.rank; ++axis) {
+    if (operand.extent[axis] == 1) continue;
+    if (operand.stride[axis] == 0) {
+      call.fail(operand.name() + " overlaps itself: axis " + std::to_string(axis) + " has stride 0");
+    }
+    axes[count++] = {std::abs(operand.stride[axis]), operand.extent[axis] - 1};
+  }
+  if (count < 2) return;
+  std::sort(axes.begin(), axes.end(), std::greater<>());
+  if (!reaches(std::span(axes).first(count), 0, false)) return;
+  call.fail(operand.name() + " overlaps itself: its extents are " + operand.extents() +
+            " and its strides " + operand.strides());
+}
 
 bool same_elements(const Operand& a, const Operand& b) {
   for (int axis = 0; axis < a.rank; ++axis) {

@@ -5,6 +5,9 @@
 
 namespace ksscan::impl {
 
+// Throws if two elements have the same address.
+void require_distinct_elements(const Call& call, const Operand& operand);
+
 // Element for element the same memory. The two have equal extents.
 bool same_elements(const Operand& a, const Operand& b);
 

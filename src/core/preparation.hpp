@@ -21,7 +21,7 @@ void launch_light(const char* label, const Policy& policy, const Functor& functo
 
 template <class Exec, class Functor>
 void for_each_index(const char* label, const Exec& exec, Index count, const Functor& functor) {
-  using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>>;
+  using Policy = Kokkos::RangePolicy<typename Exec::execution_space, Kokkos::IndexType<Index>>;
   constexpr Index most = (Index{1} << 31) - (1 << 20);  // HIP and SYCL count threads in 32 bits
   for (Index begin = 0; begin < count; begin += most) {
     launch_light(label, Policy(exec, begin, Kokkos::min(begin + most, count)), functor);
@@ -78,7 +78,33 @@ struct ValidateOffset {
   }
 };
 
-template <class Key>
+// Asks a predicate once for each index, and keeps its answers.
+template <class Memory>
+struct MarkSelected {
+  Memory predicate;
+  HeadMask selected;
+  Index length;
+
+  KOKKOS_FUNCTION void operator()(Index word) const {
+    std::uint32_t bits = 0;
+    for (Index i = word * 32; i < Kokkos::min(word * 32 + 32, length); ++i) {
+      if (predicate.load(i)) bits |= 1U << (i % 32);
+    }
+    selected.words[word] = bits;
+  }
+};
+
+// The memory of a source that reads those answers.
+struct SelectedBits {
+  using Item = bool;
+
+  HeadMask selected;
+  Layout layout;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool load(Index i) const { return selected[i]; }
+};
+
+template <class Key, class Owner = ThisFile>
 struct MarkKeys {
   Array<const Key> keys;  // laid out in the order of the scan
   HeadMask heads;

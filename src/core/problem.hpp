@@ -117,12 +117,21 @@ struct Sink {
   }
 };
 
-template <class SourceType, class SinkType, class Operator>
+// A linker keeps one copy of a template that several files instantiate alike, whatever flags each
+// was compiled with. So one file's -ffast-math would change another's results. To prevent that, all
+// code that does arithmetic is forced inline, or is local to its file by way of this type.
+namespace {
+struct ThisFile;
+}  // namespace
+struct Library;  // in its place, for what only ksscan's own files instantiate
+
+template <class SourceType, class SinkType, class Operator, class File = ThisFile>
 struct Problem {
   using Acc = typename SourceType::Value;
   using In = typename SourceType::Item;
   using Out = typename SinkType::Item;
   using Op = Operator;
+  using Owner = File;
 
   Shape shape;
   SourceType source;
@@ -149,8 +158,7 @@ struct Problem {
 };
 
 // A scan from one array of T to another, with the accumulator that the rule gives.
-template <class T, class Op>
-using ArrayProblem =
-    Problem<Source<widened_t<T>, Array<const T>, T>, Sink<widened_t<T>, Array<T>, T>, Op>;
+template <class T, class Op, class Owner = Library, class Acc = working_t<Op, widened_t<T>>>
+using ArrayProblem = Problem<Source<Acc, Array<const T>, T>, Sink<Acc, Array<T>, T>, Op, Owner>;
 
 }  // namespace ksscan::impl

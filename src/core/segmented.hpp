@@ -39,7 +39,11 @@ struct Restarting {
 template <class Op, class T>
 struct Carry<Restarting<Op>, Flagged<T>> {
   using type = Flagged<carry_t<Op, T>>;
-  KOKKOS_FORCEINLINE_FUNCTION static Flagged<T> nothing() { return {Carry<Op, T>::nothing(), 0}; }
+  KOKKOS_FORCEINLINE_FUNCTION static Flagged<T> nothing()
+    requires requires { Carry<Op, T>::nothing(); }
+  {
+    return {Carry<Op, T>::nothing(), 0};
+  }
 };
 
 // An index, and the head bits from there on.

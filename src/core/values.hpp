@@ -24,14 +24,28 @@ __extension__ using UInt128 = unsigned __int128;
 template <class T, class... Types>
 concept OneOf = (std::is_same_v<T, Types> || ...);
 
+// _Float16, __fp16 or __bf16, which std::float16_t and std::bfloat16_t are too. They are known by
+// what they are not, because each compiler and target lets a program name only some of them.
+template <class T>
+concept BuiltIn16BitFloat =
+    sizeof(T) == 2 && !std::is_integral_v<T> && !std::is_enum_v<T> && !std::is_class_v<T> &&
+    !std::is_union_v<T> && !requires(T vector) { vector[0]; };
+
+// Half holds 257, which bfloat16 rounds to 256.
+template <class T>
+concept BuiltInHalf =
+    BuiltIn16BitFloat<T> && requires { requires static_cast<int>(static_cast<T>(257.0F)) == 257; };
+
 // Kokkos's types are float in some builds, hence the size.
 template <class T>
-concept HalfLike = OneOf<T, Half, __half, Kokkos::Experimental::half_t> && sizeof(T) == 2;
+concept HalfLike =
+    BuiltInHalf<T> || (OneOf<T, Half, __half, Kokkos::Experimental::half_t> && sizeof(T) == 2);
 
 template <class T>
-concept BFloat16Like = OneOf<T, BFloat16, __nv_bfloat16, __hip_bfloat16, hip_bfloat16,
-                             Kokkos::Experimental::bhalf_t> &&
-                       sizeof(T) == 2;
+concept BFloat16Like = (BuiltIn16BitFloat<T> && !BuiltInHalf<T>) ||
+                       (OneOf<T, BFloat16, __nv_bfloat16, __hip_bfloat16, hip_bfloat16,
+                              Kokkos::Experimental::bhalf_t> &&
+                        sizeof(T) == 2);
 
 template <class T>
 concept Narrow = HalfLike<T> || BFloat16Like<T>;
@@ -49,6 +63,13 @@ template <class T>
 inline constexpr bool is_complex = false;
 template <class T>
 inline constexpr bool is_complex<Kokkos::complex<T>> = true;
+
+template <class T>
+struct Scaled;
+template <class T>
+inline constexpr bool is_scaled = false;
+template <class T>
+inline constexpr bool is_scaled<Scaled<T>> = true;
 
 // The type that paths use for elements of type T: all 16-bit floats become our two.
 template <class T, class Plain = std::remove_cvref_t<T>>
@@ -71,6 +92,8 @@ template <class To, class From>
 KOKKOS_FORCEINLINE_FUNCTION To convert(const From& from) {
   if constexpr (std::is_same_v<To, From>) {
     return from;
+  } else if constexpr (is_scaled<From>) {
+    return convert<To>(from.rounded());
   } else if constexpr (Narrow<From>) {
     return convert<To>(static_cast<float>(impl::bit_cast<stored_t<From>>(from)));
   } else if constexpr (Narrow<To>) {

@@ -40,7 +40,7 @@ Workspace::Workspace(const Call& call, const Instance& instance, const Needs& ne
   }
 
   const auto lease = [&](const char* purpose, Allocator allocate, std::size_t size) {
-    return Lease(purpose, instance.queue, allocate, instance.exec, size);
+    return Lease(call, purpose, instance.queue, allocate, instance.exec, size);
   };
   if (needs.report) {
     report_lease_ = lease("report", instance.allocate_pinned, sizeof(Report));

@@ -3,40 +3,13 @@
 
 #include <Kokkos_Core.hpp>
 
-#include "../core/problem.hpp"
+#include "../core/line.hpp"
 #include "totals.hpp"
 
 namespace ksscan::impl::plain {
 
 template <class P>
 using CarryOf = carry_t<typename P::Op, typename P::Acc>;
-
-// The elements and outputs of one line, by index.
-template <class P>
-class Line {
- public:
-  using Acc = typename P::Acc;
-
-  KOKKOS_FORCEINLINE_FUNCTION Line(const P& problem, Index line)
-      : problem_(problem),
-        in_(offset_of(problem.shape, problem.source.memory.layout, line)),
-        out_(offset_of(problem.shape, problem.sink.memory.layout, line)) {}
-
-  KOKKOS_FORCEINLINE_FUNCTION Acc read(Index i) const {
-    const auto& memory = problem_.source.memory;
-    return problem_.source.decode(memory.load(in_ + i * memory.layout.step), i);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void write(Index i, const Acc& before, const Acc& after) const {
-    const auto& memory = problem_.sink.memory;
-    memory.store(out_ + i * memory.layout.step, problem_.sink.encode(before, after, i));
-  }
-
- private:
-  const P& problem_;
-  Index in_;
-  Index out_;
-};
 
 enum class Pass : unsigned char { total, scan };
 
@@ -66,8 +39,6 @@ KOKKOS_INLINE_FUNCTION Carry carry_into(const P& problem,
 // Folds left to right in the type Carry.
 template <class P, class Carry>
 struct ThreadChunk {
-  using Acc = typename P::Acc;
-
   P problem;
   Chunks chunks;
   Totals<typename P::Op, Carry> totals;
@@ -89,16 +60,7 @@ struct ThreadChunk {
       return;
     }
 
-    Carry carry = carry_into(problem, totals, line, chunk);
-    for (Index i = begin; i < end; ++i) {
-      const Acc before = convert<Acc>(carry);
-      const Carry x = convert<Carry>(elements.read(i));
-      carry = problem.seeded() || i > 0 ? combine(problem.op, carry, x) : x;
-      elements.write(i, before, convert<Acc>(carry));
-    }
-    if (end == problem.shape.length && problem.sink.wants_total()) {
-      problem.finish(line, convert<Acc>(carry));
-    }
+    elements.scan(begin, end, carry_into(problem, totals, line, chunk));
   }
 };
 

@@ -58,6 +58,7 @@ struct Segments<SegmentedProblem<Inner, Search>> {
 // Once scanned, these say where the segment that runs into each chunk starts.
 using Starts = Totals<Maximum, Index>;
 
+template <class Owner = ThisFile>
 struct FindLastHead {
   HeadMask heads;
   Index chunk_length;
@@ -74,7 +75,7 @@ struct FindLastHead {
 };
 
 // The total of each chunk's last piece. The slots of one segment form a tree of their own.
-template <class T>
+template <class T, class Owner = ThisFile>
 struct PieceTotals {
   int level;  // of the pieces
   Chunks chunks;
@@ -106,7 +107,7 @@ struct PieceTotals {
 };
 
 // Called for every slot. The first of a group, on the level of `span`, scans the group.
-template <class T>
+template <class T, class Owner = ThisFile>
 struct FoldPieces {
   PieceTotals<T> tree;
   Index span;

@@ -36,7 +36,7 @@ struct GenericReproduciblePath {
 
     if constexpr (plain::Segments<P>::many) {
       for_each_index(label, exec, tree.starts.count,
-                     plain::FindLastHead{segments.heads, tree.chunks.length, tree.starts});
+                     plain::FindLastHead<>{segments.heads, tree.chunks.length, tree.starts});
       plain::fold_levels(label, exec, tree.starts);
     }
     visit(plain::Pass::total);

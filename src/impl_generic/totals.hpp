@@ -14,7 +14,7 @@ namespace ksscan::impl::plain {
 
 // Scanned totals form a tree. Each group of `radix` holds its running folds, except that the last
 // slot belongs to the level above, where such slots form groups in turn.
-template <class Op, class T>
+template <class Op, class T, class Owner = ThisFile>
 struct Totals {
   T* data;
   Index lines;
@@ -47,7 +47,7 @@ struct Totals {
 };
 
 // Scans one group on the level whose slots each stand for `span` chunks.
-template <class Op, class T>
+template <class Op, class T, class Owner = ThisFile>
 struct FoldGroup {
   Totals<Op, T> totals;
   Index span;
@@ -82,7 +82,7 @@ concept KokkosScans =
 inline std::mutex kokkos_scan_mutex;
 
 // For Kokkos::parallel_scan, on the totals of a single line.
-template <class Op, class T>
+template <class Op, class T, class Owner = ThisFile>
 struct ScanTotal {
   using value_type = T;
 

@@ -73,7 +73,8 @@ struct BracketedScan {
                             .solo_chains = INT_MAX,  // carries always go through the board
                             .solo_width = 1,
                             .shared_width = 1,
-                            .packet_items = 1};
+                            .packet_items = 1,
+.max_blocks = max_blocks<Tuning>};
     Tiling tiling = make_tiling(padded, problem.sink.memory.layout, capacity);
     tiling.length = problem.shape.length;
     if (!tiling.split()) tiling.span = Divisor(tiling.length);
@@ -98,6 +99,7 @@ struct BracketedScan {
   __device__ __forceinline__ Job job(int number) const {
     if (number >= tiling.tiles) return {number, 0, 0, {}, {}, {}};
     const Tile tile = tiling.tile(number);
+    if (tile.chain >= tiling.chains) return {tiling.tiles, 0, 0, {}, {}, {}};
     return {number,
             divide_up(32 - __clz(tile.part), radix_bits),
             (static_cast<int>(__ffs(~tile.part)) - 1) / radix_bits,

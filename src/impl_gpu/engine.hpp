@@ -11,11 +11,23 @@
 #include <atomic>
 #include <cstddef>
 
+#include "../core/problem.hpp"
 #include "../core/route.hpp"
 #include "board.hpp"
 #include "vendor.hpp"
 
 namespace ksscan::impl::gpu {
+
+// The largest Problem that fits among a kernel's arguments, beside its tiling.
+inline constexpr std::size_t max_problem_bytes = vendor::max_argument_bytes - 512;
+
+// Does what Kokkos does before it launches a kernel. Operators and transforms may use its atomics,
+// which the library's own kernels do not: they must also run without an initialised Kokkos.
+template <class P>
+static void begin_launch(int device, vendor::Stream stream) {
+  vendor::use_device(device);
+  if constexpr (OneOf<typename P::Owner, ThisFile>) vendor::prepare_atomics(stream);
+}
 
 // `Work` has a Tiling `tiling`, Tickets `tickets`, the constants used below, and these steps:
 //   job        one thread works out where a tile is
@@ -23,7 +35,7 @@ namespace ksscan::impl::gpu {
 //   start      totals it, and returns what `finish` needs
 //   finish     waits for the earlier tiles, calls `waited()`, and scans and stores it
 template <class Work>
-__global__ __launch_bounds__(Work::threads, Work::min_blocks) void scan_tiles(
+static __global__ __launch_bounds__(Work::threads, Work::min_blocks) void scan_tiles(
     KSSCAN_IMPL_KERNEL_ARGUMENT Work work) {
   extern __shared__ __attribute__((aligned(64))) std::byte ksscan_shared[];
   __shared__ Raw<typename Work::Job, 3> jobs;  // held, fresh and next, in rotation
@@ -66,15 +78,14 @@ __global__ __launch_bounds__(Work::threads, Work::min_blocks) void scan_tiles(
   }
 }
 
-// HIP counts the threads of a launch in 32 bits.
-inline constexpr int max_blocks = 1 << 22;
-
+// Static, as is the kernel: each shared library has a kernel of its own, and needs its own facts.
 template <class Work>
-void launch(Work work, int device, vendor::Stream stream, const Scratch& scratch) {
+static void launch(Work work, int device, vendor::Stream stream, const Scratch& scratch) {
   const auto* const kernel = reinterpret_cast<const void*>(scan_tiles<Work>);
   const int one_buffer = Work::spare_bytes + Work::buffer_bytes;
   const int two_buffers = one_buffer + Work::buffer_bytes;
-  vendor::use_device(device);
+  static_assert(sizeof(Work) <= vendor::max_argument_bytes);
+  begin_launch<decltype(work.problem)>(device, stream);
 
   struct Facts {
     std::atomic<int> resident;
@@ -88,7 +99,7 @@ void launch(Work work, int device, vendor::Stream stream, const Scratch& scratch
   }
 
   const Tiling& tiling = work.tiling;
-  const int most = tiling.shared ? resident.load() : tiling.split() ? tiling.chains() : max_blocks;
+  const int most = tiling.shared ? resident.load() : tiling.abreast.value();
   const int blocks = std::min(tiling.tiles, most);
   work.tickets = Tickets(tiling.shared ? scratch.data : nullptr, tiling.tiles, blocks);
   // Later rounds count on this one, whether or not it uses the board itself.

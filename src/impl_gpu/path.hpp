@@ -6,6 +6,7 @@
 #include <string>
 #include <type_traits>
 
+#include "../core/line.hpp"
 #include "../core/route.hpp"
 #include "engine.hpp"
 #include "tile_scan.hpp"
@@ -16,6 +17,9 @@ namespace ksscan::impl {
 template <class Tuning>
 struct TunedGpuPath {
   static constexpr const char* name = vendor::name;
+
+  template <class P>
+  static constexpr bool holds = sizeof(P) <= gpu::max_problem_bytes;
 
   int device;
   vendor::Stream stream;
@@ -44,6 +48,21 @@ inline const char* describe_kernel(const Tiling& tiling, bool vendor_scan) {
   return all[(columns ? 2 : 0) + (tiling.split() ? 1 : 0)][vendor_scan ? 1 : 0].c_str();
 }
 
+template <class P>
+concept SingleLine = !Addressable<decltype(P::source.memory)> || is_flagged<typename P::Acc>;
+
+// The generic path's thread per line, for a batch of more tiles than an int can number. Its launch
+// is ksscan's own so that the library holds it for its sums, and the C interface has it too.
+template <class P>
+static __global__ void scan_lines(const P problem) {
+  const Index threads = Index{gridDim.x} * blockDim.x;
+  for (Index line = Index{blockIdx.x} * blockDim.x + threadIdx.x; line < problem.shape.lines;
+       line += threads) {
+    const auto seed = convert<carry_t<typename P::Op, typename P::Acc>>(problem.seed(line));
+    Line<P>(problem, line).scan(0, problem.shape.length, seed);
+  }
+}
+
 // Calls use(std::type_identity<Work>()) with the kernel for a problem. Where an element costs many
 // instructions for its bytes, rows go faster in smaller blocks. Columns need the large ones' tiles.
 template <class Tuning, class P, class Use>
@@ -52,8 +71,8 @@ auto with_kernel(const P& problem, const Use& use) {
   constexpr std::type_identity<
       TileScan<Tuning, P, std::min(Tuning::light_threads, Tuning::threads)>>
       small;
-  if constexpr (!Addressable<decltype(problem.source.memory)> || is_flagged<typename P::Acc>) {
-    return use(small);  // there is only one line
+  if constexpr (SingleLine<P>) {
+    return use(small);
   } else if constexpr (sizeof(typename P::In) == 2 && sizeof(typename P::Out) == 2) {
     return has_columns(problem.shape, problem.sink.memory.layout) ? use(large) : use(small);
   } else {
@@ -68,6 +87,10 @@ template <class P>
 Route TunedGpuPath<Tuning>::plan(const P& problem) const {
   return gpu::with_kernel<Tuning>(problem, [&]<class Work>(std::type_identity<Work>) {
     const gpu::Tiling tiling = Work::tiling_of(problem);
+    if (tiling.tiles == 0) {
+      if (problem.shape.lines == 1) throw LaunchError("the line has more than 2^30 tiles");
+      return Route{"generic", "a thread per line", 1};
+    }
     return Route{name, gpu::describe_kernel(tiling, Tame<typename P::Op, typename P::Acc>), 1,
                  Work::scratch_bytes(tiling)};
   });
@@ -77,7 +100,14 @@ template <class Tuning>
 template <class P>
 void TunedGpuPath<Tuning>::run(const P& problem, Scratch scratch) const {
   gpu::with_kernel<Tuning>(problem, [&]<class Work>(std::type_identity<Work>) {
-    gpu::launch(Work::make(problem, scratch), device, stream, scratch);
+    const gpu::Tiling tiling = Work::tiling_of(problem);
+    if (tiling.tiles > 0) {
+      gpu::launch(Work::make(problem, tiling, scratch), device, stream, scratch);
+    } else if constexpr (!gpu::SingleLine<P>) {
+      gpu::begin_launch<P>(device, stream);
+      vendor::launch(reinterpret_cast<const void*>(gpu::scan_lines<P>), gpu::max_blocks<Tuning>, 256,
+                     0, false, stream, const_cast<P*>(&problem));
+    }
   });
 }
 

@@ -15,12 +15,14 @@ struct TunedGpuReproduciblePath {
   int device;
   vendor::Stream stream;
 
-  // Segments go to the generic path, as do lines side by side, which suit its thread per line.
+  // Segments go to the generic path, as do lines side by side, which suit its thread per line, and
+  // whatever the kernel cannot hold.
   template <class P>
     requires OneOf<typename P::Acc, float, double> &&
-             (sizeof(typename P::In) <= 8 && sizeof(typename P::Out) <= 8)
+             (sizeof(typename P::In) <= 8 && sizeof(typename P::Out) <= 8 && sizeof(P) <= gpu::max_problem_bytes)
   static bool takes(const P& problem) {
-    return !gpu::has_columns(problem.shape, problem.sink.memory.layout);
+    return !gpu::has_columns(problem.shape, problem.sink.memory.layout) &&
+ gpu::BracketedScan<Tuning, P>::tiling_of(problem).tiles > 0;
   }
 
   template <class P>
@@ -38,7 +40,5 @@ struct TunedGpuReproduciblePath {
     gpu::launch(gpu::BracketedScan<Tuning, P>::make(problem, scratch), device, stream, scratch);
   }
 };
-
-using GpuReproduciblePath = TunedGpuReproduciblePath<vendor::Tuning>;
 
 }  // namespace ksscan::impl

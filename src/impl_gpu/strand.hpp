@@ -108,7 +108,7 @@ class Strand {
 
   // Small floats that are added one by one to a large carry would be lost, so such sums keep the
   // carry apart, as a base for each result.
-  static constexpr bool keeps_base = !OneOf<carry_t<Op, Acc>, Acc>;
+  static constexpr bool keeps_base = requires { Carry<Op, Acc>::nothing(); };
 
   struct Cursor {
     Acc base;

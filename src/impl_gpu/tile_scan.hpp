@@ -56,7 +56,8 @@ struct TileSize {
             .solo_chains = Tuning::solo_chains,
             .solo_width = std::clamp(Tuning::strip_bytes / out_bytes, 4, threads),
             .shared_width = shared_width,
-            .packet_items = items_in_packet<Out>};
+            .packet_items = items_in_packet<Out>,
+            .max_blocks = max_blocks<Tuning>};
   }
 };
 
@@ -104,8 +105,7 @@ struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::
     return Board<Acc>::bytes(tiling, radix_bits(tiling));
   }
 
-  static TileScan make(const P& problem, const Scratch& scratch) {
-    const Tiling tiling = tiling_of(problem);
+  static TileScan make(const P& problem, const Tiling& tiling, const Scratch& scratch) {
     return {{},
             problem,
             tiling,
@@ -118,6 +118,7 @@ struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::
   __device__ __forceinline__ Job job(int number) const {
     if (number >= tiling.tiles) return {number, 0, {}, {}, {}};
     const Tile tile = tiling.tile(number);
+    if (tile.chain >= tiling.chains) return {tiling.tiles, 0, {}, {}, {}};
     return {number, tiling.shared ? chain(tile).looking_waves() : 0, tile,
             site_of(problem.shape, tiling, tile, problem.source.memory, input),
             site_of(problem.shape, tiling, tile, problem.sink.memory, output)};

@@ -15,7 +15,6 @@
 #include <cstdlib>
 
 #include "../core/bits.hpp"
-#include "../core/route.hpp"
 #include "../core/shape.hpp"
 
 namespace ksscan::impl::gpu {
@@ -57,6 +56,10 @@ struct Tile {
   KOKKOS_FORCEINLINE_FUNCTION int rows() const { return strips * span; }
 };
 
+// HIP counts the threads of a launch in 32 bits, and a block has at most 512.
+template <class Tuning>
+inline constexpr int max_blocks = 1 << 22;
+
 // What a kernel can hold.
 struct Capacity {
   int threads;
@@ -67,6 +70,7 @@ struct Capacity {
   int solo_width;    // the columns of such a chain
   int shared_width;  // the most columns of a chain that blocks share
   int packet_items;  // strips are best a multiple of this wide
+  int max_blocks;    // in a launch
 };
 
 struct Tiling {
@@ -83,7 +87,8 @@ struct Tiling {
   Divisor parts;
   Divisor abreast;  // chains whose tiles alternate, so that tiles are taken in the order of memory
   Divisor sheet_chains;
-  int tiles;
+  int chains;
+  int tiles;  // 0 if there are too many to number. The last may have no chain.
   int first_width;  // of the narrower strips that start and end a sheet, or 0. Each has a chain
   int last_width;   // to itself.
   Index full_strips;
@@ -91,8 +96,6 @@ struct Tiling {
   Index length;
 
   KOKKOS_FORCEINLINE_FUNCTION bool split() const { return parts.value() > 1; }
-
-  int chains() const { return tiles / parts.value(); }
 
   KOKKOS_FORCEINLINE_FUNCTION Tile tile(int number) const {
     const int step = abreast.quotient(number);
@@ -202,16 +205,19 @@ inline Tiling make_tiling(const Shape& shape, const Layout& out, const Capacity&
 
   const Index chains = divide_up<Index>(tiling.full_strips, tiling.stack) +
                        (tiling.first_width > 0) + (tiling.last_width > 0);
-  const Index tiles = shape.lines / tiling.sheet_lines * chains * parts;
-  if (tiles >= Index{1} << 30) throw LaunchError("the batch has more than 2^30 tiles");
+  const Index all_chains = shape.lines / tiling.sheet_lines * chains;
+  // Unless they share chains, blocks take one each, and move on together.
+  const Index abreast = !tiling.shared                      ? std::min<Index>(all_chains, capacity.max_blocks)
+                        : tiling.kind == Kind::some_columns ? chains
+                                                            : 1;
+  const Index tiles = round_up(all_chains, abreast) * parts;
+  if (tiles >= Index{1} << 30) return tiling;
+  tiling.chains = static_cast<int>(all_chains);
   tiling.tiles = static_cast<int>(tiles);
   tiling.span = Divisor(span);
   tiling.parts = Divisor(parts);
   tiling.sheet_chains = Divisor(chains);
-
-  tiling.abreast = Divisor(!tiling.shared                      ? tiles / parts
-                           : tiling.kind == Kind::some_columns ? chains
-                                                               : 1);
+  tiling.abreast = Divisor(abreast);
   return tiling;
 }
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #if defined(__HIP__)
+#include "../impl_hip/user_code.hpp"
 #include "../impl_hip/vendor.hpp"
 #else
+#include "../impl_cuda/user_code.hpp"
 #include "../impl_cuda/vendor.hpp"
 #endif

@@ -45,13 +45,13 @@ class Along {
   Value seed(const Tile& step) const { return problem_.seed(step.line); }
 
   Value total(const Tile& step) const {
-    alignas(64) Value buffer[Piece<Value>::full];
+    const ThreadBuffer<Value, Piece<Value>::full> buffer;
     return kernels_.total(load(step, buffer));
   }
 
   Value scan(const Tile& step, const bracketing::Odometer<Value>& odometer, Value seed,
              const Tile& ahead) const {
-    alignas(64) Value buffer[Piece<Value>::full];
+    const ThreadBuffer<Value, Piece<Value>::full> buffer;
     const Value before = odometer.last(seed);
     Value offsets[bracketing::max_levels];
     Piece<Value> piece{.in = load(step, buffer),
@@ -60,7 +60,7 @@ class Along {
                        .offsets = offsets,
                        .exclusive = narrow_ != nullptr && problem_.sink.exclusive,
                        .last = before,
-                       .ahead = reinterpret_cast<std::uintptr_t>(buffer)};
+                       .ahead = reinterpret_cast<std::uintptr_t>(&buffer[0])};
     const auto add = [&](Value offset) {
       if (offset != 0 || !std::signbit(offset)) offsets[piece.levels++] = offset;
     };

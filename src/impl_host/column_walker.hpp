@@ -26,9 +26,9 @@ class ColumnWalker final : public Walker<Lane> {
     const Grid in = this->in_grid(tile);
     std::fill_n(carries, slots, Carry{scans_.neutral});
     if (tile.lines <= scans_.lanes) return this->fold_few_columns(in, carries);
-    alignas(cache_line) Lane partials[max_columns];
+    const ThreadBuffer<Lane, max_columns> partials;
     for (Index row = 0; row < in.rows; row += max_partial_rows) {
-      std::fill_n(partials, slots, Lane{scans_.neutral});
+      std::fill_n(&partials[0], slots, Lane{scans_.neutral});
       this->fold(
           in.slab(row, max_partial_rows), max_partial_rows,
           [&](const Block& block, Index column) { scans_.fold_columns(block, partials + column); });
@@ -40,9 +40,9 @@ class ColumnWalker final : public Walker<Lane> {
     auto* const carries = static_cast<Carry*>(room);
     auto* const shared = static_cast<Carry*>(chain);
     const Index slots = scans_.slots(tile.lines);
-    Lane totals[max_columns];
+    const ThreadBuffer<Lane, max_columns> totals;
     if (tile.begin == 0) start_lines(tile, shared, totals);
-    std::copy_n(carries, slots, totals);
+    std::copy_n(carries, slots, &totals[0]);
     std::copy_n(shared, slots, carries);
     scans_.join(shared, totals, slots);
   }
@@ -58,7 +58,7 @@ class ColumnWalker final : public Walker<Lane> {
   void scan_panel(Pass pass, Carry* carries) const override {
     const Tile& panel = pass.panel;
     const bool finishes = scan_.wants_total && panel.end == scan_.shape.length;
-    alignas(cache_line) Lane spare[max_columns];
+    const ThreadBuffer<Lane, max_columns> spare;
     // Short lines with nothing but a common seed need no carries.
     const bool bare = panel.begin == 0 && scan_.common_seed && !finishes &&
                       panel.lines > scans_.lanes && pass.in.rows <= max_partial_rows;
@@ -92,12 +92,12 @@ class ColumnWalker final : public Walker<Lane> {
   void scan_many(const Pass& pass, Carry* carries, Lane* bases, bool finishes) const {
     const Index slots = scans_.slots(pass.panel.lines);
     const Index rows = scans_.rounds ? max_partial_rows : pass.in.rows;
-    alignas(cache_line) Lane partials[max_columns];
+    const ThreadBuffer<Lane, max_columns> partials;
     for (Index row = 0; row < pass.in.rows; row += rows) {
       Lane* const start = scans_.rounds ? bases : partials;
       if (carries != nullptr) std::copy_n(carries, slots, start);
       else std::fill_n(start, slots, Lane{seed_});
-      if (scans_.rounds) std::fill_n(partials, slots, Lane{scans_.neutral});
+      if (scans_.rounds) std::fill_n(&partials[0], slots, Lane{scans_.neutral});
       for_each_window(pass.in.slab(row, rows), pass.reader.capacity(), [&](Window window) {
         window.row += row;
         pass.through(window, {.exact = scans_.whole_steps(window.width)}, [&](const Block& block) {
@@ -106,7 +106,7 @@ class ColumnWalker final : public Walker<Lane> {
       });
       if (row + rows >= pass.in.rows && !finishes) return;
       if (scans_.rounds) scans_.join(carries, partials, slots);
-      else std::copy_n(partials, slots, carries);
+      else std::copy_n(&partials[0], slots, carries);
     }
   }
 };

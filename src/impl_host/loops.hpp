@@ -14,7 +14,7 @@ inline bool interleaved(const Shape& shape, const Layout& layout) {
          (shape.length == 1 || magnitude(layout.stride[0]) < magnitude(layout.step));
 }
 
-template <class P>
+template <class P, class Carry = carry_t<typename P::Op, typename P::Acc>>
 class Loops final : public TileKernel {
  public:
   explicit Loops(const P& problem) : problem_(problem), grain_(grain(problem)) {}
@@ -65,7 +65,6 @@ class Loops final : public TileKernel {
 
  private:
   using Acc = typename P::Acc;
-  using Carry = carry_t<typename P::Op, Acc>;
 
   // Otherwise a panel may hold any lines, which are scanned one after another.
   static bool in_lockstep(const P& p, bool across) { return across && p.shape.extent[0] >= 8; }

@@ -78,8 +78,13 @@ void HostPath::run(const P& problem, Scratch scratch) const {
                       streaming_, scratch.data);
     }
   }
-  run_tiles(make_tiling(problem.shape, grain, workers_.count), host::plain_t<P>(problem), workers_,
-            scratch.data);
+  const host::Tiling tiling = make_tiling(problem.shape, grain, workers_.count);
+  if constexpr (is_scaled<typename P::Acc> && Addressable<decltype(problem.sink.memory)>) {
+    // Whole lines are multiplied as a serial loop would, which needs no scaling.
+    using Serial = host::Loops<P, typename P::Acc::Rounded>;
+    if (!tiling.chained()) return run_tiles(tiling, Serial(problem), workers_, scratch.data);
+  }
+  run_tiles(tiling, host::plain_t<P>(problem), workers_, scratch.data);
 }
 
 }  // namespace ksscan::impl

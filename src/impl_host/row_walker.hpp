@@ -51,8 +51,8 @@ class RowWalker final : public Walker<Lane> {
       pass.out = pass.out.flattened();
     }
     const Index length = scan_.shape.length;
-    Lane seeds[capacity];
-    Lane results[capacity];
+    const ThreadBuffer<Lane, capacity> seeds;
+    const ThreadBuffer<Lane, capacity> results;
     Carry carry = pass.panel.begin > 0 ? room[0] : Carry{};
     Index position = pass.panel.begin;  // in the panel's lines, laid end to end
     Heads<Lane> heads{
@@ -61,7 +61,7 @@ class RowWalker final : public Walker<Lane> {
       const Index size = window.size();
       const bool ends = scan_.wants_total && (scan_.segmented || next_end(heads) <= size);
       if (scan_.segmented) heads.words = scan_.heads + position / 32;
-      heads.results = ends ? results : nullptr;
+      heads.results = ends ? &results[0] : nullptr;
       if (!scan_.common_seed) {
         spread_seeds(pass.panel, position, size, seeds);
         heads.seeds = seeds;

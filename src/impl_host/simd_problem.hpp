@@ -39,9 +39,9 @@ constexpr bool suits_lanes() {
 
 template <class P>
 inline constexpr bool has_simd = false;
-template <class Acc, class In, class Seed, class Out, class Total, class Op>
+template <class Acc, class In, class Seed, class Out, class Total, class Op, class Owner>
 inline constexpr bool
-    has_simd<Problem<Source<Acc, Array<const In>, Seed>, Sink<Acc, Array<Out>, Total>, Op>> =
+    has_simd<Problem<Source<Acc, Array<const In>, Seed>, Sink<Acc, Array<Out>, Total>, Op, Owner>> =
         suits_lanes<In, Acc, Out, Op>();
 template <class Inner, class Search, class Op>
 inline constexpr bool

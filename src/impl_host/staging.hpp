@@ -168,7 +168,7 @@ class Reader {
   Conversion widen_;
   Index size_;
   Index capacity_;
-  alignas(cache_line) std::byte buffer_[max_block_bytes + 2 * cache_line];
+  ThreadBuffer<std::byte, max_block_bytes + 2 * cache_line> buffer_;
 };
 
 // Streamed results wait in one of two buffers, which the next kernel empties as it fills the other.
@@ -231,7 +231,7 @@ class Writer {
     }
   };
 
-  std::uint8_t* buffer() { return buffers_[turn_] + cache_line; }
+  std::uint8_t* buffer() { return results_ + (1 + turn_) * room + cache_line; }
   void store_held() { std::exchange(held_, {}).store(); }
 
   // Only whole cache lines can be streamed. So an unfinished one is held for the next block, and
@@ -265,8 +265,7 @@ class Writer {
   int turn_ = 0;
   Traffic waiting_;
   Span held_;
-  alignas(cache_line) std::uint8_t results_[room];
-  alignas(cache_line) std::uint8_t buffers_[2][room];
+  ThreadBuffer<std::uint8_t, 3 * room> results_;  // and after them the two buffers
 };
 
 }  // namespace ksscan::impl::host

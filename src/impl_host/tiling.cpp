@@ -43,7 +43,7 @@ class Crew {
   }
 
   void work() {
-    alignas(carry_alignment) std::byte carries[carry_room];
+    const ThreadBuffer<std::byte, carry_room> carries;
     for (Index ticket = draw(); ticket < tickets();) {
       const Tile tile = tile_for(ticket);
       if (tiling_.chained()) {
@@ -87,12 +87,6 @@ class Crew {
   std::byte* scratch_;
   alignas(carry_alignment) std::atomic<Index> drawn_ = 0;
 };
-
-// Not inlined, so that its room is not on the stack beside a crew's.
-[[gnu::noinline]] void scan_whole(const Tiling& tiling, const TileKernel& kernel) {
-  alignas(carry_alignment) std::byte carries[carry_room];
-  kernel.scan({0, tiling.group, 0, tiling.length}, carries, {});
-}
 
 // Whether whole bundles keep the threads busy for at least 4/5 of the time.
 bool balanced(Index bundles, Index threads) {
@@ -145,7 +139,10 @@ Tiling make_tiling(const Shape& shape, const Grain& grain, int threads) {
 
 void run_tiles(const Tiling& tiling, const TileKernel& kernel, const Workers& workers,
                std::byte* scratch) {
-  if (tiling.bundles * tiling.slabs == 1) return scan_whole(tiling, kernel);
+  if (tiling.bundles * tiling.slabs == 1) {
+    const ThreadBuffer<std::byte, carry_room> carries;
+    return kernel.scan({0, tiling.group, 0, tiling.length}, carries, {});
+  }
   Crew crew(tiling, kernel, scratch);
   if (workers.count == 1) return crew.work();
   workers.launch(workers.count, [](void* erased) { static_cast<Crew*>(erased)->work(); }, &crew);

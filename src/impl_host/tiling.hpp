@@ -9,6 +9,7 @@
 
 #include "../core/shape.hpp"
 #include "../core/sizes.hpp"
+#include "thread_buffer.hpp"
 #include "workers.hpp"
 
 namespace ksscan::impl::host {
@@ -27,8 +28,8 @@ constexpr Index even_piece(Index count, Index limit) {
 }
 
 // The room that each thread has for the carries of the lines that it is working on.
-inline constexpr std::size_t carry_room = 65536;
-inline constexpr std::size_t carry_alignment = 128;
+inline constexpr std::size_t carry_room = thread_buffer_bytes;
+inline constexpr std::size_t carry_alignment = thread_buffer_alignment;
 
 // Elements [begin, end) of lines [line, line + lines).
 struct Tile {

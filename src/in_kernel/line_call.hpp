@@ -16,7 +16,8 @@
       name, Sorted,                                                                      \
       ::ksscan::impl::run_line_call<typename Sorted::type>(                              \
           {"ksscan::" name ": `n` is negative",                                          \
-           "ksscan::" name ": the length of `out` does not suit that of `in`"},          \
+           "ksscan::" name ": the length of `out` does not suit that of `in`",           \
+           "ksscan::" name ": a selected index or the count does not fit its type"},     \
           __VA_ARGS__))
 
 namespace ksscan::impl {
@@ -25,11 +26,12 @@ namespace ksscan::impl {
 struct Complaints {
   const char* count;
   const char* extents;
+  const char* overflow;
 };
 
 template <class S, class... Args>
 KOKKOS_FORCEINLINE_FUNCTION auto make_line(const Complaints& complaints, const Args&... args) {
-  using Acc = typename S::Acc;
+  using Acc = typename S::Working;
   using Out = element_t<typename S::Output>;
   const bool reverse = value_or<Role::reverse>(false, args...);
   if constexpr (S::indexed) {
@@ -39,9 +41,9 @@ KOKKOS_FORCEINLINE_FUNCTION auto make_line(const Complaints& complaints, const A
     if constexpr (S::select) {
       const auto& out = pick<Role::view>(args...);
       return SelectLine<Acc, Load, Out>{course, pick<Role::other, 1>(args...), strided(out),
-                                        out.extent(0)};
+                                        out.extent(0), complaints.overflow};
     } else {
-      return TransformLine<Acc, Load, typename S::template Argument<Role::other, 2>>{
+      return TransformLine<Acc, Load, typename S::Store, typename S::Out>{
           course, pick<Role::other, 1>(args...), pick<Role::other, 2>(args...), S::needs_seed};
     }
   } else {
@@ -50,24 +52,24 @@ KOKKOS_FORCEINLINE_FUNCTION auto make_line(const Complaints& complaints, const A
     const auto& in = pick<Role::view>(args...);
     const auto& out = pick<Role::view, views - 1>(args...);
     const Index length = static_cast<Index>(out.extent(0)) - (offsets ? 1 : 0);
-    if (views == 1 ? length < 0 : length != static_cast<Index>(in.extent(0))) {
-      Kokkos::abort(complaints.extents);
-    }
+    const bool suits = views == 1 ? length >= 0 : length == static_cast<Index>(in.extent(0));
+    if (!suits) Kokkos::abort(complaints.extents);
     return ViewLine<Acc, element_t<typename S::Input>, Out>{
-        {length, reverse}, strided(in), strided(out), S::exclusive(reverse)};
+        {suits ? length : -1, reverse}, strided(in), strided(out), S::exclusive(reverse)};
   }
 }
 
 template <class S, class Handle, class... Args>
 KOKKOS_FORCEINLINE_FUNCTION void run_line_call(const Complaints& complaints, const Handle& handle,
                                                const Args&... args) {
-  using Acc = typename S::Acc;
+  using Acc = typename S::Working;
   using Op = typename S::Op;
   const auto line = make_line<S>(complaints, args...);
+  if (line.length < 0) return;  // on SYCL, Kokkos::abort returns
   const Op& op = pick<Role::other, S::template count<Role::other> - 1>(args...);
 
   synchronize(handle);  // any thread may have written the element that this one reads
-  auto seed = seed_of<S>(args...);
+  auto seed = recast<Acc>(seed_of<S>(args...));
   if constexpr (HasIdentity<Op, Acc> && !S::template has<Role::init>) {
     if (line.length == 0) seed = some<Op>(identity<Op, Acc>());
   }
@@ -81,7 +83,10 @@ KOKKOS_FORCEINLINE_FUNCTION void run_line_call(const Complaints& complaints, con
     const Acc& last = line.reverse ? seed.value : total.value;
     if (leads(handle)) line.out[line.length] = convert<element_t<typename S::Output>>(last);
   }
-  if (total.present) report_total<S>(total.value, leads(handle), args...);
+  if constexpr (S::select) {
+    if (!fits<typename S::Total>(total.value)) Kokkos::abort(complaints.overflow);
+  }
+  if (total.present) report_total<S>(convert<typename S::Acc>(total.value), leads(handle), args...);
   synchronize(handle);
 }
 

@@ -4,7 +4,7 @@
 
 #include <Kokkos_Core.hpp>
 
-#include "../core/values.hpp"
+#include "../core/algebra.hpp"
 
 namespace ksscan::impl {
 
@@ -44,7 +44,7 @@ struct ViewLine : Course {
   }
 };
 
-template <class Acc, class Load, class Store>
+template <class Acc, class Load, class Store, class Out>
 struct TransformLine : Course {
   static constexpr Index least_share = 1;
 
@@ -55,7 +55,7 @@ struct TransformLine : Course {
   KOKKOS_FORCEINLINE_FUNCTION Acc load(Index i) const { return convert<Acc>(loader(position(i))); }
 
   KOKKOS_FORCEINLINE_FUNCTION void store(Index i, const Acc& before, const Acc& after) const {
-    storer(position(i), exclusive ? before : after);
+    storer(position(i), static_cast<const Out&>(convert<Out>(exclusive ? before : after)));
   }
 };
 
@@ -67,6 +67,7 @@ struct SelectLine : Course {
   const Predicate& predicate;
   Strided<Out> out;
   std::uint64_t capacity;
+  const char* overflow;  // the message to abort with
 
   KOKKOS_FORCEINLINE_FUNCTION Acc load(Index i) const {
     return convert<bool>(predicate(position(i))) ? 1 : 0;
@@ -74,7 +75,8 @@ struct SelectLine : Course {
 
   KOKKOS_FORCEINLINE_FUNCTION void store(Index i, const Acc& before, const Acc& after) const {
     if (after != before && static_cast<std::uint64_t>(before) < capacity) {
-      out[static_cast<Index>(before)] = static_cast<Out>(position(i));
+      if (fits<Out>(position(i))) out[before] = static_cast<Out>(position(i));
+      else Kokkos::abort(overflow);
     }
   }
 };

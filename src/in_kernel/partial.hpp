@@ -9,6 +9,8 @@
 
 namespace ksscan::impl {
 
+namespace {  // for the reason given at ThisFile
+
 template <class T, bool tame>
 struct Partial {
   T value;
@@ -21,6 +23,8 @@ struct Partial<T, true> {
   T value;
   static constexpr bool present = true;
 };
+
+}  // namespace
 
 template <class Op, class T>
 using partial_t = Partial<T, Tame<Op, T>>;

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "handles.hpp"
+#include "lines.hpp"
 #include "partial.hpp"
 
 namespace ksscan::impl {
@@ -91,6 +92,47 @@ KOKKOS_INLINE_FUNCTION Partial<Carry, tame> scan_portably(const Team& team, cons
   const auto scanned = scan_threads(team, op, own, false);
   walk<true>(team, line, op, begin, end, join(op, seed, scanned.before));
   return join(op, seed, scanned.total);
+}
+
+// Elements [begin, begin + length) of a selection, with the predicate's answers for those that this
+// thread scans. Its first pass asks for them, and its second reads them back.
+template <class Line>
+struct Selected {
+  static constexpr Index least_share = 1;
+  static constexpr Index most_share = 2048;
+
+  const Line& line;
+  Index begin;
+  Index length;
+  signed char* answers;  // -1 until asked
+
+  KOKKOS_FORCEINLINE_FUNCTION Index load(Index i) const {
+    signed char& answer = answers[i % most_share];
+    if (answer < 0) answer = static_cast<signed char>(line.load(begin + i));
+    return answer;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(Index i, Index before, Index after) const {
+    line.store(begin + i, before, after);
+  }
+};
+
+// A predicate runs once for each index, so a selection goes in parts whose answers a thread can keep.
+template <TeamHandle Team, class Predicate, class Out>
+KOKKOS_INLINE_FUNCTION Partial<Index, true> scan_portably(
+    const Team& team, const SelectLine<Index, Predicate, Out>& line, const Plus& op,
+    const Partial<Index, true>& seed) {
+  if (team.team_size() == 1) return scan_in_order(team, line, op, seed);
+  using Part = Selected<SelectLine<Index, Predicate, Out>>;
+  const Index most = Part::most_share * team.team_size();
+  auto count = seed;
+  for (Index begin = 0; begin < line.length; begin += most) {
+    signed char answers[Part::most_share];
+    for (signed char& answer : answers) answer = -1;
+    const Part part{line, begin, Kokkos::min(most, line.length - begin), answers};
+    count = scan_portably(team, part, op, count);
+  }
+  return count;
 }
 
 // The threads of a team as the group of a scan in registers; registers.hpp describes groups.

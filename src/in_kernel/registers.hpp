@@ -26,14 +26,10 @@ KOKKOS_FORCEINLINE_FUNCTION auto& item(T& items, [[maybe_unused]] int k) {
   else return items;
 }
 
-// With these, a scan in registers has the Signature of a transform.
+// With this and Discards, a scan in registers has the Signature of a transform.
 template <class T>
 struct Holds {
   T operator()(Index) const;
-};
-struct Discards {
-  template <class T>
-  void operator()(Index, const T&) const;
 };
 
 // A call over registers. `Chosen` is a block's value type, or Absent for a wave.

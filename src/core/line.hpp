@@ -1,0 +1,52 @@
+// One line of a Problem, taken an element at a time.
+#pragma once
+
+#include <Kokkos_Macros.hpp>
+
+#include "problem.hpp"
+
+namespace ksscan::impl {
+
+template <class P>
+class Line {
+ public:
+  using Acc = typename P::Acc;
+
+  KOKKOS_FORCEINLINE_FUNCTION Line(const P& problem, Index line)
+      : problem_(problem),
+        line_(line),
+        in_(offset_of(problem.shape, problem.source.memory.layout, line)),
+        out_(offset_of(problem.shape, problem.sink.memory.layout, line)) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION Acc read(Index i) const {
+    const auto& memory = problem_.source.memory;
+    return problem_.source.decode(memory.load(in_ + i * memory.layout.step), i);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void write(Index i, const Acc& before, const Acc& after) const {
+    const auto& memory = problem_.sink.memory;
+    memory.store(out_ + i * memory.layout.step, problem_.sink.encode(before, after, i));
+  }
+
+  // Scans elements [begin, end) from left to right. `carry` is the fold of all before them.
+  template <class Carry>
+  KOKKOS_FORCEINLINE_FUNCTION void scan(Index begin, Index end, Carry carry) const {
+    for (Index i = begin; i < end; ++i) {
+      const Acc before = convert<Acc>(carry);
+      const Carry x = convert<Carry>(read(i));
+      carry = problem_.seeded() || i > 0 ? combine(problem_.op, carry, x) : x;
+      write(i, before, convert<Acc>(carry));
+    }
+    if (end == problem_.shape.length && problem_.sink.wants_total()) {
+      problem_.finish(line_, convert<Acc>(carry));
+    }
+  }
+
+ private:
+  const P& problem_;
+  Index line_;
+  Index in_;
+  Index out_;
+};
+
+}  // namespace ksscan::impl
