@@ -7,12 +7,21 @@ ksscan_warnings(ksscan_test_cases)
 if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
   set(on_gpu ON)
 endif()
+set(prefix unit)
+if(ksscan_EMULATED_ARCH)
+  set(prefix hip.${ksscan_EMULATED_ARCH})
+  set_directory_properties(PROPERTIES LABELS hip)
+elseif(on_gpu)
+  set(file_by_file ON)  # kernels take the time, and should compile in parallel
+endif()
+set(test_environment OMP_PROC_BIND=false OMP_WAIT_POLICY=passive OMP_STACKSIZE=64K
+                     ASAN_OPTIONS=allocator_may_return_null=1)
 
-# Tests spend longer compiling than running, and the library's own kernels keep their flags. For a
-# CPU most of that time goes to headers, so a target's files are compiled as one.
+# Tests spend longer compiling than running, and the library's own kernels keep their flags. Most of
+# that time goes to headers, so a target's files are compiled as one.
 function(ksscan_test_target target)
   ksscan_kokkos_target(${target})
-  if(NOT on_gpu)
+  if(NOT file_by_file)
     target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
@@ -32,12 +41,12 @@ target_link_libraries(ksscan_test_support PUBLIC ksscan_test_cases GTest::gtest)
 
 # ksscan_add_test(name [FILES a b...] [THREADS n...] [PROPERTIES ...]) builds name_test.cpp, or
 # a_test.cpp and so on. Where the default execution space has threads, it runs once for each count.
-# For a GPU each file is a test of its own, as kernels take the time and should compile in parallel.
+# For a real GPU each file is a test of its own.
 function(ksscan_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FILES;THREADS;PROPERTIES")
   if(NOT arg_FILES)
     set(arg_FILES ${name})
-  elseif(on_gpu)
+  elseif(file_by_file)
     foreach(file IN LISTS arg_FILES)
       ksscan_add_test(${file} PROPERTIES ${arg_PROPERTIES})
     endforeach()
@@ -51,25 +60,42 @@ function(ksscan_add_test name)
     set(arg_THREADS "")
   endif()
   if(NOT arg_THREADS)
-    add_test(NAME unit.${name} COMMAND ${name}_test --gtest_brief=1)
-    set(tests unit.${name})
+    add_test(NAME ${prefix}.${name} COMMAND ${name}_test --gtest_brief=1)
+    set(tests ${prefix}.${name})
   endif()
   foreach(count IN LISTS arg_THREADS)
-    add_test(NAME unit.${name}.threads${count}
+    add_test(NAME ${prefix}.${name}.threads${count}
              COMMAND ${name}_test --gtest_brief=1 --kokkos-num-threads=${count})
-    list(APPEND tests unit.${name}.threads${count})
+    list(APPEND tests ${prefix}.${name}.threads${count})
   endforeach()
-  set_tests_properties(${tests} PROPERTIES ${arg_PROPERTIES}
-                       ENVIRONMENT "OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
+  set_tests_properties(${tests} PROPERTIES ${arg_PROPERTIES} ENVIRONMENT "${test_environment}")
 endfunction()
 
 ksscan_add_test(sweeps FILES concurrency differential edges long_lines THREADS 1 2 7)
-ksscan_add_test(features FILES checked segments special_values transform THREADS 1 2 7)
-ksscan_add_test(interface FILES accumulator errors explain half routes views)
+ksscan_add_test(features FILES checked products segments select special_values transform THREADS 1 2 7)
+ksscan_add_test(interface FILES accumulator errors explain half host_threads routes views)
 ksscan_add_test(tools)
 if(on_gpu)
   ksscan_add_test(streams)
+  ksscan_add_test(small_tiles)
 endif()
+ksscan_add_test(reproducible THREADS 1 2 7)
+ksscan_add_test(team_chunks THREADS 2 7)
+add_subdirectory(team)
+
+add_executable(first_call_test first_call_test.cpp)
+ksscan_test_target(first_call_test)
+target_link_libraries(first_call_test PRIVATE ksscan_test_support)
+include(GoogleTest)
+gtest_add_tests(TARGET first_call_test SOURCES first_call_test.cpp TEST_PREFIX ${prefix}. TEST_LIST tests)
+set_tests_properties(${tests} PROPERTIES ENVIRONMENT "${test_environment}")
+
+# The rest are too large for the emulator, or test the host, the compiler or the linker.
+if(ksscan_EMULATED_ARCH)
+  include(hip/emulated.cmake)
+  return()
+endif()
+
 ksscan_add_test(large PROPERTIES LABELS large RUN_SERIAL ON)
 if(NOT Kokkos_ENABLE_CUDA)
   target_compile_options(large_test PRIVATE -O3)
@@ -85,8 +111,6 @@ add_test(NAME unit.faults
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/faults/check.cmake)
 set_tests_properties(unit.faults PROPERTIES LABELS compile RUN_SERIAL ON)
 
-ksscan_add_test(reproducible THREADS 1 2 7)
-ksscan_add_test(team_chunks THREADS 2 7)
 ksscan_add_test(host_path)
 if(ksscan_with_highway)
   foreach(target IN ITEMS host_path_test reproducible_test)
@@ -95,8 +119,8 @@ if(ksscan_with_highway)
   endforeach()
 endif()
 
+add_subdirectory(linking)
 add_subdirectory(package)
-add_subdirectory(team)
 if(ksscan_ENABLE_HIP_EMULATION)
   add_subdirectory(hip)
 endif()

@@ -113,6 +113,21 @@ TEST(CheckedTypes, SixtyFourBitsAndSignsAreCovered) {
   EXPECT_EQ(to_host(out)[3], std::numeric_limits<std::uint64_t>::max());
 }
 
+#if !defined(KOKKOS_ENABLE_SYCL)  // whose kernels have no 128-bit integers
+TEST(CheckedTypes, SoAre128Bits) {
+  using impl::Int128;
+  constexpr Int128 quarter = Int128{1} << 126;
+  const auto values = to_device<Int128>({-quarter, -quarter, quarter, quarter, quarter, quarter - 1});
+  inclusive_sum(values, checked);
+  EXPECT_TRUE(to_host(values).back() == quarter - 1 + quarter);
+  EXPECT_TRUE(overflows([&] { inclusive_sum(filled(3, quarter), checked); }));
+  EXPECT_TRUE(overflows([&] { inclusive_sum(filled(3, -quarter), checked); }));
+  EXPECT_EQ(thrown_by([&] { inclusive_sum(filled<impl::UInt128>(4, quarter), checked); }),
+            "ksscan::inclusive_sum: a result does not fit out \"values\", whose range is "
+            "[0, 340282366920938463463374607431768211455]");
+}
+#endif
+
 TEST(CheckedSegments, EachSegmentHasTheWholeRange) {
   const auto values = to_device<int>({int_max, int_max - 1, 1});
   EXPECT_TRUE(

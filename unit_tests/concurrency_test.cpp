@@ -8,14 +8,14 @@ namespace ksscan::test {
 namespace {
 
 constexpr int callers = 4;
-constexpr int rounds = on_gpu ? 100 : 12;
+constexpr int rounds = on_gpu && !emulated ? 100 : 12;
 
 // Each round scans the last one's output, so one wrong carry spoils the rest. Lengths differ
 // between callers and rounds, and the cached scratch has to grow on the way.
 class Caller {
  public:
   explicit Caller(int number)
-      : wanted_(tabulate<unsigned>(400'000 + 50'001 * number,
+      : wanted_(tabulate<unsigned>(sized(400'000 + 50'001 * number),
                                    [&](Index i) { return hash(number, i); })),
         values_(to_device(wanted_)) {}
 

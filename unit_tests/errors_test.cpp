@@ -1,4 +1,6 @@
 // Errors that only show at run time. Each is thrown before anything is written.
+#include <set>
+
 #include "support/views.hpp"
 
 namespace ksscan::test {
@@ -130,7 +132,7 @@ TEST_F(Errors, AnOutputThatOverlapsItself) {
 }
 
 TEST_F(Errors, TooLittleOrScatteredScratch) {
-  const auto values = filled(1'000'000, 1);
+  const auto values = filled(sized(1'000'000), 1);
   Plan plan;
   const auto restart = keys(values);
   inclusive_sum(values, restart, sequential, explain(plan));
@@ -144,7 +146,28 @@ TEST_F(Errors, TooLittleOrScatteredScratch) {
                                                                  Kokkos::LayoutStride(9, 2));
   EXPECT_EQ(thrown_by([&] { inclusive_sum(values, scratch(scattered)); }),
             "ksscan::inclusive_sum: scratch must be contiguous, but has stride 2");
-  EXPECT_TRUE(holds(values, std::vector(1'000'000, 1)));
+  EXPECT_TRUE(holds(values, std::vector(sized(1'000'000), 1)));
+}
+
+// Every layout of a small box, against the set of its addresses.
+TEST(Overlap, OfAViewWithItselfIsFoundExactly) {
+  const auto memory = filled(1, 0);
+  for (Index seed = 0; seed < 3000; ++seed) {
+    const auto draw = [&](int k, int bound) { return 1 + hash(seed, k) % bound; };
+    const Kokkos::LayoutStride layout(draw(0, 4), draw(1, 12), draw(2, 4), draw(3, 12), draw(4, 3),
+                                      draw(5, 30));
+    const Kokkos::View<int***, Kokkos::LayoutStride> view(memory.data(), layout);
+    std::set<std::size_t> offsets{0};
+    for (int axis = 0; axis < 3; ++axis) {
+      for (const std::size_t offset : std::set(offsets)) {
+        for (std::size_t k = 0; k < view.extent(axis); ++k) offsets.insert(offset + k * view.stride(axis));
+      }
+    }
+    Plan plan;
+    const std::string thrown = thrown_by([&] { inclusive_sum(view, explain(plan)); });
+    ASSERT_EQ(thrown.find("overlaps itself") != std::string::npos, offsets.size() < view.size())
+        << "seed " << seed << ": " << thrown;
+  }
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ constexpr const char* tuned_path = "cuda";
 #elif defined(KOKKOS_ENABLE_HIP)
 constexpr const char* tuned_path = "hip";
 #else
-constexpr const char* tuned_path = "host";
+constexpr const char* tuned_path = on_gpu ? "generic" : "host";
 #endif
 
 template <class T>
@@ -44,7 +44,8 @@ TEST(Explain, NamesThePath) {
 
 TEST(Explain, CountsOneLaunchOnATunedPathWhateverTheShape) {
   for (const Case& scan : shapes_of(1 << 24)) {
-    EXPECT_EQ(plan_for<float>(scan, Path::tuned).launches, 1) << scan;
+    const Plan plan = plan_for<float>(scan, Path::tuned);
+    EXPECT_TRUE(plan.launches == 1 || plan.path == "generic") << scan << ": " << plan;
     EXPECT_GE(plan_for<float>(scan, Path::generic).launches, 1) << scan;
   }
   EXPECT_EQ(plan_for<float>({.extents = {0}}, Path::tuned).launches, 0);
@@ -59,6 +60,22 @@ TEST(Explain, SaysThatRowsUseRocprim) {
   }
 }
 #endif
+
+// No stride joins the batch axes, so each tile would hold only two lines.
+TEST(Explain, TakesTheGenericPathOnAGpuForTwoToThe30Batches) {
+  const Kokkos::View<std::uint8_t> first("first");
+  const ViewOf<std::uint8_t, 3> view(first.data(), Kokkos::LayoutStride(1 << 30, 8, 2, 3, 2, 1));
+  Plan plan;
+  inclusive_sum(view, explain(plan));
+  EXPECT_EQ(plan.path, on_gpu ? "generic" : "host");
+}
+
+// A sum that wraps does not depend on signedness, so both take the library's kernels.
+template <class T>
+using TypesOfSum = impl::Types<impl::Signature<impl::Form::inclusive, Kokkos::View<T*>, Plus>>;
+static_assert(std::same_as<TypesOfSum<std::int8_t>::Acc, std::uint8_t>);
+static_assert(std::same_as<TypesOfSum<int>::In, TypesOfSum<unsigned>::In>);
+static_assert(std::same_as<TypesOfSum<long long>::Out, std::uint64_t>);
 
 TEST(Explain, PlansPrint) {
   EXPECT_EQ(testing::PrintToString(Plan{"host", "rows", 2, 512}),

@@ -151,6 +151,25 @@ TEST(SixteenBitScans, AcceptKokkosTypes) {
   expect_sums_in_float<Kokkos::Experimental::bhalf_t>();
 }
 
+// Kokkos cannot fill or copy Views of these on every back end, so the bits go in as ours.
+template <class BuiltIn, class Ours>
+void expect_sums_like() {
+  const auto ones = filled<Ours>(4096, 1.0F);
+  BuiltIn sum{};
+  inclusive_sum(Kokkos::View<BuiltIn*>(reinterpret_cast<BuiltIn*>(ones.data()), 4096), total(sum));
+  EXPECT_TRUE(holds(ones, tabulate<Ours>(4096, [](Index i) { return i + 1; })));
+  EXPECT_EQ(std::bit_cast<Ours>(sum), 4096);
+}
+
+#if !defined(__NVCC__) && defined(__FLT16_MAX__)
+TEST(SixteenBitScans, AcceptTheCompilersOwnTypes) {
+  expect_sums_like<_Float16, Half>();
+#if defined(__BFLT16_MAX__) || (defined(__x86_64__) && __clang_major__ >= 17)
+  expect_sums_like<__bf16, BFloat16>();
+#endif
+}
+#endif
+
 #if defined(KOKKOS_ENABLE_CUDA)
 TEST(SixteenBitScans, AcceptCudaTypes) {
   expect_sums_in_float<__half>();

@@ -62,6 +62,25 @@ TEST_P(Large, LinesAndBatchesGoPastTwoToThe32) {
   });
 }
 
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+Index count_wrong_batches(const Kokkos::View<std::uint64_t*>& batches) {
+  Index wrong = 0;
+  Kokkos::parallel_reduce(
+      "check", Range(0, batches.size()),
+      KOKKOS_LAMBDA(Index k, Index & sum) { sum += batches(k) != 0x0101010201010201U; }, wrong);
+  return wrong;
+}
+
+// Each batch is two lines of two bytes, in a word of ones.
+TEST(LargeBatches, TwoToThe30ThatNoStrideJoins) {
+  const Kokkos::View<std::uint64_t*> batches("batches", 1 << 30);
+  Kokkos::deep_copy(batches, 0x0101010101010101U);
+  inclusive_sum(Kokkos::View<std::uint8_t***, Kokkos::LayoutStride>(
+      reinterpret_cast<std::uint8_t*>(batches.data()), Kokkos::LayoutStride(1 << 30, 8, 2, 3, 2, 1)));
+  EXPECT_EQ(count_wrong_batches(batches), 0);
+}
+#endif
+
 TEST_P(Large, TwoToThe27FloatOnesEndAtTwoToThe27) {
   constexpr Index n = Index{1} << 27;
   const Kokkos::View<float*> ones("ones", n);

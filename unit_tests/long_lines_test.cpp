@@ -16,10 +16,10 @@ Trial uniform(const Case& scan, double tolerance) {
 KSSCAN_ON_EACH_PATH(LongLines);
 
 TEST_P(LongLines, FloatSumsStayWithinOneInAHundredThousand) {
-  Cases cases = shapes_of(3'000'000);
-  cases.push_back({.extents = {12'000'000}, .form = Form::exclusive, .extras = Extras::total});
-  cases.push_back({.extents = {3'000'000}, .in = {.step = 2}, .reverse = true});
-  cases.push_back({.extents = {2, 3'000'000}, .in = {Order::left}, .extras = Extras::total});
+  Cases cases = shapes_of(sized(3'000'000));
+  cases.push_back({.extents = {sized(12'000'000)}, .form = Form::exclusive, .extras = Extras::total});
+  cases.push_back({.extents = {sized(3'000'000)}, .in = {.step = 2}, .reverse = true});
+  cases.push_back({.extents = {2, sized(3'000'000)}, .in = {Order::left}, .extras = Extras::total});
   cases.push_back({.extents = {2, 2, 2, 2, 2, 300'000}, .in = {Order::left}});
   for_each_case(cases, [&](const Case& scan) {
     return attempt<Sum<float>>(uniform<float>(scan, 1e-5), GetParam());
@@ -28,7 +28,7 @@ TEST_P(LongLines, FloatSumsStayWithinOneInAHundredThousand) {
 
 // Rounding errors of a constant all lean the same way, where random ones would cancel.
 TEST_P(LongLines, SumsOfOneConstantDoNotDrift) {
-  for_each_case(shapes_of(2'000'000), [&](const Case& scan) {
+  for_each_case(shapes_of(sized(2'000'000)), [&](const Case& scan) {
     Trial trial = make_trial<Precise<float>>(scan, [](Index, Index) { return 0.1F; });
     trial.tolerance = 1e-5;
     return attempt<Sum<float>>(std::move(trial), GetParam());
@@ -48,7 +48,7 @@ TEST_P(LongLines, BFloat16RowsAreWithinOneStepOfADoubleSum) {
 }
 
 TEST_P(LongLines, EveryRunGivesTheSameBits) {
-  for_each_case(shapes_of(on_gpu ? 6'000'000 : 1'000'000), [&](const Case& scan) {
+  for_each_case(shapes_of(sized(on_gpu ? 6'000'000 : 1'000'000)), [&](const Case& scan) {
     Trial trial = uniform<float>(scan, 0);
     const std::vector<std::byte> poisoned = trial.out.actual;
     const Plan plan = run<Sum<float>>(trial, GetParam());
@@ -64,7 +64,7 @@ TEST_P(LongLines, EveryRunGivesTheSameBits) {
 }
 
 TEST_P(LongLines, OperandsKeepTheirOrder) {
-  constexpr Index n = on_gpu ? 20'000'003 : 9'000'001;
+  constexpr Index n = sized(on_gpu ? 20'000'003 : 9'000'001);
   Cases cases{{.extents = {n}, .in_place = true, .extras = Extras::total}};
   if (on_gpu) {
     cases.push_back({.extents = {n / 2}, .form = Form::exclusive, .reverse = true});

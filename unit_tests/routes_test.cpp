@@ -1,5 +1,5 @@
 // The fewest cases that reach every kernel, for slow tools such as compute-sanitizer. The tests
-// named *Quick* in segments_test and transform_test complete them.
+// named *Quick* in segments_test, select_test and transform_test complete them.
 #include "support/device_trial.hpp"
 #include "support/subjects.hpp"
 
@@ -8,14 +8,16 @@ namespace {
 
 Cases cases_for(Index item_bytes) {
   reuse_buffers = false;
-  return route_cases(std::max<Index>(160'000 / item_bytes, 8000));
+  return route_cases(std::max<Index>((emulated ? 40'000 : 160'000) / item_bytes, emulated ? 2000 : 8000));
 }
 
 using TunedRoutes = OnEachSubject;
 KSSCAN_ON_SUBJECTS(, TunedRoutes, tuned_sample());
 
 TEST_P(TunedRoutes, AgreeWithTheReference) {
-  GetParam().expect_agreement(cases_for(GetParam().widest));
+  const Subject& subject = GetParam();
+  const auto attempt = [&](const Case& scan) { return subject.attempt(scan, subject.path); };
+  for_each_case(cases_for(subject.widest), attempt, 2'000'000);  // all of them
 }
 
 template <class K>

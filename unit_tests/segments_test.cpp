@@ -5,7 +5,7 @@
 namespace ksscan::test {
 namespace {
 
-constexpr Index most_segmented = on_gpu ? 3'000'000 : 300'000;
+constexpr Index most_segmented = sized(on_gpu ? 3'000'000 : 300'000);
 
 template <class K>
 std::string by_offsets(Trial trial, Path path) {
@@ -63,7 +63,7 @@ TEST_P(Segments, ScansRestartWhereKeysChange) {
 }
 
 TEST_P(Segments, ALongSegmentDoesNotDriftAndAnInfinityStaysInItsOwn) {
-  constexpr Index n = 4'000'000;
+  constexpr Index n = sized(4'000'000);
   Trial trial = make_trial<Precise<float>>(
       {.extents = {n}, .segments = {0, 5, 5, n - 9, n}}, [](Index, Index i) {
         return i == 2 ? HUGE_VALF : static_cast<float>(hash(1, i) >> 40) * 0x1p-24F;

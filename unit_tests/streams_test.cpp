@@ -2,10 +2,8 @@
 #include "support/device_trial.hpp"
 #include "support/views.hpp"
 
-#if defined(KOKKOS_ENABLE_CUDA)
-#define VENDOR(name) cuda##name
-#else
-#define VENDOR(name) hip##name
+#if defined(KSSCAN_EMULATED)
+#include "hip/emulator/emulator.hpp"
 #endif
 
 namespace ksscan::test {
@@ -57,7 +55,7 @@ class Streams : public testing::Test {
 
 // Each replay has new input, so that totals left by the one before would show.
 TEST_F(Streams, AGraphWithItsOwnScratchReplays) {
-  for_each_case(shapes_of(3'000'000), [&](Case scan) {
+  for_each_case(shapes_of(sized(3'000'000)), [&](Case scan) {
     Trial trial = make_trial<Sum<int>>(scan);
     const DeviceTrial device(trial);
     const auto in = view_of<int, 2>(device.in, trial.in.geometry);
@@ -92,7 +90,7 @@ TEST_F(Streams, AGraphNeedsNoScratchForASmallScan) {
 }
 
 TEST_F(Streams, AGraphCannotUseTheCacheOrWait) {
-  const auto values = filled(1'000'000, 0);
+  const auto values = filled(sized(1'000'000), 0);
   Plan plan;
   inclusive_sum(exec, values, explain(plan));
   inclusive_sum(exec, values);
@@ -132,25 +130,43 @@ struct Gate {
 TEST_F(Streams, TheFirstRoundReadiesScratchEvenIfItNeedsNone) {
   const Kokkos::View<std::uint8_t*> junk("junk", 1 << 16);
   Kokkos::deep_copy(junk, 1);
-  const auto values = filled(1'000'000, 1);
+  const auto values = filled(sized(1'000'000), 1);
   auto* const data = reinterpret_cast<std::uint32_t*>(values.data());
   impl::ArrayProblem<std::uint32_t, Plus> problem{};
   problem.source.memory.data = problem.sink.memory.data = data;
   impl::Scratch scratch{reinterpret_cast<std::byte*>(junk.data()), junk.size()};
   Kokkos::fence();
 
-  for (const Index length : {1, 1'000'000}) {
+  for (const Index length : {Index{1}, sized(1'000'000)}) {
     problem.shape.length = length;
     impl::gpu_path(exec).run(problem, scratch);
     ++scratch.round;
   }
   exec.fence();
-  EXPECT_TRUE(holds(values, tabulate<int>(1'000'000, [](Index i) { return i + 1; })));
+  EXPECT_TRUE(holds(values, tabulate<int>(sized(1'000'000), [](Index i) { return i + 1; })));
+}
+
+// The second call outgrows the scratch of the first, which may not have run yet.
+TEST_F(Streams, ScratchOutlivesTheWorkThatUsesIt) {
+  constexpr Index n = sized(4'000'000);
+  const auto first = filled(n / 4, 1);
+  const auto second = filled(n, 1);
+#if defined(KSSCAN_EMULATED)
+  emulator::frees_asynchronously = true;
+#endif
+  inclusive_sum(exec, first);
+  inclusive_sum(exec, second);
+  release_scratch();
+#if defined(KSSCAN_EMULATED)
+  emulator::frees_asynchronously = false;
+#endif
+  EXPECT_TRUE(holds(first, tabulate<int>(n / 4, [](Index i) { return i + 1; })));
+  EXPECT_TRUE(holds(second, tabulate<int>(n, [](Index i) { return i + 1; })));
 }
 
 TEST_F(Streams, ACallDoesNotWaitForItsStreamNorATotalForAnother) {
-  const auto held = filled(1'000'000, 0);
-  const auto other = filled(1'000'000, 0);
+  const auto held = filled(sized(1'000'000), 0);
+  const auto other = filled(sized(1'000'000), 0);
   const Gate gate;
   int sum = 0;
   const auto both = [&] {
@@ -165,7 +181,7 @@ TEST_F(Streams, ACallDoesNotWaitForItsStreamNorATotalForAnother) {
   Kokkos::atomic_store(gate.open.data(), 1);
   exec.fence();
   EXPECT_TRUE(holds(gate.timed_out, {0}));
-  EXPECT_TRUE(holds(held, tabulate<int>(1'000'000, [](Index i) { return i + 2; })));
+  EXPECT_TRUE(holds(held, tabulate<int>(sized(1'000'000), [](Index i) { return i + 2; })));
 }
 
 }  // namespace

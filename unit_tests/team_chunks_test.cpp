@@ -16,7 +16,7 @@ using Exec = Kokkos::DefaultExecutionSpace;
 template <class T>
 void sum_in_teams(Trial& trial) {
   namespace plain = impl::plain;
-  using Problem = impl::ArrayProblem<T, Plus>;
+  using Problem = impl::ArrayProblem<T, Plus, impl::ThisFile>;
   const DeviceTrial device(trial);
   const Index lines = trial.scan.extents[0];
   const Index length = trial.scan.length();

@@ -87,7 +87,7 @@ void expect_quiet_when_warm(Body body) {
 
 Exec own_instance() { return Kokkos::Experimental::partition_space(Exec(), std::vector{1})[0]; }
 
-constexpr Index n = 1'000'000;
+constexpr Index n = sized(1'000'000);
 
 KSSCAN_ON_EACH_PATH(Tools);
 
@@ -180,6 +180,56 @@ TEST(ColdCalls, AllocateNothingWhenGivenScratch) {
   EXPECT_EQ(events.allocations, Names());
   EXPECT_EQ(events.fences, Names());
   exec.fence();
+}
+
+struct Even {
+  KOKKOS_FUNCTION bool operator()(Index i) const { return i % 2 == 0; }
+};
+
+TEST(WarmCalls, ThatSelectWaitOnlyIfAResultMayNotFit) {
+  const auto out = filled<std::int8_t>(64, 0);
+  const Kokkos::View<std::int8_t> count("count");
+  expect_quiet_when_warm([&] { select_indices(127, Even{}, out, total(count)); });
+  EXPECT_NE(waits_of([&] { select_indices(128, Even{}, out, total(count)); }).fences, Names());
+}
+
+TEST(Cache, IsEmptiedOnRequest) {
+  const auto values = filled(n, 1U);
+  unsigned sum = 0;
+  inclusive_sum(values, total(sum));
+  EXPECT_GT(cached.size(), 0U);
+  release_scratch();
+  EXPECT_EQ(cached.size(), 0U);
+  inclusive_max(values, total(sum));
+  EXPECT_EQ(sum, n);
+}
+
+// Buffers as a call would lease them, each for a queue of its own.
+void lease(int queue, std::size_t bytes) {
+  const Exec exec;
+  const impl::Lease lease({"test"}, "test", {queue, 0, {}},
+                          impl::allocate_bytes<Exec, Exec::memory_space>, &exec, bytes);
+}
+
+TEST(Cache, KeepsOnlySoManyBuffersAndBytes) {
+  for (int queue = 0; queue < 300; ++queue) lease(queue, 100);
+  EXPECT_EQ(cached.size(), impl::max_cached_buffers);
+  EXPECT_EQ(waits_of([] { lease(299, 100); }).allocations, Names());
+
+  release_scratch();
+  for (int queue = 0; queue < 5; ++queue) lease(queue, impl::max_cached_bytes / 3);
+  EXPECT_EQ(cached.size(), 3U);
+  lease(5, impl::max_cached_bytes + 1);
+  EXPECT_EQ(cached.size(), 3U);
+  release_scratch();
+}
+
+TEST(Cache, NamesTheCallAndTheSizeThatItCannotAllocate) {
+  const std::string thrown =
+      thrown_by([] { select_indices(Index{1} << 60, Even{}, filled(1, 0), generic); });
+  EXPECT_TRUE(thrown.starts_with(
+      "ksscan::select_indices: cannot allocate 144115188075855880 bytes of scratch"))
+      << thrown;
 }
 
 class KokkosLifetime : public testing::Environment {

@@ -1,11 +1,11 @@
-// The calls that take functions of the index: transform scans and select_indices.
+// Transform scans.
 #include "support/device_trial.hpp"
 #include "support/views.hpp"
 
 namespace ksscan::test {
 namespace {
 
-constexpr Index most_indices = on_gpu ? 3'000'000 : 200'000;
+constexpr Index most_indices = sized(on_gpu ? 3'000'000 : 200'000);
 
 // Each load adds 1 to an element's tally, and each store 100.
 struct Load {
@@ -82,66 +82,85 @@ TEST(TransformLambdas, AnIntegerSumWidensToItsTotal) {
   EXPECT_EQ(sum_odd_numbers({}), 0);
 }
 
-struct Marked {
-  Kokkos::View<int*> marks;
+template <class T>
+struct Constant {
+  T value;
 
-  // Any value that converts to true counts once.
-  KOKKOS_FUNCTION int operator()(std::int64_t i) const { return marks(i); }
+  KOKKOS_FUNCTION T operator()(std::int64_t /*i*/) const { return value; }
 };
 
-// Selects about one index in `rarity`, into `share` of the room that they need.
-testing::AssertionResult selects(Path path, Index n, int rarity, double share, bool backwards) {
-  const auto marks =
-      tabulate<int>(n, [&](Index i) { return hash(n, i) % rarity == 0 ? 2 + i % 3 : 0; });
-  std::vector<int> wanted;
-  for (int i = 0; i < n; ++i) {
-    if (marks[i] != 0) wanted.push_back(i);
-  }
-  if (backwards) std::ranges::reverse(wanted);
-  const Index all = std::ssize(wanted);
-  const auto room = static_cast<Index>(share * static_cast<double>(all));
-  wanted.resize(room, -7);
-  wanted.insert(wanted.begin(), guard, -7);
-  wanted.insert(wanted.end(), guard, -7);
+template <class T>
+struct Keep {
+  Kokkos::View<T*> out;
 
-  const auto buffer = filled(room + 2 * guard, -7);
-  Index count = 99;
-  on(path, [&](auto... options) {
-    select_indices(n, Marked{to_device(marks)}, slice(buffer, guard, guard + room), total(count),
-                   reverse(backwards), options...);
+  KOKKOS_FUNCTION void operator()(std::int64_t i, T value) const { out(i) = value; }
+};
+
+struct KeepAny {
+  template <class T>
+  KOKKOS_FUNCTION void operator()(std::int64_t /*i*/, T /*value*/) const {}
+};
+
+template <class Loaded, class Stores, class Op = Plus, class... Options>
+using AccumulatorOf = typename impl::Signature<impl::Form::transform_inclusive, int, Constant<Loaded>,
+                                               Stores, Op, Options...>::Acc;
+
+static_assert(std::same_as<AccumulatorOf<bool, KeepAny>, int>);
+static_assert(std::same_as<AccumulatorOf<std::uint8_t, Keep<short>, Multiplies>, int>);
+static_assert(std::same_as<AccumulatorOf<unsigned, Keep<int>>, unsigned>);
+static_assert(std::same_as<AccumulatorOf<int, Keep<std::uint64_t>>, std::uint64_t>);
+static_assert(std::same_as<AccumulatorOf<int, Keep<double>>, Index>);
+static_assert(std::same_as<AccumulatorOf<int, KeepAny, Plus, decltype(init(Index{}))>, Index>);
+static_assert(std::same_as<AccumulatorOf<short, Keep<Index>, Maximum>, short>);
+static_assert(std::same_as<AccumulatorOf<float, Keep<double>>, float>);
+
+TEST_P(Transform, SumsIntegersInTheWidestTypeAtHand) {
+  const Keep<int> ints{filled(300, 0)};
+  const Keep<Index> longs{filled<Index>(2, 0)};
+  on(GetParam(), [&](auto... path) {
+    transform_inclusive_scan(300, Constant<bool>{true}, ints, Plus{}, path...);
+    EXPECT_TRUE(holds(ints.out, tabulate<int>(300, [](Index i) { return i + 1; })));
+    transform_inclusive_scan(2, Constant<int>{1}, longs, Plus{}, init(5'000'000'000), path...);
+    EXPECT_TRUE(holds(longs.out, {5'000'000'001, 5'000'000'002}));
   });
-  if (count != all) return testing::AssertionFailure() << "counted " << count << ", not " << all;
-  return holds(buffer, wanted);
 }
 
-KSSCAN_ON_EACH_PATH(Select);
-
-TEST_P(Select, WritesInOrderAsFarAsThereIsRoomAndCountsAll) {
-  for (const Index n : edge_lengths(1, most_indices)) {
-    const int rarity = std::array{1, 2, 3, 1000}.at(hash(1, n) % 4);
-    const double share = std::array{1.0, 1.5, 0.5, 0.0, 1.0}.at(hash(2, n) % 5);
-    const bool backwards = hash(3, n) % 4 == 0;
-    ASSERT_TRUE(selects(GetParam(), n, rarity, share, backwards))
-        << "n " << n << ", one in " << rarity << ", room " << share << ", reverse " << backwards;
-  }
+Index triple_and_keep(const Kokkos::View<Index*>& out) {
+  transform_inclusive_scan(
+      out.size(), KOKKOS_LAMBDA(Index) { return std::int8_t{3}; },
+      KOKKOS_LAMBDA(Index i, const Index& product) { out(i) = product; }, Multiplies{});
+  return to_host(out).back();
 }
 
-TEST_P(Select, QuickCaseForSanitizers) { EXPECT_TRUE(selects(GetParam(), 70'000, 2, 0.9, false)); }
-
-TEST(SelectOutput, MayBeStridedAndOfAnyIntegerType) {
-  const auto pairs = filled<std::uint8_t>(8, 9);
-  const Kokkos::View<std::uint8_t*, Kokkos::LayoutStride> out(pairs.data(),
-                                                              Kokkos::LayoutStride(4, 2));
-  const Kokkos::View<Index> count("count");
-  select_indices(Exec(), 5, Marked{to_device<int>({0, 1, 1, 0, 1})}, out, total(count));
-  EXPECT_TRUE(holds(pairs, {1, 9, 2, 9, 4, 9, 9, 9}));
-  EXPECT_TRUE(holds(count, {3}));
+TEST(TransformLambdas, AnIntegerProductWidensToItsStore) {
+  EXPECT_EQ(triple_and_keep(filled<Index>(21, 0)), 10'460'353'203);
 }
 
-TEST(IndexCount, MustNotBeNegative) {
-  Index count = 0;
-  EXPECT_EQ(thrown_by([&] { select_indices(-3, Marked{}, filled(1, 0), total(count)); }),
-            "ksscan::select_indices: n is -3 but must not be negative");
+TEST(TransformChecks, AreAgainstTheTypeThatStoreTakes) {
+  const Keep<std::uint8_t> bytes{filled<std::uint8_t>(256, 0)};
+  const auto count = [&](Index n) {
+    transform_inclusive_scan(n, Constant<bool>{true}, bytes, Plus{}, checked);
+  };
+  EXPECT_NO_THROW(count(255));
+  EXPECT_THROW(count(256), OverflowError);
+}
+
+// More than a GPU takes as a kernel's arguments.
+struct Lookup {
+  int table[9000];
+
+  KOKKOS_FUNCTION int operator()(std::int64_t i) const { return table[i]; }
+};
+
+TEST(TransformFunctions, MayBeAsLargeAsKokkosAllows) {
+  Lookup lookup;
+  std::ranges::fill(lookup.table, 2);
+  const Keep<int> keep{filled(9000, 0)};
+  Plan plan;
+  transform_inclusive_scan(9000, lookup, keep, Plus{}, explain(plan));
+  transform_inclusive_scan(9000, lookup, keep, Plus{});
+  EXPECT_EQ(plan.path, on_gpu ? "generic" : "host");
+  EXPECT_TRUE(holds(keep.out, tabulate<int>(9000, [](Index i) { return 2 * i + 2; })));
 }
 
 }  // namespace

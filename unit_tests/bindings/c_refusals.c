@@ -62,6 +62,9 @@ static void test_bad_arguments(Fixture* fixture, const ksscan_args good) {
   INVALID("too large", args.extents = (const int64_t[]){INT64_MAX / 4, 8});
   INVALID("in has stride", args.in_strides = (const int64_t[]){INT64_MIN, 1});
   INVALID("overlaps itself", args.out_strides = (const int64_t[]){0, 1});
+  INVALID("overlaps itself: its extents are (4, 8) and its strides (1, 1)",
+          args.extents = (const int64_t[]){4, 8}, args.out_strides = (const int64_t[]){1, 1});
+  INVALID("overlaps itself", args.out_strides = (const int64_t[]){LENGTH - 1, -1});
   REFUSED(KSSCAN_UNSUPPORTED, "must be equal", args.out_type = KSSCAN_UINT32);
   REFUSED(KSSCAN_UNSUPPORTED, "without", args.backend = ABSENT_BACKEND);
 

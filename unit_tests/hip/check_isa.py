@@ -69,10 +69,10 @@ def faults(code: str, resources: Mapping[str, int], tuned: bool) -> Iterator[str
 
 
 def kernels(assembly: str) -> Iterator[tuple[str, str, dict[str, int]]]:
-    """The name, code and resources of each kernel in the namespace ksscan."""
+    """The name, code and resources of each kernel that scans tiles."""
     for entry in re.split(r"^  - \.", assembly.split("amdhsa.kernels:")[1], flags=re.MULTILINE)[1:]:
         name = re.findall(r"^    \.name: +(\S+)", entry, re.MULTILINE)[0]
-        if name.startswith("_ZN6ksscan"):
+        if name.startswith("_ZN6ksscan") and "scan_tiles" in name:
             code = assembly.split(f"\n{name}:")[1].split("\n.Lfunc_end")[0]
             numbers = re.findall(r"^    \.(\w+): +(\d+)$", entry, re.MULTILINE)
             yield name, code, {key: int(value) for key, value in numbers}

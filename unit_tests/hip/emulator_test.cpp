@@ -143,11 +143,11 @@ TEST(Emulator, WaitingForALowerTicketEnds) {
 
 TEST(EmulatorDeathTest, WaitingForALowerBlockIndexHangs) {
   Words words(2);
-  emulator::schedule = {.resident_blocks = 1, .start_order = StartOrder::ascending};
+  emulator::schedule = Schedule{.resident_blocks = 1, .start_order = StartOrder::ascending};
   relay<false><<<20, threads>>>(words.data());
   EXPECT_EQ(words[1], 20u);
   words[1] = 0;
-  emulator::schedule = {.resident_blocks = 8, .start_order = StartOrder::descending};
+  emulator::schedule = Schedule{.resident_blocks = 8, .start_order = StartOrder::descending};
   EXPECT_DEATH((relay<false><<<20, threads>>>(words.data())), "hang");
 }
 

@@ -43,6 +43,15 @@ struct Ignore {
   KOKKOS_FUNCTION void operator()(std::int64_t /*i*/, int /*value*/) const {}
 };
 
+TEST(AcrossErrors, ALengthThatNoMemoryHolds) {
+  for (const int bits : {55, 62}) {
+    expect_thrown("ksscan::transform_inclusive_scan: cannot allocate", [&] {
+      const std::int64_t n = is_last_rank() ? std::int64_t{1} << bits : 4;
+      transform_inclusive_scan(n, One{}, Ignore{}, Plus{}, generic, world());
+    });
+  }
+}
+
 TEST(AcrossErrors, ANegativeLength) {
   expect_thrown("n is -1", [] {
     transform_inclusive_scan(is_last_rank() ? -1 : 4, One{}, Ignore{}, Plus{}, generic, world());

@@ -245,5 +245,13 @@ TEST(Across, StaysWithinItsCommunicator) {
   MPI_Comm_free(&half);
 }
 
+TEST(Across, APiecesOverflowDoesNotSpoilAProduct) {
+  std::vector<float> values(1000, 7);
+  if (my_rank() == 0) values[0] = 0;
+  const auto view = to_device(values);
+  inclusive_product(view, world());
+  EXPECT_EQ(to_host(view), std::vector<float>(1000, 0));
+}
+
 }  // namespace
 }  // namespace ksscan::mpi_test

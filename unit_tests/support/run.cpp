@@ -2,8 +2,11 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <exception>
+#include <random>
+#include <string_view>
 #include <tuple>
 
 namespace ksscan::test {
@@ -25,13 +28,35 @@ std::string describe(const Case& scan) {
   return text.str();
 }
 
+// In elements. A launch has a cost of its own, and so has each tile, however empty.
+Index cost(const Case& scan) {
+  const Index size = Geometry::of(scan.extents, {}, 0).size();
+  const Index lines = size / std::max<Index>(scan.length(), 1);
+  return 3000 + size + (scan.rank() > 2 ? 300 * lines : 0);
+}
+
+Cases sample(Cases cases, Index budget) {
+  std::uint64_t key = 0;
+  const auto& test = *testing::UnitTest::GetInstance()->current_test_info();
+  for (const char letter : std::string_view(test.name())) key = hash(key, letter);
+  std::ranges::shuffle(cases, std::mt19937_64(key));
+  Cases chosen;
+  for (const Case& scan : cases) {
+    if (cost(scan) > budget) continue;
+    budget -= cost(scan);
+    chosen.push_back(scan);
+  }
+  return chosen.empty() ? Cases{std::ranges::min(cases, {}, cost)} : chosen;
+}
+
 }  // namespace
 
-void for_each_case(const Cases& cases, const std::function<std::string(const Case&)>& attempt) {
+void for_each_case(const Cases& cases, const std::function<std::string(const Case&)>& attempt,
+                   Index budget) {
   ASSERT_FALSE(cases.empty());
   for (const int signal : {SIGABRT, SIGTERM}) std::signal(signal, name_running_case);
   int failures = 0;
-  for (const Case& scan : cases) {
+  for (const Case& scan : emulated ? sample(cases, budget) : cases) {
     last_words = "stopped in " + describe(scan) + '\n';
     std::string failure;
     try {

@@ -16,6 +16,16 @@ namespace ksscan::test {
 inline constexpr bool on_gpu =
     !Kokkos::SpaceAccessibility<Kokkos::DefaultExecutionSpace, Kokkos::HostSpace>::accessible;
 
+// The emulator scans about a million elements a second.
+#if defined(KSSCAN_EMULATED)
+inline constexpr bool emulated = true;
+#else
+inline constexpr bool emulated = false;
+#endif
+
+// A test's number of elements, cut down for the emulator.
+constexpr Index sized(Index elements) { return emulated ? elements / 32 : elements; }
+
 enum class Path : unsigned char { tuned, generic };
 
 inline std::ostream& operator<<(std::ostream& stream, Path path) {
@@ -25,8 +35,10 @@ inline std::ostream& operator<<(std::ostream& stream, Path path) {
 template <class K>
 Plan run(Trial& trial, Path path);
 
-// Runs `attempt`, which returns what went wrong, on each case. It stops after a few failures.
-void for_each_case(const Cases& cases, const std::function<std::string(const Case&)>& attempt);
+// Runs `attempt`, which returns what went wrong, on each case. It stops after a few failures. On the
+// emulator it runs a sample, seeded by the test's name, that is worth about `budget` elements.
+void for_each_case(const Cases& cases, const std::function<std::string(const Case&)>& attempt,
+                   Index budget = 150'000);
 
 // The mismatch of a trial that has run, with the plan that it took.
 std::string verdict(const Trial& trial, const Plan& plan);

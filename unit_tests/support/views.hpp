@@ -10,6 +10,13 @@
 
 #include "run.hpp"
 
+// A name in the GPU's runtime.
+#if defined(KOKKOS_ENABLE_CUDA)
+#define VENDOR(name) cuda##name
+#elif defined(KOKKOS_ENABLE_HIP)
+#define VENDOR(name) hip##name
+#endif
+
 namespace ksscan::test {
 
 using Exec = Kokkos::DefaultExecutionSpace;

@@ -120,7 +120,59 @@ TEST(TeamCalls, FloatSumsDoNotStall) {
   expect_result<AddTrifles, float>({0}, 1 << 12, {0x1p24F + 0x1p8F});
 }
 
-#if !defined(KSSCAN_TEST_GPU)
+// The line is followed by a tally for each index, and then by the count.
+struct ClaimEveryThird {
+  int* data;
+  int n;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const auto claim = [&](std::int64_t i) {
+      return Kokkos::atomic_fetch_add(data + n + i, 1) == 0 && i % 3 == 0;
+    };
+    select_indices(team, n, claim, Row<int>(data, n), total(Cell<int>(data + 2 * n)));
+  }
+};
+
+TEST(TeamCalls, APredicateRunsOnceForEachIndex) {
+  constexpr int n = 6600;
+  std::vector<int> expected(2 * n + 1, 1);
+  for (int k = 0; k < n; ++k) expected[k] = k < n / 3 ? 3 * k : 0;
+  expected.back() = n / 3;
+  expect_result<ClaimEveryThird>(std::vector(2 * n + 1, 0), n, expected);
+}
+
+struct CountTrues {
+  int* data;
+  int n;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    transform_inclusive_scan(
+        team, n, [](std::int64_t) { return true; },
+        [&](std::int64_t i, int count) { data[i] = count; }, Plus{});
+  }
+};
+
+TEST(TeamCalls, ATransformSumsInAtLeastInt) {
+  expect_result<CountTrues, int>({0, 0, 0, 0}, 4, {1, 2, 3, 4});
+}
+
+struct Multiply {
+  float* data;
+  int n;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    inclusive_product(team, Row<float>(data, n));
+  }
+};
+
+TEST(TeamCalls, AProductStaysZeroThoughItsPartsOverflow) {
+  constexpr int n = 3000;
+  std::vector<float> input(n, 7);
+  input[0] = 0;
+  expect_result<Multiply>(input, n, std::vector<float>(n, 0));
+}
+
+#if !defined(KSSCAN_TEST_GPU) && !defined(KOKKOS_ENABLE_SYCL)  // whose abort ends no process
 struct Misfit {
   int* data;
   int n;
@@ -130,10 +182,14 @@ struct Misfit {
     if (n == 0) offsets(team, Row<int>(data, 0));
     if (n == 1) offsets(team, Row<int>(data, 1), Row<int>(data + 1, 1));
     if (n == 2) inclusive_sum(team, Row<int>(data, 2), Row<int>(data + 2, 1));
+    const Row<std::int8_t> bytes(reinterpret_cast<std::int8_t*>(data), 1);
+    std::int8_t count = 0;
+    if (n == 3) select_indices(team, 200, [](std::int64_t i) { return i == 128; }, bytes);
+    if (n == 4) select_indices(team, 128, [](std::int64_t) { return true; }, bytes, total(count));
   }
 };
 
-TEST(TeamCallsDeathTest, BadLengthsAbort) {
+TEST(TeamCallsDeathTest, BadLengthsAndOverflowsAbort) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   Buffer<int> data({0, 0, 0});
   const auto run = [&](int n) { launch_teams(1, {1, 1}, Misfit{data.data(), n}); };
@@ -141,6 +197,8 @@ TEST(TeamCallsDeathTest, BadLengthsAbort) {
   EXPECT_DEATH(run(0), "offsets: the length of `out`");
   EXPECT_DEATH(run(1), "offsets: the length of `out`");
   EXPECT_DEATH(run(2), "inclusive_sum: the length of `out`");
+  EXPECT_DEATH(run(3), "select_indices: a selected index or the count does not fit");
+  EXPECT_DEATH(run(4), "select_indices: a selected index or the count does not fit");
 }
 #endif
 

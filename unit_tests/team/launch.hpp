@@ -1,5 +1,4 @@
-// Runs a test's kernels on Kokkos's default execution space, or with KSSCAN_TEST_EMULATED on the
-// HIP emulator, which has no Kokkos runtime.
+// Runs a test's kernels on Kokkos's default execution space.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -7,10 +6,6 @@
 #include <cstdint>
 #include <ostream>
 #include <vector>
-
-#if defined(KSSCAN_TEST_EMULATED)
-#include "hip/emulator/emulator.hpp"
-#endif
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
 #define KSSCAN_TEST_GPU
@@ -42,39 +37,6 @@ void launch_block(int x, int y, int z, const Body& body) {
   run_block<<<1, dim3(x, y, z)>>>(body);
 }
 #endif
-
-#if defined(KSSCAN_TEST_EMULATED)
-
-inline int wave_size() { return emulator::wave_size(); }
-
-template <class T>
-class Buffer {
- public:
-  explicit Buffer(const std::vector<T>& values) : values_(values) {}
-
-  T* data() { return values_.data(); }
-  std::vector<T> values() const { return values_; }
-
- private:
-  std::vector<T> values_;
-};
-
-// Gives each block the team handle that Kokkos would.
-template <class Body>
-__global__ void run_team(Body body) {
-  constexpr int reserved = 8 * 1026;
-  __shared__ double shared[4096];
-  body(Team(shared, reserved, sizeof(shared) - reserved, nullptr, 0, blockIdx.x, gridDim.x));
-}
-
-template <class Body>
-void launch_teams(int teams, TeamShape shape, const Body& body, int /*scratch_bytes*/ = 0) {
-  static std::uint32_t launches = 0;
-  emulator::schedule = emulator::Schedule::from_seed(launches++);
-  run_team<<<teams, dim3(shape.lanes, shape.threads)>>>(body);
-}
-
-#else
 
 inline int wave_size() {
 #if defined(KSSCAN_TEST_GPU)
@@ -114,8 +76,6 @@ void launch_teams(int teams, TeamShape shape, const Body& body, int scratch_byte
   if (scratch_bytes > 0) policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes));
   Kokkos::parallel_for("test", policy, body);
 }
-
-#endif
 
 // Teams that fill no wave, some waves exactly, and some and a part.
 inline std::vector<TeamShape> team_shapes() {

@@ -1,8 +1,5 @@
-// The part of the HIP runtime that ksscan and its tests call. Anything else fails to link.
-#include <hip/hip_runtime_api.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
+// The device's properties, and the registration and launch of kernels.
+#include <cstdio>
 #include <cstring>
 #include <map>
 #include <string_view>
@@ -10,13 +7,15 @@
 
 #include "emulator.hpp"
 #include "machine.hpp"
+#include "runtime.hpp"
 
 namespace {
 
+using emulator::fail;
 using emulator::Kernel;
 using emulator::Module;
 
-constexpr int compute_units = 4;
+constexpr int multiprocessors = 4;
 constexpr int blocks_per_compute_unit = 2;
 
 struct CallConfiguration {
@@ -25,18 +24,26 @@ struct CallConfiguration {
   hipStream_t stream;
 };
 
-CallConfiguration pushed;
-hipError_t last_error = hipSuccess;
+thread_local CallConfiguration pushed;
+thread_local hipError_t last_error = hipSuccess;
 int compiled_wave_size = 0;
-std::map<void*, std::span<std::byte>> mappings;
+std::uint32_t launches = 0;
 
-// Filled before main, by constructors in other files.
-std::map<const void*, const Kernel*>& kernels() {
-  static std::map<const void*, const Kernel*> by_host_stub;
-  return by_host_stub;
+// Filled before main, by constructors in other files. The keys are the host's stubs and shadows.
+struct Registry {
+  std::map<const void*, const Kernel*> kernels;
+  std::map<const void*, void*> variables;
+};
+
+Registry& registry() {
+  static Registry all;
+  return all;
 }
 
-hipError_t fail(hipError_t error) { return last_error = error; }
+const Kernel* find_kernel(const void* stub) {
+  const auto found = registry().kernels.find(stub);
+  return found != registry().kernels.end() ? found->second : nullptr;
+}
 
 std::size_t total_lds(const Kernel& kernel, std::size_t dynamic) {
   for (int i = 0; i < kernel.lds_count; ++i) dynamic += kernel.lds[i].bytes;
@@ -52,9 +59,41 @@ bool fits_axis(std::uint64_t blocks, std::uint64_t threads) {
   return blocks * threads > 0 && blocks * threads <= UINT32_MAX;
 }
 
+// A kernel's arguments, copied at its launch.
+class Arguments {
+ public:
+  static constexpr std::size_t limit = 4096;  // in bytes
+
+  Arguments(const Kernel& kernel, void** given) {
+    for (int i = 0; i < kernel.argument_count; ++i) {
+      const std::size_t bytes = kernel.argument_bytes[i];
+      std::memcpy(copies_.emplace_back(bytes / sizeof(Line) + 1).data(), given[i], bytes);
+      bytes_ += bytes;
+    }
+  }
+
+  std::size_t bytes() const { return bytes_; }
+
+  std::vector<void*> pointers() {
+    std::vector<void*> result;
+    for (auto& copy : copies_) result.push_back(copy.data());
+    return result;
+  }
+
+ private:
+  struct alignas(64) Line {
+    std::byte bytes[64];
+  };
+
+  std::vector<std::vector<Line>> copies_;
+  std::size_t bytes_ = 0;
+};
+
 }  // namespace
 
 int emulator::wave_size() { return compiled_wave_size; }
+
+hipError_t emulator::fail(hipError_t error) { return last_error = error; }
 
 extern "C" {
 
@@ -64,18 +103,30 @@ struct FatBinaryWrapper {
 };
 
 const Module* __hipRegisterFatBinary(const FatBinaryWrapper* wrapper) {
-  compiled_wave_size = wrapper->module->wave_size;
+  if (wrapper->module->kernel_count > 0) compiled_wave_size = wrapper->module->wave_size;
   return wrapper->module;
 }
 
 void __hipRegisterFunction(const Module* module, const void* stub, const char* name) {
   for (const Kernel& kernel : std::span(module->kernels, module->kernel_count)) {
-    if (std::string_view(name) == kernel.name) kernels()[stub] = &kernel;
+    if (std::string_view(name) == kernel.name) registry().kernels.emplace(stub, &kernel);
   }
 }
 
-void __hipRegisterVar() {}
+void __hipRegisterVar(const Module* module, const void* shadow, const char* name) {
+  for (const auto& variable : std::span(module->variables, module->variable_count)) {
+    if (std::string_view(name) == variable.name) registry().variables[shadow] = variable.address;
+  }
+}
+
 void __hipUnregisterFatBinary() {}
+
+hipError_t hipGetSymbolAddress(void** address, const void* shadow) {
+  const auto found = registry().variables.find(shadow);
+  if (found == registry().variables.end()) return fail(hipErrorInvalidSymbol);
+  *address = found->second;
+  return hipSuccess;
+}
 
 hipError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t lds, hipStream_t stream) {
   pushed = {grid, block, lds, stream};
@@ -90,32 +141,77 @@ hipError_t __hipPopCallConfiguration(dim3* grid, dim3* block, size_t* lds, hipSt
   return hipSuccess;
 }
 
-hipError_t hipLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arguments, size_t lds,
-                           hipStream_t) {
-  if (!kernels().contains(stub)) return fail(hipErrorInvalidDeviceFunction);
-  const Kernel& kernel = *kernels()[stub];
+hipError_t hipLaunchKernel(const void* stub, dim3 grid, dim3 block, void** given, size_t lds,
+                           hipStream_t stream) {
+  const Kernel* const kernel = find_kernel(stub);
+  if (kernel == nullptr) return fail(hipErrorInvalidDeviceFunction);
   if (!fits_axis(grid.x, block.x) || !fits_axis(grid.y, block.y) || !fits_axis(grid.z, block.z) ||
-      std::cmp_greater(block.x * block.y * block.z, kernel.max_threads)) {
+      std::cmp_greater(block.x * block.y * block.z, kernel->max_threads)) {
     return fail(hipErrorInvalidConfiguration);
   }
-  if (!fits_lds(kernel, lds)) return fail(hipErrorInvalidValue);
-  emulator::last_launch = {.lds_bytes = total_lds(kernel, lds)};
-  emulator::run({&kernel, arguments, {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, lds});
+  Arguments arguments(*kernel, given);
+  if (!fits_lds(*kernel, lds) || arguments.bytes() > Arguments::limit) {
+    return fail(hipErrorInvalidValue);
+  }
+  return emulator::enqueue(stream, [=, schedule = emulator::schedule]() mutable {
+    emulator::last_launch = {.blocks = std::int64_t{grid.x} * grid.y * grid.z,
+                             .lds_bytes = total_lds(*kernel, lds)};
+    emulator::run({kernel,
+                   arguments.pointers().data(),
+                   {grid.x, grid.y, grid.z},
+                   {block.x, block.y, block.z},
+                   lds,
+                   schedule.value_or(emulator::Schedule::from_seed(launches++))});
+  });
+}
+
+hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* stub) {
+  const Kernel* const kernel = find_kernel(stub);
+  if (kernel == nullptr) return fail(hipErrorInvalidDeviceFunction);
+  *attributes = {};
+  attributes->maxThreadsPerBlock = kernel->max_threads;
+  attributes->sharedSizeBytes = total_lds(*kernel, 0);
+  attributes->maxDynamicSharedSizeBytes = emulator::lds_bytes - attributes->sharedSizeBytes;
+  attributes->numRegs = 64;
   return hipSuccess;
 }
 
 hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* stub, int,
                                                         size_t lds) {
-  *blocks = fits_lds(*kernels().at(stub), lds) ? blocks_per_compute_unit : 0;
+  *blocks = fits_lds(*find_kernel(stub), lds) ? blocks_per_compute_unit : 0;
+  return hipSuccess;
+}
+
+hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
+  if (device != 0) return fail(hipErrorInvalidDevice);
+  hipDeviceProp_t& p = *properties = {};
+  std::snprintf(p.name, sizeof p.name, "%s", "ksscan's emulator");
+  std::snprintf(p.gcnArchName, sizeof p.gcnArchName, "%s", KSSCAN_EMULATED_ARCH);
+  p.warpSize = emulator::wave_size();
+  p.major = p.warpSize == 64 ? 9 : 11;
+  p.multiProcessorCount = multiprocessors;
+  p.maxThreadsPerBlock = p.maxThreadsPerMultiProcessor = 1024;
+  p.regsPerBlock = p.regsPerMultiprocessor = 65536;
+  p.sharedMemPerBlock = p.maxSharedMemoryPerMultiProcessor = emulator::lds_bytes;
+  p.totalGlobalMem = std::size_t{8} << 30;
+  for (int axis = 0; axis < 3; ++axis) {
+    p.maxThreadsDim[axis] = 1024;
+    p.maxGridSize[axis] = axis == 0 ? INT32_MAX : 65536;
+  }
   return hipSuccess;
 }
 
 hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device) {
-  if (device != 0) return fail(hipErrorInvalidDevice);
-  if (attribute != hipDeviceAttributeMultiprocessorCount) {
-    emulator::stop("no model of device attribute " + std::to_string(attribute));
-  }
-  *value = compute_units;
+  hipDeviceProp_t properties;
+  if (const hipError_t error = hipGetDeviceProperties(&properties, device)) return error;
+  if (attribute == hipDeviceAttributeMultiprocessorCount) *value = properties.multiProcessorCount;
+  else if (attribute == hipDeviceAttributeWarpSize) *value = properties.warpSize;
+  else emulator::stop("no model of device attribute " + std::to_string(attribute));
+  return hipSuccess;
+}
+
+hipError_t hipGetDeviceCount(int* count) {
+  *count = 1;
   return hipSuccess;
 }
 
@@ -130,34 +226,5 @@ hipError_t hipSetDevice(int device) {
 
 hipError_t hipGetLastError() { return std::exchange(last_error, hipSuccess); }
 const char* hipGetErrorString(hipError_t error) { return error ? "emulated error" : "no error"; }
-
-// Full of junk and aligned to 16 bytes, with a page behind it on which any access faults.
-hipError_t hipMalloc(void** pointer, size_t bytes) {
-  const auto round_up = [](std::size_t n, std::size_t unit) {
-    return (n + unit - 1) / unit * unit;
-  };
-  const std::size_t page = getpagesize(), usable = round_up(bytes, page);
-  void* mapped = mmap(nullptr, usable + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED || mprotect(mapped, usable, PROT_READ | PROT_WRITE) != 0) {
-    return fail(hipErrorOutOfMemory);
-  }
-  const std::span mapping(static_cast<std::byte*>(mapped), usable + page);
-  emulator::fill_with_junk(mapping.first(usable));
-  *pointer = &mapping[usable - round_up(bytes, 16)];
-  mappings[*pointer] = mapping;
-  return hipSuccess;
-}
-
-hipError_t hipFree(void* pointer) {
-  const auto node = mappings.extract(pointer);
-  if (!node) return pointer ? fail(hipErrorInvalidValue) : hipSuccess;
-  munmap(node.mapped().data(), node.mapped().size());
-  return hipSuccess;
-}
-
-hipError_t hipMemsetAsync(void* to, int value, size_t bytes, hipStream_t) {
-  std::memset(to, value, bytes);
-  return hipSuccess;
-}
 
 }  // extern "C"

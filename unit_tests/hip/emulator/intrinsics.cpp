@@ -68,6 +68,10 @@ int dpp_source(int control) {
   if (control >> 4 == 0x12) return row | ((column - count) & 15);             // row_ror
   if (control == 0x142 && gfx9) return row - 1;                               // row_bcast:15
   if (control == 0x143 && gfx9) return lane >= 32 ? 31 : -1;                  // row_bcast:31
+  if (control == 0x130 && gfx9) return lane < 63 ? lane + 1 : -1;             // wave_shl:1
+  if (control == 0x138 && gfx9) return lane - 1;                              // wave_shr:1
+  if (control == 0x140) return row | (15 - column);                           // row_mirror
+  if (control >> 4 == 0x15 && !gfx9) return row | count;                      // row_share
   emulator::stop("no model of DPP control " + std::to_string(control));
 }
 
@@ -82,6 +86,9 @@ void emulator_global_write(int position) {
   current.lane->wait(Step::global_write, position);
 }
 void emulator_unmodelled(const char* name) { emulator::stop(std::string("no model of ") + name); }
+void emulator_assert(const char* text) {
+  emulator::stop(std::string("a kernel aborted: ") + (text != nullptr ? text : ""));
+}
 
 uint32_t amdgcn_workitem_id_x() { return current.lane->thread[0]; }
 uint32_t amdgcn_workitem_id_y() { return current.lane->thread[1]; }
@@ -143,9 +150,33 @@ uint32_t amdgcn_update_dpp_i32(uint32_t old, uint32_t value, int control, int ro
   return operand_of(dpp_source(control)).value_or(zero_if_no_source ? 0 : old);
 }
 
+// Each lane reads the lane of the neighbouring row that its four bits of `high` and `low` select.
+uint32_t amdgcn_permlanex16_i32(uint32_t old, uint32_t value, uint32_t low, uint32_t high, Flag,
+                                Flag zero_if_no_source) {
+  meet(value);
+  const int lane = own_lane();
+  const int column = (uint64_t{high} << 32 | low) >> 4 * (lane & 15) & 15;
+  return operand_of(((lane & ~15) ^ 16) | column).value_or(zero_if_no_source ? 0 : old);
+}
+
+uint32_t amdgcn_perm(uint32_t high, uint32_t low, uint32_t selectors) {
+  uint32_t result = 0;
+  for (int k = 0; k < 32; k += 8) {
+    const uint32_t selector = selectors >> k & 0xff;
+    if (selector >= 8 && selector < 12) emulator::stop("no model of v_perm_b32's sign selectors");
+    const uint64_t byte = selector < 8 ? (uint64_t{high} << 32 | low) >> 8 * selector
+                                       : (selector == 12 ? 0 : 0xff);
+    result |= (byte & 0xff) << k;
+  }
+  return result;
+}
+
 // The hardware's are approximations, good to about one unit in the last place.
 float amdgcn_rcp_f32(float x) { return 1 / x; }
 double amdgcn_rcp_f64(double x) { return 1 / x; }
+float amdgcn_sqrt_f32(float x) { return std::sqrt(x); }
+float amdgcn_rsq_f32(float x) { return 1 / std::sqrt(x); }
+double amdgcn_rsq_f64(double x) { return 1 / std::sqrt(x); }
 float amdgcn_exp2_f32(float x) { return std::exp2(x); }
 float amdgcn_log_f32(float x) { return std::log2(x); }
 

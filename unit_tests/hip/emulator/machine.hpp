@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "emulator.hpp"
+
 namespace emulator {
 
 inline constexpr int max_wave_size = 64;
@@ -16,7 +18,7 @@ inline constexpr std::size_t lds_bytes = 64 << 10;
 
 using Extents = std::array<std::uint32_t, 3>;
 
-// retarget.py lays out these three.
+// retarget.py lays out these four.
 struct LdsVariable {
   std::byte* address;
   std::size_t bytes;
@@ -27,11 +29,19 @@ struct Kernel {
   const LdsVariable* lds;
   int lds_count;
   int max_threads;
+  const std::size_t* argument_bytes;
+  int argument_count;
+};
+struct Variable {
+  const char* name;
+  void* address;
 };
 struct Module {
   const Kernel* kernels;
   int kernel_count;
   int wave_size;
+  const Variable* variables;
+  int variable_count;
 };
 
 struct Launch {
@@ -40,6 +50,7 @@ struct Launch {
   Extents grid;
   Extents block;
   std::size_t dynamic_lds;
+  Schedule schedule;
 };
 
 enum class Step { plain, global_write, barrier, sleep, finished };

@@ -4,10 +4,9 @@ AMD's intrinsics become calls into the emulator, and the table of kernels takes 
 the host half of the same source file expects its GPU binary.
 """
 
-import argparse
 import re
 import subprocess
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import steps
@@ -24,6 +23,9 @@ LDS_VARIABLE = re.compile(
 INLINE_ASSEMBLY = re.compile(
     r'^  (%\S+ = )?(?:tail )?call (.*?) asm [a-z ]*"(.*?)", "(.*?)"(.*)', re.MULTILINE
 )
+DEVICE_VARIABLE = re.compile(r"^@([\w.$]+) = .* externally_initialized ", re.MULTILINE)
+ASSERT_FAIL = re.compile(r"^(define .*@__assert_fail\((.*)\).*\{\n)(?s:.*?)^\}", re.MULTILINE)
+BY_REFERENCE = re.compile(r' byref\((%"[^"]*"|[^()]*)\)')
 JUNK = 0x7FC0DEAD  # As `emulator::junk`.
 
 
@@ -46,6 +48,11 @@ class Module:
 
     def string(self, text: str) -> str:
         return self.constant(f'[{len(text) + 1} x i8] c"{text}\\00"')
+
+    def table(self, kind: str, rows: Sequence[str]) -> str:
+        """Defines an array, and returns the two fields of a struct that give its address and size."""
+        array = self.constant(f"[{len(rows)} x {kind}] [{', '.join(f'{kind} {r}' for r in rows)}]")
+        return f"ptr {array}, i32 {len(rows)}"
 
     def stop(self, instruction: str) -> str:
         return f"  call void @emulator_unmodelled(ptr {self.string(instruction)})"
@@ -76,30 +83,28 @@ class Module:
             raise ValueError(f"{name} could not be inlined into its kernels")
         limit = re.search(r'flat-work-group-size"="\d+,(\d+)', self.attributes[attributes])
         variables = [
-            f"{{ ptr, ptr }} {{ ptr @{variable}, "
-            f"ptr getelementptr ({self.static_lds[variable]}, ptr null, i32 1) }}"
+            f"{{ ptr @{variable}, ptr {size_of(self.static_lds[variable])} }}"
             for variable in sorted(self.static_lds.keys() & re.findall(r"@([\w.$]+)", body))
         ]
-        lds = self.constant(f"[{len(variables)} x {{ ptr, ptr }}] [{', '.join(variables)}]")
+        arguments = parse_parameters(parameters)
+        sizes = self.table("ptr", [size_of(kind) for kind, _ in arguments])
         self.kernels.append(
-            f"%Kernel {{ ptr {self.string(name)}, ptr {self.entry_point(name, parameters)}, "
-            f"ptr {lds}, i32 {len(variables)}, i32 {limit[1] if limit else 1024} }}"
+            f"{{ ptr {self.string(name)}, ptr {self.entry_point(name, arguments)}, "
+            f"{self.table('{ ptr, ptr }', variables)}, i32 {limit[1] if limit else 1024}, {sizes} }}"
         )
-        parameters = re.sub(r' byref\((%"[^"]*"|[^()]*)\)', "", parameters)
+        parameters = BY_REFERENCE.sub("", parameters)
         body = steps.add_steps(body, wave_instructions)
         return f"define internal void @{name}({parameters}) {{\n{body}\n}}"
 
-    def entry_point(self, kernel: str, parameters: str) -> str:
+    def entry_point(self, kernel: str, parameters: Sequence[tuple[str, bool]]) -> str:
         """Defines a function that calls `kernel` with hipLaunchKernel's array of arguments."""
         lines, arguments = [f"define internal void @{kernel}.entry(ptr %arguments) {{"], []
-        bare = re.sub(r"\([^()]*\)", "", re.sub(r'"[^"]*"', "", parameters))
-        for i, parameter in enumerate(filter(None, bare.split(", "))):
+        for i, (kind, by_reference) in enumerate(parameters):
             lines.append(f"  %slot{i} = getelementptr ptr, ptr %arguments, i32 {i}")
             lines.append(f"  %address{i} = load ptr, ptr %slot{i}")
-            if "byref" in parameter:
+            if by_reference:
                 arguments.append(f"ptr %address{i}")
             else:
-                kind = parameter.split()[0]
                 lines.append(f"  %value{i} = load {kind}, ptr %address{i}, align 1")
                 arguments.append(f"{kind} %value{i}")
         lines.append(f"  call void @{kernel}({', '.join(arguments)})\n  ret void\n}}")
@@ -123,13 +128,38 @@ class Module:
         text = INLINE_ASSEMBLY.sub(self.inline_assembly, text)
 
         # The layouts are those of `emulator::Kernel` and `emulator::Module`.
-        kernels = self.constant(f"[{len(self.kernels)} x %Kernel] [{', '.join(self.kernels)}]")
-        table = (
-            f"@__hip_fatbin_{unit} = constant {{ ptr, i32, i32 }} "
-            f"{{ ptr {kernels}, i32 {len(self.kernels)}, i32 {wave_size} }}"
+        kernels = self.table("{ ptr, ptr, ptr, i32, i32, ptr, i32 }", self.kernels)
+        variables = self.table(
+            "{ ptr, ptr }",
+            [f"{{ ptr {self.string(v)}, ptr @{v} }}" for v in DEVICE_VARIABLE.findall(self.text)],
         )
-        kernel_type = "%Kernel = type { ptr, ptr, ptr, i32, i32 }"
-        return "\n".join([kernel_type, drop_gpu_syntax(text), *self.additions, table])
+        table = (
+            f"@__hip_fatbin_{unit} = constant {{ ptr, i32, i32, ptr, i32 }} "
+            f"{{ {kernels}, i32 {wave_size}, {variables} }}"
+        )
+        return "\n".join([drop_gpu_syntax(text), *self.additions, table])
+
+
+def size_of(kind: str) -> str:
+    return f"getelementptr ({kind}, ptr null, i32 1)"
+
+
+def parse_parameters(parameters: str) -> list[tuple[str, bool]]:
+    """The type of each of a kernel's parameters, and whether it is passed by reference."""
+    referenced = iter(BY_REFERENCE.findall(parameters))
+    bare = re.sub(r"\([^()]*\)", "", re.sub(r'"[^"]*"', "", parameters))
+    return [
+        (next(referenced), True) if "byref" in parameter else (parameter.split()[0], False)
+        for parameter in filter(None, bare.split(", "))
+    ]
+
+
+def report_assertion(match: re.Match[str]) -> str:
+    """A body for __assert_fail that needs no call to the host."""
+    # The optimiser drops the parameters if every caller passes the same constants.
+    message = re.search(r"^ptr[^,]* (%\w+)", match[2])
+    body = f"  call void @emulator_assert(ptr {message[1] if message else 'null'})\n  unreachable"
+    return f"{match[1]}{body}\n}}\ndeclare void @emulator_assert(ptr)"
 
 
 def drop_gpu_syntax(text: str) -> str:
@@ -140,6 +170,7 @@ def drop_gpu_syntax(text: str) -> str:
         ),
         (r'(, | )addrspace\(\d+\)| syncscope\("[^"]*"\)|, comdat(\(\S+\))?| immarg', ""),
         (r"addrspacecast", "bitcast"),
+        (r"externally_initialized (constant|global)", "global"),
         (r"^(attributes #\d+) = .*", r"\1 = { nounwind }"),
         # Device variables share their names with their stand-ins in the host half.
         (r"^(@\S+ =)(?: (?:weak\w*|linkonce\w*|protected|hidden|dso_local))+", r"\1 internal"),
@@ -149,22 +180,12 @@ def drop_gpu_syntax(text: str) -> str:
     return re.sub(r"@llvm\.(amdgcn\.[\w.]+)", lambda match: "@" + match[1].replace(".", "_"), text)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("llvm", type=Path, help="the folder of hipcc's opt and llc")
-    parser.add_argument("source", type=Path)
-    parser.add_argument("object", type=Path)
-    args = parser.parse_args()
-
+def compile_for_cpu(llvm: Path, source: Path, output: Path) -> None:
+    """`llvm` is the folder of hipcc's opt and llc."""
+    text = ASSERT_FAIL.sub(report_assertion, source.read_text())
     # Positions are per function, so whatever calls hipcc left must be inlined.
     inline = ["-force-remove-attribute=noinline", "-force-attribute=alwaysinline"]
     inline.append("-passes=forceattrs,always-inline,globaldce")
-    text = subprocess.check_output([args.llvm / "opt", "-S", *inline, args.source], text=True)
-    host_ir = args.object.with_suffix(".cpu.ll")
-    host_ir.write_text(Module(text).retarget())
-    flags = "-O0 -filetype=obj -relocation-model=pic -trap-unreachable"
-    subprocess.run([args.llvm / "llc", *flags.split(), host_ir, "-o", args.object], check=True)
-
-
-if __name__ == "__main__":
-    main()
+    text = subprocess.check_output([llvm / "opt", "-S", *inline], input=text, text=True)
+    flags = ["-O0", "-filetype=obj", "-relocation-model=pic", "-trap-unreachable", "-o", str(output)]
+    subprocess.run([llvm / "llc", *flags], input=Module(text).retarget(), text=True, check=True)

@@ -1,6 +1,7 @@
 // Interleaves the waves of the resident blocks at random, with long stalls and long sprints.
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <iostream>
 #include <memory>
 #include <numeric>
@@ -17,7 +18,7 @@ alignas(256) std::byte emulator_dynamic_lds[emulator::lds_bytes];
 namespace emulator {
 namespace {
 
-constexpr std::int64_t steps_until_hung = 100'000;  // Without a write to global memory.
+constexpr std::int64_t polls_until_hung = 20'000;  // Without a write to global memory.
 
 Extents unflatten(std::uint64_t index, const Extents& extents) {
   return {static_cast<std::uint32_t>(index % extents[0]),
@@ -45,18 +46,19 @@ class Scheduler {
  public:
   explicit Scheduler(const Launch& launch)
       : launch_(launch),
-        random_(schedule.seed),
+        random_(launch.schedule.seed),
         waiting_(volume(launch.grid)),
         lds_(launch.kernel->lds, launch.kernel->lds + launch.kernel->lds_count) {
     lds_.push_back({emulator_dynamic_lds, launch.dynamic_lds});
     std::iota(waiting_.rbegin(), waiting_.rend(), 0);
-    if (schedule.start_order == StartOrder::descending) std::ranges::reverse(waiting_);
-    if (schedule.start_order == StartOrder::shuffled) std::ranges::shuffle(waiting_, random_);
+    const StartOrder order = launch.schedule.start_order;
+    if (order == StartOrder::descending) std::ranges::reverse(waiting_);
+    if (order == StartOrder::shuffled) std::ranges::shuffle(waiting_, random_);
   }
 
   void run() {
     static std::vector<std::unique_ptr<Block>> pool;  // Making a fiber takes system calls.
-    for (int i = 0; i < schedule.resident_blocks && !waiting_.empty(); ++i) {
+    for (int i = 0; i < launch_.schedule.resident_blocks && !waiting_.empty(); ++i) {
       if (i == std::ssize(pool)) pool.push_back(std::make_unique<Block>());
       resident_.push_back(pool[i].get());
       start(*pool[i]);
@@ -65,7 +67,7 @@ class Scheduler {
       Block& block = pick_block();
       take_turn(block);
       if (!block.finished()) continue;
-      idle_steps_ = 0;
+      idle_polls_ = 0;
       loaded_ = nullptr;
       if (waiting_.empty()) {
         std::erase(resident_, &block);
@@ -132,11 +134,11 @@ class Scheduler {
   void advance(Wave& wave) {
     if (wave.step == Step::global_write) {
       ++global_writes_;
-      idle_steps_ = 0;
+      idle_polls_ = 0;
     } else if (wave.step == Step::sleep) {
       wave.asleep_since = global_writes_;
+      if (++idle_polls_ > polls_until_hung) stop("hang: no resident block makes progress");
     }
-    if (++idle_steps_ > steps_until_hung) stop("hang: no resident block makes progress");
     wave.advance();
   }
 
@@ -173,7 +175,7 @@ class Scheduler {
   std::vector<Block*> resident_;
   Block* loaded_ = nullptr;
   std::int64_t global_writes_ = 0;
-  std::int64_t idle_steps_ = 0;
+  std::int64_t idle_polls_ = 0;
 };
 
 }  // namespace
@@ -189,16 +191,16 @@ void run(const Launch& launch) {
 }
 
 void fill_with_junk(std::span<std::byte> bytes) {
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    bytes[i] = static_cast<std::byte>(junk >> 8 * (i % sizeof junk));
-  }
+  const std::size_t whole = bytes.size() / sizeof junk * sizeof junk;
+  for (std::size_t i = 0; i < whole; i += sizeof junk) std::memcpy(&bytes[i], &junk, sizeof junk);
+  if (whole < bytes.size()) std::memcpy(&bytes[whole], &junk, bytes.size() - whole);
 }
 
 void stop(const std::string& reason) {
   std::cerr << "emulator: " << reason << '\n';
   if (current.launch) {
     std::cerr << "  in " << current.launch->kernel->name << ", block (" << current.block[0] << ", "
-              << current.block[1] << ", " << current.block[2] << "), " << schedule << '\n';
+              << current.block[1] << ", " << current.block[2] << "), " << current.launch->schedule << '\n';
   }
   std::abort();
 }

@@ -3,7 +3,7 @@
 
 namespace ksscan::test {
 
-__global__ void careless(int* flag, int* data) {
+__global__ void scan_tiles(int* flag, int* data) {
   volatile int in_memory[64];
   for (int k = 0; k < 64; ++k) in_memory[k] = k;
   while (__hip_atomic_load(flag, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT) == 0) {
