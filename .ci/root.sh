@@ -30,7 +30,8 @@ in_root() {
 }
 
 # debian_apt SUITES FOLDER STATUS ARG...: apt-get on these suites of Debian, with its lists and
-# downloads in FOLDER. The file STATUS says what counts as installed.
+# downloads in FOLDER. The file STATUS says what counts as installed, and `architecture`, if set,
+# names another CPU than this one.
 debian_apt() {
   local folder=$2 mirror suite
   mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' |
@@ -49,7 +50,8 @@ Dir { Cache "$folder"; State "$folder"; State::status "$3"; };
 Dir::Etc { SourceList "$folder/sources.list"; SourceParts "/dev/null"; };
 Dir::Etc { Preferences "/dev/null"; PreferencesParts "/dev/null"; };
 END
-  apt-get -c "$folder/apt.conf" -o Debug::NoLocking=true "${@:4}"
+  apt-get -c "$folder/apt.conf" -o Debug::NoLocking=true \
+    ${architecture:+-o APT::Architecture="$architecture" -o APT::Architectures="$architecture"} "${@:4}"
 }
 
 # sid_apt ARG...: apt-get for the root.
@@ -68,6 +70,10 @@ extract() {
   mv "$work/usr" "$1"
   rm -r "$work"
 }
+
+# add_kokkos_archives FOLDER: Debian's Kokkos names two archives, both without code, that it does
+# not ship.
+add_kokkos_archives() { echo '!<arch>' | tee "$1"/libkokkos{algorithms,simd}.a >/dev/null; }
 
 # unpack PACKAGE...: adds packages to the root. They count as installed only at the very end, so an
 # interrupted run starts again, with what it has downloaded.
@@ -93,10 +99,7 @@ unpack() {
     esac
     printf '%s\nStatus: install ok installed\n\n' "$(dpkg-deb --field "$deb")" >>"$status.new"
   done
-  # Debian's Kokkos names two archives, both without code, that it does not ship.
-  for name in algorithms simd; do
-    echo '!<arch>' >"$root/usr/lib/$(uname -m)-linux-gnu/libkokkos$name.a"
-  done
+  add_kokkos_archives "$root/usr/lib/$(uname -m)-linux-gnu"
   mv "$status.new" "$status"
   rm "${debs[@]}"
 }
