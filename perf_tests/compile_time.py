@@ -35,7 +35,7 @@ SOURCES = {
 def compiler_command(build: Path) -> list[str]:
     """The compiler and flags that `build` uses for Kokkos code, without the file names."""
     entries = json.loads((build / "compile_commands.json").read_text())
-    entry = next(entry for entry in entries if entry["file"].endswith("core/call.cpp"))
+    entry = next(entry for entry in entries if "/ksscan.dir/Unity/" in entry["file"])
     words = shlex.split(entry["command"])
     del words[words.index("-o") : words.index("-o") + 2]
     return [word for word in words if word not in (entry["file"], "-fPIC")]

@@ -88,8 +88,8 @@ void enter_candidate(Race& race, const Problem& problem) {
 
   race.add(Tuning::name(), [=, round = std::uint32_t{0}]() mutable {
     const impl::Scratch scratch{impl::align_scratch(memory.data()), bytes, ++round};
-    impl::gpu::launch(Kernel{Kernel::make(problem, tiling, scratch)}, exec.hip_device(), exec.hip_stream(),
-                      scratch);
+    impl::gpu::launch(Kernel{Kernel::make(problem, tiling, scratch)}, exec.hip_device(),
+                      exec.hip_stream(), scratch);
   });
 }
 

@@ -117,7 +117,8 @@ TEST(CheckedTypes, SixtyFourBitsAndSignsAreCovered) {
 TEST(CheckedTypes, SoAre128Bits) {
   using impl::Int128;
   constexpr Int128 quarter = Int128{1} << 126;
-  const auto values = to_device<Int128>({-quarter, -quarter, quarter, quarter, quarter, quarter - 1});
+  const auto values =
+      to_device<Int128>({-quarter, -quarter, quarter, quarter, quarter, quarter - 1});
   inclusive_sum(values, checked);
   EXPECT_TRUE(to_host(values).back() == quarter - 1 + quarter);
   EXPECT_TRUE(overflows([&] { inclusive_sum(filled(3, quarter), checked); }));

@@ -40,7 +40,8 @@ KSSCAN_ON_SUBJECTS(, FullDevice, tuned_sample());
 
 // A CPU has no further routes at this size, so one case will do.
 TEST_P(FullDevice, EveryShape) {
-  const Cases cases = emulated ? shapes_of(300'000 / GetParam().widest) : device_filling_cases(GetParam().widest);
+  const Cases cases =
+      emulated ? shapes_of(300'000 / GetParam().widest) : device_filling_cases(GetParam().widest);
   GetParam().expect_agreement(on_gpu ? cases : Cases{cases[GetParam().seed() % cases.size()]});
 }
 

@@ -160,7 +160,8 @@ TEST(Overlap, OfAViewWithItselfIsFoundExactly) {
     std::set<std::size_t> offsets{0};
     for (int axis = 0; axis < 3; ++axis) {
       for (const std::size_t offset : std::set(offsets)) {
-        for (std::size_t k = 0; k < view.extent(axis); ++k) offsets.insert(offset + k * view.stride(axis));
+        for (std::size_t k = 0; k < view.extent(axis); ++k)
+          offsets.insert(offset + k * view.stride(axis));
       }
     }
     Plan plan;

@@ -339,7 +339,8 @@ TEST(HostPath, SelectionAcrossTiles) {
         using Counts = Source<Index, Loader<bool, FlagAt>, Index>;
         using Places = Sink<Index, Scatterer<Index>, Index>;
         const Places places{{{out.data(), {}}, n - n / 4, order}, true, {}, &out.back()};
-        scan(make_problem({n}, Counts{{flag, order}, true, 2}, SelectSink<Places, Index>{places}, Plus{}));
+        scan(make_problem({n}, Counts{{flag, order}, true, 2}, SelectSink<Places, Index>{places},
+                          Plus{}));
         return out;
       };
       EXPECT_EQ(

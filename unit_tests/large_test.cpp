@@ -76,7 +76,8 @@ TEST(LargeBatches, TwoToThe30ThatNoStrideJoins) {
   const Kokkos::View<std::uint64_t*> batches("batches", 1 << 30);
   Kokkos::deep_copy(batches, 0x0101010101010101U);
   inclusive_sum(Kokkos::View<std::uint8_t***, Kokkos::LayoutStride>(
-      reinterpret_cast<std::uint8_t*>(batches.data()), Kokkos::LayoutStride(1 << 30, 8, 2, 3, 2, 1)));
+      reinterpret_cast<std::uint8_t*>(batches.data()),
+      Kokkos::LayoutStride(1 << 30, 8, 2, 3, 2, 1)));
   EXPECT_EQ(count_wrong_batches(batches), 0);
 }
 #endif

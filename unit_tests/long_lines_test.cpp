@@ -17,7 +17,8 @@ KSSCAN_ON_EACH_PATH(LongLines);
 
 TEST_P(LongLines, FloatSumsStayWithinOneInAHundredThousand) {
   Cases cases = shapes_of(sized(3'000'000));
-  cases.push_back({.extents = {sized(12'000'000)}, .form = Form::exclusive, .extras = Extras::total});
+  cases.push_back(
+      {.extents = {sized(12'000'000)}, .form = Form::exclusive, .extras = Extras::total});
   cases.push_back({.extents = {sized(3'000'000)}, .in = {.step = 2}, .reverse = true});
   cases.push_back({.extents = {2, sized(3'000'000)}, .in = {Order::left}, .extras = Extras::total});
   cases.push_back({.extents = {2, 2, 2, 2, 2, 300'000}, .in = {Order::left}});

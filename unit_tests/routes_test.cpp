@@ -8,7 +8,8 @@ namespace {
 
 Cases cases_for(Index item_bytes) {
   reuse_buffers = false;
-  return route_cases(std::max<Index>((emulated ? 40'000 : 160'000) / item_bytes, emulated ? 2000 : 8000));
+  return route_cases(
+      std::max<Index>((emulated ? 40'000 : 160'000) / item_bytes, emulated ? 2000 : 8000));
 }
 
 using TunedRoutes = OnEachSubject;

@@ -106,8 +106,9 @@ TEST_P(Select, ThrowsIfAWrittenIndexOrTheCountDoesNotFit) {
       on(GetParam(), [&](auto... path) { select_indices(n, range, out, path..., more...); });
     });
   };
-  EXPECT_EQ(select(40'001, {40'000, 40'001}),
-            "ksscan::select_indices: a result does not fit out \"indices\", whose range is [0, 255]");
+  EXPECT_EQ(
+      select(40'001, {40'000, 40'001}),
+      "ksscan::select_indices: a result does not fit out \"indices\", whose range is [0, 255]");
   EXPECT_NE(select(300, {255, 257}), "nothing was thrown");
   EXPECT_EQ(select(300, {254, 300}), "nothing was thrown");  // the rest find no room
   EXPECT_TRUE(holds(out, {254, 255}));

@@ -48,7 +48,9 @@ TYPED_TEST_SUITE(WithSmallTiles, Kinds, );
 
 TYPED_TEST(WithSmallTiles, Lines) { this->expect_agreement(line_cases(this->item_bytes, 9000)); }
 TYPED_TEST(WithSmallTiles, Rows) { this->expect_agreement(row_cases(this->item_bytes, 4000)); }
-TYPED_TEST(WithSmallTiles, Columns) { this->expect_agreement(column_cases(this->item_bytes, 4000)); }
+TYPED_TEST(WithSmallTiles, Columns) {
+  this->expect_agreement(column_cases(this->item_bytes, 4000));
+}
 TYPED_TEST(WithSmallTiles, RandomCases) { this->expect_agreement(random_cases(80, 5000, 1)); }
 
 TYPED_TEST(WithSmallTiles, ManyColumnsThatStartOffAlignment) {

@@ -102,8 +102,8 @@ struct KeepAny {
 };
 
 template <class Loaded, class Stores, class Op = Plus, class... Options>
-using AccumulatorOf = typename impl::Signature<impl::Form::transform_inclusive, int, Constant<Loaded>,
-                                               Stores, Op, Options...>::Acc;
+using AccumulatorOf = typename impl::Signature<impl::Form::transform_inclusive, int,
+                                               Constant<Loaded>, Stores, Op, Options...>::Acc;
 
 static_assert(std::same_as<AccumulatorOf<bool, KeepAny>, int>);
 static_assert(std::same_as<AccumulatorOf<std::uint8_t, Keep<short>, Multiplies>, int>);

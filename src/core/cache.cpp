@@ -31,7 +31,8 @@ constexpr std::uint32_t rounds_between_clears = 1U << 30;
 // Keeps the shared library that holds `code` loaded past any dlclose, as freeing a buffer runs it.
 void keep_loaded(void* code) {
   Dl_info library;
-  if (dladdr(code, &library) != 0) dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  if (dladdr(code, &library) != 0)
+    dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
 // The buffers that no call is using. Freeing one fences, so that is done outside the lock.
@@ -44,7 +45,8 @@ class Cache {
     const auto found = std::find_if(idle_.rbegin(), idle_.rend(), [&](const Buffer& buffer) {
       return buffer->queue == queue && buffer->allocate == allocate && buffer->purpose == purpose;
     });
-    if (found == idle_.rend()) return std::make_unique<CachedBuffer>(CachedBuffer{purpose, queue, allocate});
+    if (found == idle_.rend())
+      return std::make_unique<CachedBuffer>(CachedBuffer{purpose, queue, allocate});
     return remove(std::prev(found.base()));
   }
 

@@ -155,8 +155,9 @@ class Execution {
     if constexpr (S::segmented) mark_heads(args...);
     if constexpr (S::select) plain_.sink.memory.overflow = report_ ? &report_->overflow : nullptr;
     if constexpr (marks_selected) {
-      for_each_index("ksscan::mark_selected", dispatcher_.exec(), HeadMask::words_for(length()),
-                     MarkSelected<decltype(plain_.source.memory)>{plain_.source.memory, heads_, length()});
+      for_each_index(
+          "ksscan::mark_selected", dispatcher_.exec(), HeadMask::words_for(length()),
+          MarkSelected<decltype(plain_.source.memory)>{plain_.source.memory, heads_, length()});
     }
 
     if (!empty()) {

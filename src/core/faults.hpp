@@ -68,8 +68,9 @@ inline constexpr int rank_of<Kokkos::View<T, Properties...>> =
     static_cast<int>(Kokkos::View<T, Properties...>::rank());
 
 template <class T, class Exec>
-concept ReachableFrom = !Kokkos::is_view_v<T> ||
-                        Kokkos::SpaceAccessibility<Exec, typename T::memory_space>::accessible != 0;
+concept ReachableFrom =
+    !Kokkos::is_view_v<T> || Kokkos::SpaceAccessibility<typename Exec::execution_space,
+                                                        typename T::memory_space>::accessible != 0;
 
 template <class T>
 concept Portable = std::is_trivially_copyable_v<T> && sizeof(T) <= 64;
@@ -108,7 +109,8 @@ constexpr Fault argument_fault() {
 }
 
 // `Written` is what finally holds an output, where the Signature does not know that.
-template <class S, class Written = std::conditional_t<S::widens, typename S::Least, typename S::Out>>
+template <class S,
+          class Written = std::conditional_t<S::widens, typename S::Least, typename S::Out>>
 constexpr Fault value_fault() {
   using Acc = typename S::Acc;
   using Op = typename S::Op;

@@ -54,7 +54,8 @@ struct SelectSink : Base {
 
   KOKKOS_INLINE_FUNCTION void finish(const Shape& shape, Index line, Index seed,
                                      Index count) const {
-    if (this->memory.overflow && !fits<Total>(count)) Kokkos::atomic_store(this->memory.overflow, 1);
+    if (this->memory.overflow && !fits<Total>(count))
+      Kokkos::atomic_store(this->memory.overflow, 1);
     Base::finish(shape, line, seed, count);
   }
 };
@@ -75,8 +76,8 @@ void scan_transformed(const Call& call, const Args&... args) {
       check_arguments(call, [&] { return arrange(call, request); }, args...);
   const Loader<typename S::In, typename S::template Argument<Role::other, 1>> loader{
       pick<Role::other, 1>(args...), arrangement.in};
-  const Storer<typename S::Out, typename S::Store> storer{
-      pick<Role::other, 2>(args...), arrangement.out};
+  const Storer<typename S::Out, typename S::Store> storer{pick<Role::other, 2>(args...),
+                                                          arrangement.out};
   const auto sink = make_sink<S>(storer, S::needs_seed, arrangement, args...);
   execute<S>(call, request, false,
              make_problem(arrangement.shape, make_source<S>(loader, arrangement, args...), sink,

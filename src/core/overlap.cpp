@@ -91,7 +91,8 @@ void require_distinct_elements(const Call& call, const Operand& operand) {
   for (int axis = 0; axis < operand.rank; ++axis) {
     if (operand.extent[axis] == 1) continue;
     if (operand.stride[axis] == 0) {
-      call.fail(operand.name() + " overlaps itself: axis " + std::to_string(axis) + " has stride 0");
+      call.fail(operand.name() + " overlaps itself: axis " + std::to_string(axis) +
+                " has stride 0");
     }
     axes[count++] = {std::abs(operand.stride[axis]), operand.extent[axis] - 1};
   }

@@ -2,7 +2,8 @@
 //
 // A parallel scan multiplies runs of elements that a serial loop never does, so a run may overflow
 // or underflow though every result is in range. And the rounding errors of float products near 1
-// lean one way when both factors are near 1. So products keep a double and an exponent of their own.
+// lean one way when both factors are near 1. So products keep a double and an exponent of their
+// own.
 #pragma once
 
 #include <Kokkos_Core.hpp>

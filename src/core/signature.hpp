@@ -61,9 +61,10 @@ constexpr auto widest_taken() {
 
 // A number with the range of the value parameter of `store`, if that is a named type of number.
 template <class Store>
-using parameter_t = typename decltype(widest_taken<Store, float, UInt128, Int128, std::uint64_t,
-                                                   std::int64_t, unsigned, int, std::uint16_t,
-                                                   std::int16_t, std::uint8_t, std::int8_t>())::type;
+using parameter_t =
+    typename decltype(widest_taken<Store, float, UInt128, Int128, std::uint64_t, std::int64_t,
+                                   unsigned, int, std::uint16_t, std::int16_t, std::uint8_t,
+                                   std::int8_t>())::type;
 
 // The first of the widest integers among these. A real one counts as a 64-bit integer.
 template <class Best, class... Others>

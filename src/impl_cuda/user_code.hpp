@@ -24,7 +24,8 @@ inline constexpr std::size_t max_argument_bytes = CUDART_VERSION >= 12010 ? 3276
   }
   // desul's own copy would invalidate the capture, so the graph gets one.
   const auto copy = [&](std::int32_t*& symbol, std::int32_t*& address) {
-    check(cudaMemcpyToSymbolAsync(symbol, &address, sizeof address, 0, cudaMemcpyHostToDevice, stream),
+    check(cudaMemcpyToSymbolAsync(symbol, &address, sizeof address, 0, cudaMemcpyHostToDevice,
+                                  stream),
           "setting up atomics");
   };
   using namespace desul::Impl;

@@ -72,8 +72,7 @@ class Board {
 
   static std::size_t bytes(const Tiling& tiling, int radix_bits) {
     if (!tiling.shared) return 0;
-    const auto nodes =
-        static_cast<std::size_t>(tiling.chains) * nodes_in_chain(tiling, radix_bits);
+    const auto nodes = static_cast<std::size_t>(tiling.chains) * nodes_in_chain(tiling, radix_bits);
     return Tickets::bytes + nodes * tiling.width.value() * value_words * sizeof(Word);
   }
 

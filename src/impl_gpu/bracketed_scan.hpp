@@ -74,7 +74,7 @@ struct BracketedScan {
                             .solo_width = 1,
                             .shared_width = 1,
                             .packet_items = 1,
-.max_blocks = max_blocks<Tuning>};
+                            .max_blocks = max_blocks<Tuning>};
     Tiling tiling = make_tiling(padded, problem.sink.memory.layout, capacity);
     tiling.length = problem.shape.length;
     if (!tiling.split()) tiling.span = Divisor(tiling.length);

@@ -105,8 +105,8 @@ void TunedGpuPath<Tuning>::run(const P& problem, Scratch scratch) const {
       gpu::launch(Work::make(problem, tiling, scratch), device, stream, scratch);
     } else if constexpr (!gpu::SingleLine<P>) {
       gpu::begin_launch<P>(device, stream);
-      vendor::launch(reinterpret_cast<const void*>(gpu::scan_lines<P>), gpu::max_blocks<Tuning>, 256,
-                     0, false, stream, const_cast<P*>(&problem));
+      vendor::launch(reinterpret_cast<const void*>(gpu::scan_lines<P>), gpu::max_blocks<Tuning>,
+                     256, 0, false, stream, const_cast<P*>(&problem));
     }
   });
 }

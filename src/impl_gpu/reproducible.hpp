@@ -19,10 +19,11 @@ struct TunedGpuReproduciblePath {
   // whatever the kernel cannot hold.
   template <class P>
     requires OneOf<typename P::Acc, float, double> &&
-             (sizeof(typename P::In) <= 8 && sizeof(typename P::Out) <= 8 && sizeof(P) <= gpu::max_problem_bytes)
+             (sizeof(typename P::In) <= 8 && sizeof(typename P::Out) <= 8 &&
+              sizeof(P) <= gpu::max_problem_bytes)
   static bool takes(const P& problem) {
     return !gpu::has_columns(problem.shape, problem.sink.memory.layout) &&
- gpu::BracketedScan<Tuning, P>::tiling_of(problem).tiles > 0;
+           gpu::BracketedScan<Tuning, P>::tiling_of(problem).tiles > 0;
   }
 
   template <class P>

@@ -88,7 +88,7 @@ struct Tiling {
   Divisor abreast;  // chains whose tiles alternate, so that tiles are taken in the order of memory
   Divisor sheet_chains;
   int chains;
-  int tiles;  // 0 if there are too many to number. The last may have no chain.
+  int tiles;        // 0 if there are too many to number. The last may have no chain.
   int first_width;  // of the narrower strips that start and end a sheet, or 0. Each has a chain
   int last_width;   // to itself.
   Index full_strips;
@@ -207,7 +207,7 @@ inline Tiling make_tiling(const Shape& shape, const Layout& out, const Capacity&
                        (tiling.first_width > 0) + (tiling.last_width > 0);
   const Index all_chains = shape.lines / tiling.sheet_lines * chains;
   // Unless they share chains, blocks take one each, and move on together.
-  const Index abreast = !tiling.shared                      ? std::min<Index>(all_chains, capacity.max_blocks)
+  const Index abreast = !tiling.shared ? std::min<Index>(all_chains, capacity.max_blocks)
                         : tiling.kind == Kind::some_columns ? chains
                                                             : 1;
   const Index tiles = round_up(all_chains, abreast) * parts;

@@ -24,8 +24,9 @@ inline constexpr std::size_t max_argument_bytes = 4096;
   }
   // desul's own copy would invalidate the capture, so the graph gets one.
   const auto copy = [&](std::int32_t*& symbol, std::int32_t*& address) {
-    check(hipMemcpyToSymbolAsync(symbol, &address, sizeof address, 0, hipMemcpyHostToDevice, stream),
-          "setting up atomics");
+    check(
+        hipMemcpyToSymbolAsync(symbol, &address, sizeof address, 0, hipMemcpyHostToDevice, stream),
+        "setting up atomics");
   };
   using namespace desul::Impl;
   copy(HIP_SPACE_ATOMIC_LOCKS_DEVICE, HIP_SPACE_ATOMIC_LOCKS_DEVICE_h);

@@ -177,7 +177,8 @@ __device__ __forceinline__ void stage_run(Packet* to, const Packet* from, int co
   if constexpr (most > 0) {
     const int index = static_cast<int>(threadIdx.x);
     Packet packet;
-    if (index < count) packet = nontemporal ? __builtin_nontemporal_load(from + index) : from[index];
+    if (index < count)
+      packet = nontemporal ? __builtin_nontemporal_load(from + index) : from[index];
     stage_run<threads, most - 1, nontemporal>(to + threads, from + threads, count - threads);
     if (index < count) to[index] = packet;
   }

@@ -117,7 +117,8 @@ struct Selected {
   }
 };
 
-// A predicate runs once for each index, so a selection goes in parts whose answers a thread can keep.
+// A predicate runs once for each index, so a selection goes in parts whose answers a thread can
+// keep.
 template <TeamHandle Team, class Predicate, class Out>
 KOKKOS_INLINE_FUNCTION Partial<Index, true> scan_portably(
     const Team& team, const SelectLine<Index, Predicate, Out>& line, const Plus& op,

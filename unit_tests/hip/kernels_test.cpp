@@ -22,7 +22,8 @@ TYPED_TEST_SUITE(LibrarySum, Types, );
 
 TYPED_TEST(LibrarySum, MovesAlignedInputSixteenBytesAtATime) {
   const Index lines = this->items(2048), packets = 2048;
-  for (const auto& usage : {this->scan(lines, 16), this->template scan<Kokkos::LayoutLeft>(lines, 16)}) {
+  for (const auto& usage :
+       {this->scan(lines, 16), this->template scan<Kokkos::LayoutLeft>(lines, 16)}) {
     EXPECT_EQ(usage.loads, packets);
     EXPECT_EQ(usage.stores, packets);
   }

@@ -35,8 +35,8 @@ inline std::ostream& operator<<(std::ostream& stream, Path path) {
 template <class K>
 Plan run(Trial& trial, Path path);
 
-// Runs `attempt`, which returns what went wrong, on each case. It stops after a few failures. On the
-// emulator it runs a sample, seeded by the test's name, that is worth about `budget` elements.
+// Runs `attempt`, which returns what went wrong, on each case. It stops after a few failures. On
+// the emulator it runs a sample, seeded by the test's name, that is worth about `budget` elements.
 void for_each_case(const Cases& cases, const std::function<std::string(const Case&)>& attempt,
                    Index budget = 150'000);
 

@@ -164,8 +164,8 @@ uint32_t amdgcn_perm(uint32_t high, uint32_t low, uint32_t selectors) {
   for (int k = 0; k < 32; k += 8) {
     const uint32_t selector = selectors >> k & 0xff;
     if (selector >= 8 && selector < 12) emulator::stop("no model of v_perm_b32's sign selectors");
-    const uint64_t byte = selector < 8 ? (uint64_t{high} << 32 | low) >> 8 * selector
-                                       : (selector == 12 ? 0 : 0xff);
+    const uint64_t byte =
+        selector < 8 ? (uint64_t{high} << 32 | low) >> 8 * selector : (selector == 12 ? 0 : 0xff);
     result |= (byte & 0xff) << k;
   }
   return result;

@@ -1,5 +1,6 @@
-// The compiled half of Kokkos's HIP back end, which a host-only Kokkos lacks. Its kernels and launch
-// logic are in headers, and run as they are. This file follows Kokkos's internal declarations.
+// The compiled half of Kokkos's HIP back end, which a host-only Kokkos lacks. Its kernels and
+// launch logic are in headers, and run as they are. This file follows Kokkos's internal
+// declarations.
 #define KOKKOS_IMPL_PUBLIC_INCLUDE
 #include <Kokkos_Core.hpp>
 #include <impl/Kokkos_ExecSpaceManager.hpp>

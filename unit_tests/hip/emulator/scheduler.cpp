@@ -200,7 +200,8 @@ void stop(const std::string& reason) {
   std::cerr << "emulator: " << reason << '\n';
   if (current.launch) {
     std::cerr << "  in " << current.launch->kernel->name << ", block (" << current.block[0] << ", "
-              << current.block[1] << ", " << current.block[2] << "), " << current.launch->schedule << '\n';
+              << current.block[1] << ", " << current.block[2] << "), " << current.launch->schedule
+              << '\n';
   }
   std::abort();
 }
