@@ -1,11 +1,17 @@
 # The SIMD kernels are plain host code, kept from the device compiler, which cannot parse them.
-file(GLOB host_sources CONFIGURE_DEPENDS src/impl_host/*.cpp)
-add_library(ksscan_host OBJECT ${host_sources})
+add_library(ksscan_host OBJECT
+  src/impl_host/reproducible/kernels.cpp
+  src/impl_host/simd/conversions.cpp
+  src/impl_host/simd/scans.cpp
+  src/impl_host/simd/simd.cpp
+  src/impl_host/streaming.cpp
+  src/impl_host/thread_buffer.cpp
+  src/impl_host/tiling.cpp)
 target_compile_features(ksscan_host PRIVATE cxx_std_20)
 target_include_directories(ksscan_host PRIVATE src)
 ksscan_warnings(ksscan_host)
 # These loops are unrolled and vectorised by hand, and -O3 would only copy them.
-set_source_files_properties(src/impl_host/scans.cpp PROPERTIES
+set_source_files_properties(src/impl_host/simd/scans.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 if(Kokkos_ENABLE_CUDA)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} --version OUTPUT_VARIABLE compiler_banner)
@@ -16,14 +22,25 @@ elseif(Kokkos_ENABLE_HIP)
   target_compile_options(ksscan_host PRIVATE "SHELL:-x c++")
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS src/core/*.cpp src/compiled/*.cpp)
-add_library(ksscan ${sources} $<TARGET_OBJECTS:ksscan_host>)
+add_library(ksscan
+  src/arguments/arrange.cpp
+  src/arguments/call.cpp
+  src/arguments/overlap.cpp
+  src/base/kokkos_internals.cpp
+  src/base/plan.cpp
+  src/base/tools.cpp
+  src/impl_gpu/sums.cpp
+  src/impl_host/sums.cpp
+  src/impl_host/workers.cpp
+  src/scratch/cache.cpp
+  src/scratch/workspace.cpp
+  $<TARGET_OBJECTS:ksscan_host>)
 add_library(ksscan::ksscan ALIAS ksscan)
 ksscan_kokkos_target(ksscan)
 # Most of these files' time goes to Kokkos's headers, so they are compiled as one.
 set_target_properties(ksscan PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
-  set_source_files_properties(src/compiled/gpu_sums.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  set_source_files_properties(src/impl_gpu/sums.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 target_compile_features(ksscan PUBLIC cxx_std_20)
 target_link_libraries(ksscan PUBLIC ${ksscan_public_dependencies} PRIVATE ${CMAKE_DL_LIBS})

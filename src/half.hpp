@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "core/float16.hpp"
+#include "base/float16.hpp"
 
 namespace ksscan {
 namespace impl {

@@ -3,8 +3,8 @@
 
 #include <mpi.h>
 
-#include "core/across.hpp"
-#include "core/ranks.hpp"
+#include "mpi/execution.hpp"
+#include "mpi/ranks.hpp"
 #include "scan.hpp"
 #include "transform.hpp"
 

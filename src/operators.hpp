@@ -5,7 +5,7 @@
 
 #include <type_traits>
 
-#include "core/values.hpp"
+#include "base/values.hpp"
 
 namespace ksscan {
 namespace impl {

@@ -6,9 +6,9 @@
 // floating-point flags.
 #pragma once
 
-#include "core/host_call.hpp"
 #include "operators.hpp"
 #include "options.hpp"
+#include "run/host_call.hpp"
 
 namespace ksscan {
 

@@ -1,10 +1,10 @@
 // Scans whose elements come from a function of the index.
 #pragma once
 
-#include "core/host_call.hpp"
-#include "core/indexed.hpp"
 #include "operators.hpp"
 #include "options.hpp"
+#include "run/host_call.hpp"
+#include "run/indexed_calls.hpp"
 
 namespace ksscan {
 

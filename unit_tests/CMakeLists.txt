@@ -107,7 +107,7 @@ set_target_properties(faulty_calls PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # it
 target_compile_options(faulty_calls PRIVATE -w $<$<CXX_COMPILER_ID:Clang,AppleClang>:-ferror-limit=0>)
 add_test(NAME unit.faults
          COMMAND ${CMAKE_COMMAND} -DBUILD=${CMAKE_BINARY_DIR} -DCONFIG=$<CONFIG>
-                 -DFAULTS=${PROJECT_SOURCE_DIR}/src/core/faults.hpp
+                 -DFAULTS=${PROJECT_SOURCE_DIR}/src/arguments/faults.hpp
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/faults/check.cmake)
 set_tests_properties(unit.faults PROPERTIES LABELS compile RUN_SERIAL ON)
 

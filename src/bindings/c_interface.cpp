@@ -7,9 +7,9 @@
 #include <cstring>
 #include <string>
 
-#include "../core/cache.hpp"
-#include "../core/tools.hpp"
+#include "../base/tools.hpp"
 #include "../half.hpp"
+#include "../scratch/cache.hpp"
 #include "job.hpp"
 
 namespace ksscan::impl {

@@ -3,9 +3,9 @@
 
 #include <cstddef>
 
-#include "../core/arrange.hpp"
-#include "../core/route.hpp"
+#include "../arguments/arrange.hpp"
 #include "../ksscan.h"
+#include "../problem/path_plan.hpp"
 
 namespace ksscan::impl {
 

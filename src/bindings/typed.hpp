@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "../dispatch.hpp"
+#include "../run/dispatch.hpp"
 #include "job.hpp"
 
 namespace ksscan::impl {

@@ -3,7 +3,7 @@
 
 #include <Kokkos_Core.hpp>
 
-#include "../core/line.hpp"
+#include "../problem/line.hpp"
 #include "totals.hpp"
 
 namespace ksscan::impl::plain {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "../core/route.hpp"
+#include "../problem/path_plan.hpp"
 #include "chunks.hpp"
 #include "teams.hpp"
 #include "totals.hpp"

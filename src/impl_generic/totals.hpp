@@ -3,12 +3,11 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <cstddef>
 #include <mutex>
 
-#include <cstddef>
-
-#include "../core/preparation.hpp"
-#include "../core/problem.hpp"
+#include "../base/launch.hpp"
+#include "../problem/problem.hpp"
 
 namespace ksscan::impl::plain {
 

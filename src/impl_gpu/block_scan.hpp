@@ -1,8 +1,8 @@
 // Scans of one value per thread, across a one-dimensional block.
 #pragma once
 
-#include "../core/algebra.hpp"
-#include "../core/segmented.hpp"
+#include "../problem/algebra.hpp"
+#include "../problem/segmented.hpp"
 #include "shuffle.hpp"
 #include "vendor.hpp"
 

@@ -6,10 +6,10 @@
 #include <string>
 #include <type_traits>
 
-#include "../core/line.hpp"
-#include "../core/route.hpp"
-#include "engine.hpp"
-#include "tile_scan.hpp"
+#include "../problem/line.hpp"
+#include "../problem/path_plan.hpp"
+#include "kernel.hpp"
+#include "scan_agent.hpp"
 #include "vendor.hpp"
 
 namespace ksscan::impl {

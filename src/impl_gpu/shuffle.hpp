@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "../core/bits.hpp"
+#include "../base/bits.hpp"
 #include "vendor.hpp"
 
 namespace ksscan::impl::gpu {

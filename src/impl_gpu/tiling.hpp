@@ -14,8 +14,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "../core/bits.hpp"
-#include "../core/shape.hpp"
+#include "../base/bits.hpp"
+#include "../problem/shape.hpp"
 
 namespace ksscan::impl::gpu {
 

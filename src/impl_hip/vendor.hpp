@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string>
 
-#include "../core/route.hpp"
+#include "../problem/path_plan.hpp"
 #include "tuning.hpp"
 
 #define KSSCAN_IMPL_KERNEL_ARGUMENT const

@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "../core/problem.hpp"
+#include "../problem/problem.hpp"
 #include "tiling.hpp"
 
 namespace ksscan::impl::host {

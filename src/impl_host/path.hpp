@@ -5,8 +5,8 @@
 
 #include <type_traits>
 
-#include "../core/problem.hpp"
-#include "../core/route.hpp"
+#include "../problem/path_plan.hpp"
+#include "../problem/problem.hpp"
 #include "loops.hpp"
 #include "selection.hpp"
 #include "simd_problem.hpp"

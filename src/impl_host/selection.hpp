@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "../core/problem.hpp"
+#include "../problem/problem.hpp"
 #include "tiling.hpp"
 
 namespace ksscan::impl::host {

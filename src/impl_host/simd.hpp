@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../core/shape.hpp"
+#include "../problem/shape.hpp"
 #include "streaming.hpp"
 #include "tiling.hpp"
 

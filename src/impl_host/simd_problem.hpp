@@ -3,8 +3,8 @@
 
 #include <type_traits>
 
-#include "../core/problem.hpp"
-#include "../core/segmented.hpp"
+#include "../problem/problem.hpp"
+#include "../problem/segmented.hpp"
 #include "simd.hpp"
 
 namespace ksscan::impl::host {

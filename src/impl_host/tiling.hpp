@@ -7,8 +7,8 @@
 
 #include <cstddef>
 
-#include "../core/shape.hpp"
-#include "../core/sizes.hpp"
+#include "../base/sizes.hpp"
+#include "../problem/shape.hpp"
 #include "thread_buffer.hpp"
 #include "workers.hpp"
 

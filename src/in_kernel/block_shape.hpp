@@ -1,7 +1,7 @@
 // What a BlockScan knows when it is compiled.
 #pragma once
 
-#include "../core/values.hpp"
+#include "../base/values.hpp"
 
 namespace ksscan::impl {
 

@@ -1,7 +1,7 @@
 // The mistakes that only a call in a kernel can make. They come before those of core/faults.hpp.
 #pragma once
 
-#include "../core/faults.hpp"
+#include "../arguments/faults.hpp"
 
 // clang-format off
 #define KSSCAN_IMPL_KERNEL_FAULTS(X, call)                                                          \

@@ -10,7 +10,7 @@
 
 #include <cstddef>
 
-#include "gpu_crews.hpp"
+#include "gpu_groups.hpp"
 #include "gpu_steps.hpp"
 #include "partial.hpp"
 

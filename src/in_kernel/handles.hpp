@@ -3,7 +3,7 @@
 
 #include <Kokkos_Core.hpp>
 
-#include "../core/arguments.hpp"
+#include "../arguments/roles.hpp"
 
 namespace ksscan::impl {
 

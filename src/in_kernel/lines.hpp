@@ -4,7 +4,7 @@
 
 #include <Kokkos_Core.hpp>
 
-#include "../core/algebra.hpp"
+#include "../problem/algebra.hpp"
 
 namespace ksscan::impl {
 

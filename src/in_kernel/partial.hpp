@@ -4,8 +4,8 @@
 
 #include <Kokkos_Macros.hpp>
 
-#include "../core/algebra.hpp"
-#include "../core/arguments.hpp"
+#include "../arguments/roles.hpp"
+#include "../problem/algebra.hpp"
 
 namespace ksscan::impl {
 

@@ -11,7 +11,7 @@ function(ksscan_isa_test name objects filter)
     ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_LIST_DIR}/check_isa.py ${ARGN})
 endfunction()
 
-ksscan_isa_test(sums ksscan gpu_sums --tuned)
+ksscan_isa_test(sums ksscan impl_gpu/sums --tuned)
 ksscan_isa_test(small_tiles small_tiles_test .)
 ksscan_isa_test(reproducible reproducible_test .)
 

@@ -8,6 +8,9 @@ if(NOT ksscan_ENABLE_KOKKOS_KERNELS)
 endif()
 list(JOIN unavailable "|" unavailable)
 
+add_test(NAME package.layers COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}/src
+                                     -P ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.cmake)
+
 # Adds a test that passes if these sources compile.
 function(add_compile_test name)
   add_library(${name} OBJECT EXCLUDE_FROM_ALL ${ARGN})

@@ -1,0 +1,50 @@
+// Checks a call's Views against each other, and reduces them to a Shape and Layouts.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "../problem/shape.hpp"
+#include "call.hpp"
+
+namespace ksscan::impl {
+
+struct Request {
+  Operand in;
+  Operand out;
+  std::optional<Operand> init;  // each of these four only if it is a View
+  std::optional<Operand> total;
+  std::optional<Operand> segments;
+  std::optional<Operand> keys;
+  int axis = -1;
+  bool reverse = false;
+  bool scalar_total = false;
+  bool offsets = false;   // `out` has one more slot along the axis
+  bool one_view = false;  // `in` is `out`, that slot included
+};
+
+struct Arrangement {
+  Shape shape;
+  Layout in;
+  Layout out;
+  Layout ends;  // the extra slot of `offsets`
+  Layout init;  // with `segments`, these two run over segments in place of lines
+  Layout total;
+  bool in_place = false;
+};
+
+// Stands for the indices 0 to n of a call that has no View for `in` or `out`.
+Operand indices(const Call& call, const char* role, std::int64_t n);
+
+// The layout of one line, in the order of the scan.
+Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse);
+
+// Nothing that is written may be read, or written again, through another View. Keys are exempt, as
+// they are read before anything is written.
+void check_overlap(const Call& call, const Request& request, bool in_place);
+
+Arrangement arrange(const Call& call, const Request& request);
+
+[[noreturn]] void reject_segments(const Call& call, const Request& request);
+
+}  // namespace ksscan::impl

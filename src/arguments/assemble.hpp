@@ -1,0 +1,112 @@
+// From a call's arguments to a Problem.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <optional>
+#include <type_traits>
+
+#include "../problem/checked.hpp"
+#include "../problem/problem.hpp"
+#include "arrange.hpp"
+#include "signature.hpp"
+
+namespace ksscan::impl {
+
+// The types that a call's Problem is made of. Calls that differ only in ways that cannot change a
+// bit of the result get the same ones, and so share their kernels.
+template <class S>
+struct Types {
+  static constexpr bool checks = S::template has<Role::checked> && S::integer_sum && !S::select;
+
+  using GivenSeed = std::conditional_t<S::init_view, typename S::Init, typename S::Out>;
+  using GivenTotal = std::conditional_t<S::total_view, typename S::Total, typename S::Out>;
+
+  // A sum that wraps does not depend on signedness.
+  template <class T>
+  static constexpr bool like_accumulator =
+      std::is_integral_v<T> && !OneOf<T, bool> && sizeof(T) == sizeof(typename S::Acc);
+  static constexpr bool signless =
+      S::integer_sum && !checks && !S::indexed && like_accumulator<typename S::Acc> &&
+      like_accumulator<typename S::In> && like_accumulator<typename S::Out> &&
+      like_accumulator<GivenSeed> && like_accumulator<GivenTotal>;
+  template <class T>
+  using Plain = std::conditional_t<signless, unsigned_t<sizeof(T)>, T>;
+
+  using In = Plain<typename S::In>;
+  using Out = Plain<typename S::Out>;
+  using Seed = Plain<GivenSeed>;
+  using Total = Plain<GivenTotal>;
+  using Acc =
+      std::conditional_t<checks, exact_t<In, Out, typename S::Init>, Plain<typename S::Working>>;
+};
+
+template <Role role, class... Args>
+std::optional<Operand> describe_option([[maybe_unused]] const char* name,
+                                       [[maybe_unused]] const Args&... args) {
+  if constexpr (Kokkos::is_view_v<option_value_t<pick_t<role, 0, Args...>>>) {
+    return describe(name, pick<role>(args...).value);
+  } else {
+    return std::nullopt;
+  }
+}
+
+template <class S, class... Args>
+Request make_request(const Operand& in, const Operand& out, const Args&... args) {
+  return {.in = in,
+          .out = out,
+          .init = describe_option<Role::init>("init", args...),
+          .total = describe_option<Role::total>("total", args...),
+          .segments = describe_option<Role::segments>("segments", args...),
+          .keys = describe_option<Role::keys>("keys", args...),
+          .axis = value_or<Role::axis>(-1, args...),
+          .reverse = value_or<Role::reverse>(false, args...),
+          .scalar_total = S::total_scalar,
+          .offsets = S::form == Form::offsets,
+          .one_view = S::template count<Role::view> == 1};
+}
+
+template <class T, class View>
+Array<T> as_array(const View& view, const Layout& layout) {
+  return {reinterpret_cast<T*>(view.data()), layout};
+}
+
+template <class S, class Memory, class... Args>
+auto make_source(const Memory& memory, [[maybe_unused]] const Arrangement& arrangement,
+                 [[maybe_unused]] const Args&... args) {
+  using Acc = typename Types<S>::Acc;
+  using Seed = typename Types<S>::Seed;
+  using Op = typename S::Op;
+  Source<Acc, Memory, Seed> source{memory, S::template has<Role::init> || S::needs_seed};
+  if constexpr (S::init_view) {
+    source.seeds = as_array<const Seed>(pick<Role::init>(args...).value, arrangement.init);
+  } else if constexpr (S::template has<Role::init>) {
+    source.common_seed = convert<Acc>(pick<Role::init>(args...).value);
+  } else if constexpr (S::needs_seed) {
+    source.common_seed = identity<Op, Acc>();
+  } else if constexpr (Tame<Op, Acc>) {
+    source.common_seed = neutral<Op, Acc>();
+  }
+  return source;
+}
+
+// A scalar total is filled in later, once there is a Workspace.
+template <class S, class Memory, class... Args>
+auto make_sink(const Memory& memory, bool exclusive,
+               [[maybe_unused]] const Arrangement& arrangement,
+               [[maybe_unused]] const Args&... args) {
+  using Total = typename Types<S>::Total;
+  Sink<typename Types<S>::Acc, Memory, Total> sink{memory, exclusive};
+  if constexpr (S::total_view) {
+    sink.totals = as_array<Total>(pick<Role::total>(args...).value, arrangement.total);
+  }
+  return sink;
+}
+
+template <class Source, class Sink, class Op>
+Problem<Source, Sink, Op> make_problem(const Shape& shape, const Source& source, const Sink& sink,
+                                       Op op) {
+  return {shape, source, sink, op};
+}
+
+}  // namespace ksscan::impl

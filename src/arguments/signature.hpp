@@ -1,0 +1,175 @@
+// The types of a call, worked out from its arguments. Everything here can be named for any
+// arguments; what cannot be worked out is Absent, and faults.hpp says why.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <type_traits>
+
+#include "../problem/algebra.hpp"
+#include "../problem/problem.hpp"
+#include "roles.hpp"
+
+namespace ksscan::impl {
+
+enum class Form : unsigned char {
+  inclusive,
+  exclusive,
+  offsets,
+  transform_inclusive,
+  transform_exclusive,
+  select,
+};
+
+template <class T>
+inline constexpr std::type_identity<T> as_type{};
+
+template <class Load>
+constexpr auto loaded_type() {
+  if constexpr (std::is_invocable_v<const Load&, Index>) {
+    return as_type<std::remove_cvref_t<std::invoke_result_t<const Load&, Index>>>;
+  } else {
+    return as_type<Absent>;
+  }
+}
+
+template <class Op, class In, class Out, class Total, class Chosen>
+constexpr auto accumulator_type() {
+  if constexpr (!OneOf<Chosen, Absent>) {
+    return as_type<stored_t<Chosen>>;
+  } else if constexpr (!requires { typename common_t<In, Out>; }) {
+    return as_type<Absent>;
+  } else if constexpr (std::is_invocable_v<const Op&, const common_t<In, Out>&,
+                                           const common_t<In, Out>&>) {
+    return as_type<accumulator_t<Op, common_t<In, Out>, Total>>;
+  } else {
+    return as_type<common_t<In, Out>>;
+  }
+}
+
+// A braced argument suits only a parameter whose type is named, and only if it does not narrow. So
+// this instantiates no generic lambda.
+template <class Store, class T>
+concept TakesAllOf = requires(const Store& store, Index i, T value) { store(i, {value}); };
+
+template <class Store, class T, class... Narrower>
+constexpr auto widest_taken() {
+  if constexpr (TakesAllOf<Store, T>) return as_type<T>;
+  else if constexpr (sizeof...(Narrower) > 0) return widest_taken<Store, Narrower...>();
+  else return as_type<Absent>;
+}
+
+// A number with the range of the value parameter of `store`, if that is a named type of number.
+template <class Store>
+using parameter_t =
+    typename decltype(widest_taken<Store, float, UInt128, Int128, std::uint64_t, std::int64_t,
+                                   unsigned, int, std::uint16_t, std::int16_t, std::uint8_t,
+                                   std::int8_t>())::type;
+
+// The first of the widest integers among these. A real one counts as a 64-bit integer.
+template <class Best, class... Others>
+struct Widest {
+  using type = Best;
+};
+template <class Best, class Next, class... Others>
+struct Widest<Best, Next, Others...> {
+  using Counted = std::conditional_t<Real<Next>, std::int64_t, Next>;
+  static constexpr bool wider = Integer<Counted> && sizeof(Counted) > sizeof(Best);
+  using type = typename Widest<std::conditional_t<wider, Counted, Best>, Others...>::type;
+};
+
+template <class Store, class T, bool asked = true>
+concept Stores = asked && std::is_invocable_v<const Store&, Index, const T&>;
+
+// The `store` of a scan in registers, whose accumulator follows from its values alone.
+struct Discards {
+  template <class T>
+  void operator()(Index, const T&) const;
+};
+
+template <class Instance, class Output>
+constexpr auto instance_type() {
+  if constexpr (!OneOf<Instance, Absent>) return as_type<Instance>;
+  else if constexpr (Kokkos::is_view_v<Output>) return as_type<typename Output::execution_space>;
+  else return as_type<Kokkos::DefaultExecutionSpace>;
+}
+
+// Calls with a fixed operator pass it as one more argument, so the operator is always the last
+// argument that is no instance, View or option.
+template <class Owner, Form call_form, class... Args>
+struct OwnedSignature {
+  static constexpr Form form = call_form;
+  static constexpr bool transform =
+      form == Form::transform_inclusive || form == Form::transform_exclusive;
+  static constexpr bool select = form == Form::select;
+  // One line of n elements, with no input View.
+  static constexpr bool indexed = transform || select;
+  // Whether a line starts at the identity when there is no `init`.
+  static constexpr bool needs_seed = form != Form::inclusive && form != Form::transform_inclusive;
+
+  // Reversed offsets are inclusive, so that each still goes in the slot of its count.
+  KOKKOS_FUNCTION static constexpr bool exclusive(bool reverse) {
+    return form == Form::offsets ? !reverse : needs_seed;
+  }
+
+  template <Role role>
+  static constexpr int count = count_of<role, Args...>;
+  template <Role role>
+  static constexpr bool has = count<role> > 0;
+  template <Role role, int n = 0>
+  using Argument = pick_t<role, n, Args...>;
+  template <Role role>
+  using Option = option_value_t<Argument<role>>;
+
+  static constexpr bool segmented = has<Role::segments> || has<Role::keys>;
+  static constexpr bool init_view = Kokkos::is_view_v<Option<Role::init>>;
+  static constexpr bool total_view = Kokkos::is_view_v<Option<Role::total>>;
+  static constexpr bool total_scalar = has<Role::total> && !total_view;
+
+  using Input = Argument<Role::view>;
+  using Output = Argument<Role::view, (count<Role::view> > 1 ? 1 : 0)>;
+  using Exec = typename decltype(instance_type<Argument<Role::instance>, Output>())::type;
+  using Op = Argument<Role::other, (transform ? 3 : select ? 2 : 0)>;
+  using Loaded =
+      typename decltype(loaded_type<
+                        std::conditional_t<indexed, Argument<Role::other, 1>, Absent>>())::type;
+
+  using In = stored_t<
+      std::conditional_t<select, Index, std::conditional_t<transform, Loaded, element_t<Input>>>>;
+  using Init = stored_t<element_t<Option<Role::init>>>;
+  using Total = stored_t<element_t<Option<Role::total>>>;
+  using Store = std::conditional_t<transform, Argument<Role::other, 2>, Absent>;
+  using Chosen = typename Argument<Role::accumulate_in>::type;
+
+  // The accumulator that input, output and total call for.
+  using Least =
+      typename decltype(accumulator_type<Op, In, std::conditional_t<indexed, In, element_t<Output>>,
+                                         Total, Chosen>())::type;
+
+  // An integer sum or product in a transform has no output View to take its width from.
+  static constexpr bool widens =
+      transform && OneOf<Op, Plus, Multiplies> && Integer<Least> && !OneOf<Store, Discards>;
+  using Parameter = parameter_t<std::conditional_t<widens, Store, Absent>>;
+  using Widened = typename Widest<std::conditional_t<(sizeof(In) < sizeof(int)), int, In>,
+                                  Parameter, Total, Init>::type;
+
+  using Acc =
+      std::conditional_t<select, Index,
+                         std::conditional_t<widens && OneOf<Chosen, Absent>, Widened, Least>>;
+
+  // What `store` is given. A float does not convert to std::float16_t by itself.
+  using Stored = std::conditional_t<
+      Integer<Parameter>, Parameter,
+      std::conditional_t<Narrow<In> && !Stores<Store, Acc, Narrow<In>>, Loaded, Acc>>;
+  using Out = std::conditional_t<transform, Stored, stored_t<element_t<Output>>>;
+
+  // The type that a parallel scan works in.
+  using Working = std::conditional_t<has<Role::sequential>, Acc, working_t<Op, Acc>>;
+
+  static constexpr bool integer_sum = OneOf<Op, Plus> && Integer<Acc> && Integer<Out>;
+};
+
+template <Form form, class... Args>
+using Signature = OwnedSignature<ThisFile, form, Args...>;
+
+}  // namespace ksscan::impl

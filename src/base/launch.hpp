@@ -1,0 +1,28 @@
+// Launches of plain Kokkos kernels.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include "sizes.hpp"
+
+namespace ksscan::impl {
+
+// Without the hint, a functor that holds a Problem goes through a GPU's constant memory, and its
+// launch waits for the last kernel that did.
+template <class Policy, class Functor>
+void launch_light(const char* label, const Policy& policy, const Functor& functor) {
+  namespace hints = Kokkos::Experimental;
+  Kokkos::parallel_for(label, hints::require(policy, hints::WorkItemProperty::HintLightWeight),
+                       functor);
+}
+
+template <class Exec, class Functor>
+void for_each_index(const char* label, const Exec& exec, Index count, const Functor& functor) {
+  using Policy = Kokkos::RangePolicy<typename Exec::execution_space, Kokkos::IndexType<Index>>;
+  constexpr Index most = (Index{1} << 31) - (1 << 20);  // HIP and SYCL count threads in 32 bits
+  for (Index begin = 0; begin < count; begin += most) {
+    launch_light(label, Policy(exec, begin, Kokkos::min(begin + most, count)), functor);
+  }
+}
+
+}  // namespace ksscan::impl

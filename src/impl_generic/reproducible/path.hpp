@@ -1,0 +1,86 @@
+// `reproducible` sums on every back end, for any layout, source, sink and segments.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include "../../problem/bracketing.hpp"
+#include "../../problem/path_plan.hpp"
+#include "pieces.hpp"
+
+namespace ksscan::impl {
+
+template <class Exec>
+struct GenericReproduciblePath {
+  static constexpr const char* name = "generic";
+
+  Exec exec;
+  const char* label;
+
+  template <class P>
+  Route plan(const P& problem) const {
+    const auto tree = tree_of(problem, {});
+    if (tree.chunks.count == 1) return {name, "fixed bracketing, a thread per line", 1};
+    const int finding_starts = tree.starts.count > 0 ? 1 + tree.starts.levels() : 0;
+    return {name, "fixed bracketing, plain passes", finding_starts + 2 + tree.totals.levels(),
+            totals_offset(tree.starts) + tree.totals.bytes()};
+  }
+
+  template <class P>
+  void run(const P& problem, Scratch scratch) const {
+    const plain::Segments<P> segments(problem);
+    const auto tree = tree_of(problem, scratch);
+    const auto visit = [&](plain::Pass pass) {
+      for_each_index(label, exec, tree.totals.lines * tree.chunks.visited_in(pass),
+                     plain::VisitPieces<P>{segments, tree, pass});
+    };
+
+    if constexpr (plain::Segments<P>::many) {
+      for_each_index(label, exec, tree.starts.count,
+                     plain::FindLastHead<>{segments.heads, tree.chunks.length, tree.starts});
+      plain::fold_levels(label, exec, tree.starts);
+    }
+    visit(plain::Pass::total);
+    for (Index span = 1; tree.totals.count / span > 1; span *= bracketing::radix) {
+      for_each_index(label, exec, tree.totals.lines * tree.totals.count,
+                     plain::FoldPieces<typename plain::VisitPieces<P>::T>{tree, span});
+    }
+    visit(plain::Pass::scan);
+  }
+
+ private:
+  static std::size_t totals_offset(const plain::Starts& starts) {
+    return round_up(starts.bytes(), alignof(std::max_align_t));
+  }
+
+  // The largest pieces that occupy every thread, unless their totals would take 1% of the input.
+  template <class P>
+  auto tree_of(const P& problem, Scratch scratch) const {
+    using T = typename plain::VisitPieces<P>::T;
+    constexpr bool segmented = plain::Segments<P>::many;
+    constexpr Index slot_bytes = sizeof(T) + (segmented ? sizeof(Index) : 0);
+    constexpr Index shortest = 128 * divide_up<Index>(slot_bytes, sizeof(typename P::In));
+    const Shape& shape = problem.shape;
+    const Index workers = exec.concurrency();
+    const auto too_short = [&](Index length) {
+      const Index longer = shape.lines * divide_up(shape.length, length * bracketing::radix);
+      return length < shortest || shape.lines >= workers ||
+             longer >= plain::chunks_per_worker * workers;
+    };
+
+    int level = 1;
+    Index length = bracketing::piece<1>;
+    for (; length < shape.length && too_short(length); length *= bracketing::radix) ++level;
+
+    const plain::Chunks chunks{length, divide_up(shape.length, length)};
+    const plain::Starts starts{
+        reinterpret_cast<Index*>(scratch.data), 1, segmented ? chunks.count - 1 : 0, 32, {}};
+    std::byte* const totals = scratch.data ? scratch.data + totals_offset(starts) : nullptr;
+    return plain::PieceTotals<T>{
+        level,
+        chunks,
+        {reinterpret_cast<T*>(totals), shape.lines, chunks.count - 1, bracketing::radix, {}},
+        starts};
+  }
+};
+
+}  // namespace ksscan::impl

@@ -1,0 +1,204 @@
+// The kernels of `reproducible` sums. A line is cut into chunks as long as one of the bracketing's
+// pieces. Pieces count from the start of their segment, so they need not line up with chunks: each
+// belongs to the chunk that it starts in, and only the last piece of a chunk can be a whole one.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+#include "../../problem/level_carries.hpp"
+#include "../../problem/segmented.hpp"
+#include "../chunks.hpp"
+
+namespace ksscan::impl::plain {
+
+// A problem's lines, each as one segment. A cut is where a segment starts or the line ends.
+template <class P>
+struct Segments {
+  static constexpr bool many = false;
+
+  P problem;
+
+  explicit Segments(const P& whole) : problem(whole) {}
+
+  KOKKOS_INLINE_FUNCTION Index id(Index line, Index /*start*/) const { return line; }
+  KOKKOS_INLINE_FUNCTION bool cut_at(Index i) const { return i == problem.shape.length; }
+  KOKKOS_INLINE_FUNCTION Index next_cut(Index /*after*/, Index limit) const {
+    return Kokkos::min(limit, problem.shape.length);
+  }
+};
+
+template <class Inner, class Search>
+struct Segments<SegmentedProblem<Inner, Search>> {
+  static constexpr bool many = true;
+
+  Inner problem;
+  HeadMask heads;
+  Search search;
+
+  explicit Segments(const SegmentedProblem<Inner, Search>& whole)
+      : problem(whole.source.inner), heads(whole.source.heads), search(whole.source.segment_of) {}
+
+  KOKKOS_INLINE_FUNCTION Index id(Index /*line*/, [[maybe_unused]] Index start) const {
+    if constexpr (OneOf<Search, NoSearch>) return 0;
+    else return search(start);
+  }
+  KOKKOS_INLINE_FUNCTION bool cut_at(Index i) const { return heads[i]; }
+  KOKKOS_INLINE_FUNCTION Index next_cut(Index after, Index limit) const {
+    for (Index i = after + 1; i < limit; i = (i | 31) + 1) {
+      const std::uint32_t bits = heads.words[i / 32] >> (i % 32);
+      if (bits != 0) return Kokkos::min(limit, i + Kokkos::Experimental::countr_zero_builtin(bits));
+    }
+    return limit;
+  }
+};
+
+// Once scanned, these say where the segment that runs into each chunk starts.
+using Starts = Totals<Maximum, Index>;
+
+template <class Owner = ThisFile>
+struct FindLastHead {
+  HeadMask heads;
+  Index chunk_length;
+  Starts starts;
+
+  KOKKOS_FUNCTION void operator()(Index chunk) const {
+    const Index first = chunk * chunk_length / 32;
+    Index word = first + chunk_length / 32 - 1;
+    while (word > first && heads.words[word] == 0) --word;
+    const std::uint32_t bits = heads.words[word];
+    starts.at(0, chunk) =
+        bits == 0 ? 0 : word * 32 + 31 - Kokkos::Experimental::countl_zero_builtin(bits);
+  }
+};
+
+// The total of each chunk's last piece. The slots of one segment form a tree of their own.
+template <class T, class Owner = ThisFile>
+struct PieceTotals {
+  int level;  // of the pieces
+  Chunks chunks;
+  Totals<Plus, T> totals;
+  Starts starts;  // empty without segments
+
+  KOKKOS_INLINE_FUNCTION Index start_before(Index chunk) const {
+    return chunk == 0 || starts.count == 0 ? 0 : starts.before(0, chunk);
+  }
+
+  // The first element in a chunk at which a piece of the segment from `start` would begin.
+  KOKKOS_INLINE_FUNCTION Index piece_in(Index chunk, Index start) const {
+    return chunk * chunks.length + start % chunks.length;
+  }
+
+  KOKKOS_INLINE_FUNCTION bracketing::Odometer<T> odometer(Index line, Index start,
+                                                          Index begin) const {
+    bracketing::Odometer<T> result;
+    const Index first = start / chunks.length;
+    Index span = 1;
+    int k = level;
+    for (Index n = (begin - start) / chunks.length; n > 0; n /= bracketing::radix) {
+      if (n % bracketing::radix > 0) result.offset(k) = totals.at(line, first + n * span - 1);
+      span *= bracketing::radix;
+      ++k;
+    }
+    return result;
+  }
+};
+
+// Called for every slot. The first of a group, on the level of `span`, scans the group.
+template <class T, class Owner = ThisFile>
+struct FoldPieces {
+  PieceTotals<T> tree;
+  Index span;
+
+  KOKKOS_FUNCTION void operator()(Index work) const {
+    const Index line = work % tree.totals.lines;
+    const Index first = work / tree.totals.lines;
+    const Index start = tree.start_before(first + 1);
+    const Index group = span * bracketing::radix;
+    if ((first - start / tree.chunks.length) % group != span - 1) return;
+
+    const Index end = Kokkos::min(first + group, tree.totals.count);
+    T fold = tree.totals.at(line, first);
+    for (Index slot = first + span; slot < end && tree.start_before(slot + 1) == start;
+         slot += span) {
+      fold = Plus{}(fold, tree.totals.at(line, slot));
+      tree.totals.at(line, slot) = fold;
+    }
+  }
+};
+
+template <class P>
+struct VisitPieces {
+  using Plain = decltype(Segments<P>::problem);
+  using T = typename Plain::Acc;
+
+  Segments<P> segments;
+  PieceTotals<T> tree;
+  Pass pass;
+
+  KOKKOS_FUNCTION void operator()(Index work) const {
+    const Index line = work % tree.totals.lines;
+    const Index chunk = work / tree.totals.lines;
+    const Index chunk_begin = chunk * tree.chunks.length;
+    const Index chunk_end =
+        Kokkos::min(chunk_begin + tree.chunks.length, segments.problem.shape.length);
+
+    Index start = tree.start_before(pass == Pass::total ? chunk + 1 : chunk);
+    Index i = tree.piece_in(chunk, start);
+    if (pass == Pass::scan) i = segments.next_cut(chunk_begin - 1, i);
+    while (i < chunk_end) {
+      if (segments.cut_at(i)) start = i;
+      auto odometer = tree.odometer(line, pass == Pass::total ? i : start, i);
+      i = visit(line, start, i, odometer);
+      if (pass == Pass::total)
+        tree.totals.at(line, chunk) = odometer.last(bracketing::nothing<T>());
+    }
+  }
+
+  // Keeps the compiler from fusing a multiplication in the user's `load` with our addition.
+  KOKKOS_FORCEINLINE_FUNCTION static T rounded(T x) {
+    if constexpr (std::is_floating_point_v<T> && !Addressable<decltype(Plain::source.memory)>) {
+      const volatile T stored = x;
+      return stored;
+    } else {
+      return x;
+    }
+  }
+
+  // Returns the end of the piece.
+  KOKKOS_INLINE_FUNCTION Index visit(Index line, Index start, Index begin,
+                                     bracketing::Odometer<T>& odometer) const {
+    using bracketing::leaf;
+    const Plain& problem = segments.problem;
+    const Line<Plain> elements(problem, line);
+    const Index end = segments.next_cut(begin, begin + tree.chunks.length);
+    const Index id = segments.id(line, start);
+    const T seed = problem.seed(id);
+
+    T last = odometer.last(seed);
+    for (Index i = begin; i < end; i += leaf) {
+      const auto count = static_cast<int>(Kokkos::min(end - i, Index{leaf}));
+      T x[leaf];
+      for (int j = 0; j < leaf; ++j)
+        x[j] = j < count ? rounded(elements.read(i + j)) : bracketing::nothing<T>();
+      bracketing::scan_leaf(x);
+      const T total = x[leaf - 1];
+      if (pass == Pass::scan) {
+        odometer.add_to(x, seed);
+        for (int j = 0; j < leaf; ++j) {
+          if (j < count) elements.write(i + j, last, x[j]);
+          last = x[j];
+        }
+      }
+      odometer.advance(0, (i - begin) / leaf, total);
+    }
+    if (pass == Pass::scan && segments.cut_at(end) && problem.sink.wants_total()) {
+      problem.finish(id, last);
+    }
+    return end;
+  }
+};
+
+}  // namespace ksscan::impl::plain

@@ -1,0 +1,113 @@
+// The one kernel, and its launch.
+//
+// A block starts a tile (loads it and posts its total) before it finishes the one that it started
+// last (scans and stores it). By then the totals that it needs have had a round to arrive, so it
+// seldom waits, and yet reads the input only once. Where a block has a chain to itself, there is
+// nothing to wait for at all.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstddef>
+
+#include "../problem/path_plan.hpp"
+#include "../problem/problem.hpp"
+#include "shuffle.hpp"
+#include "tile_counter.hpp"
+#include "tiling.hpp"
+#include "vendor.hpp"
+
+namespace ksscan::impl::gpu {
+
+// The largest Problem that fits among a kernel's arguments, beside its tiling.
+inline constexpr std::size_t max_problem_bytes = vendor::max_argument_bytes - 512;
+
+// Does what Kokkos does before it launches a kernel. Operators and transforms may use its atomics,
+// which the library's own kernels do not: they must also run without an initialised Kokkos.
+template <class P>
+static void begin_launch(int device, vendor::Stream stream) {
+  vendor::use_device(device);
+  if constexpr (OneOf<typename P::Owner, ThisFile>) vendor::prepare_atomics(stream);
+}
+
+// `Work` has a Tiling `tiling`, Tickets `tickets`, the constants used below, and these steps:
+//   job        one thread works out where a tile is
+//   fetch      starts to load it into a buffer
+//   start      totals it, and returns what `finish` needs
+//   finish     waits for the earlier tiles, calls `waited()`, and scans and stores it
+template <class Work>
+static __global__ __launch_bounds__(Work::threads, Work::min_blocks) void scan_tiles(
+    KSSCAN_IMPL_KERNEL_ARGUMENT Work work) {
+  extern __shared__ __attribute__((aligned(64))) std::byte ksscan_shared[];
+  __shared__ Raw<typename Work::Job, 3> jobs;  // held, fresh and next, in rotation
+  const auto buffer = [&](int which) {
+    return ksscan_shared + Work::spare_bytes + which * Work::buffer_bytes;
+  };
+  const bool leader = thread_index() == 0;
+  const int tiles = work.tiling.tiles;
+  const int lag = work.tiling.shared ? 1 : 0;
+
+  vendor::await_earlier_work();
+  int next = leader ? work.tickets.first() : 0;
+  auto pending = blank<typename Work::Pending>();
+  for (int turn = 0;; ++turn) {
+    if (leader) jobs[turn % 3] = vendor::reread(work).job(next);
+    __syncthreads();
+    const auto& fresh = jobs[turn % 3];
+    const bool more = fresh.number < tiles;
+
+    auto due = pending;
+    if (more) {
+      vendor::reread(work).fetch(fresh, buffer(turn & lag));
+      vendor::await_staged();
+      __syncthreads();
+      pending = vendor::reread(work).start(fresh, pending, buffer(turn & lag));
+      if (!lag) due = pending;
+    }
+    // Others wait for a tile from the moment it is drawn, so the draw comes after this turn's
+    // waits. Before them, it costs a sixth of the speed.
+    const auto draw = [&] {
+      if (leader && more) next = work.tickets.after(fresh.number);
+    };
+    if (lag ? turn > 0 : more) {
+      vendor::reread(work).finish(jobs[(turn - lag) % 3], due, buffer((turn - lag) & lag),
+                                  ksscan_shared, draw);
+    } else {
+      draw();
+    }
+    if (!more || (!lag && fresh.number + static_cast<int>(gridDim.x) >= tiles)) return;
+  }
+}
+
+// Static, as is the kernel: each shared library has a kernel of its own, and needs its own facts.
+template <class Work>
+static void launch(Work work, int device, vendor::Stream stream, const Scratch& scratch) {
+  const auto* const kernel = reinterpret_cast<const void*>(scan_tiles<Work>);
+  const int one_buffer = Work::spare_bytes + Work::buffer_bytes;
+  const int two_buffers = one_buffer + Work::buffer_bytes;
+  static_assert(sizeof(Work) <= vendor::max_argument_bytes);
+  begin_launch<decltype(work.problem)>(device, stream);
+
+  struct Facts {
+    std::atomic<int> resident;
+    std::atomic<bool> early;
+  };
+  static std::array<Facts, 64> facts_on;
+  auto& [resident, early] = facts_on.at(static_cast<std::size_t>(device));
+  if (resident == 0) {
+    early = vendor::starts_early(kernel);
+    resident = std::max(vendor::prepare(kernel, device, Work::threads, two_buffers), 1);
+  }
+
+  const Tiling& tiling = work.tiling;
+  const int most = tiling.shared ? resident.load() : tiling.abreast.value();
+  const int blocks = std::min(tiling.tiles, most);
+  work.tickets = Tickets(tiling.shared ? scratch.data : nullptr, tiling.tiles, blocks);
+  // Later rounds count on this one, whether or not it uses the board itself.
+  if (scratch.round == 1 && scratch.bytes > 0) vendor::clear(scratch.data, scratch.bytes, stream);
+  vendor::launch(kernel, static_cast<unsigned>(blocks), Work::threads,
+                 tiling.shared ? two_buffers : one_buffer, early, stream, &work);
+}
+
+}  // namespace ksscan::impl::gpu

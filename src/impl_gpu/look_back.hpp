@@ -1,0 +1,121 @@
+// Passes totals along a chain whose tiles go to different blocks.
+#pragma once
+
+#include "block_scan.hpp"
+#include "tile_state.hpp"
+#include "tiling.hpp"
+
+namespace ksscan::impl::gpu {
+
+template <int threads, int max_width, class T, class Op>
+class Chain {
+ public:
+  __device__ __forceinline__ Chain(const Board<T>& board, const Op& op, const Tiling& tiling,
+                                   const Tile& tile)
+      : board_(board), op_(op), width_(tiling.width), tile_(tile) {}
+
+  // Posts the tile's totals, which the first threads bring. The last child of a node posts that
+  // node too.
+  __device__ __forceinline__ void publish(const T& total) const {
+    if (wave() != 0) return;
+    if (lane() < tile_.columns) board_.post(tile_.chain, 0, tile_.part, lane(), total);
+#pragma unroll 1
+    for (int level = 0; board_.digit(tile_.part, level) == board_.radix() - 1; ++level) {
+      fold(level, board_.radix(), [&](int column, const T& value) {
+        board_.post(tile_.chain, level + 1, board_.node(tile_.part, level + 1), column, value);
+      });
+    }
+  }
+
+  // Each wave folds the earlier siblings on its share of the levels.
+  __device__ __forceinline__ void look_back() const {
+    const int share = levels_per_wave();
+    bool first = true;
+#pragma unroll 1
+    for (int level = Kokkos::min((wave() + 1) * share, board_.levels());
+         level-- > wave() * share;) {
+      const int count = board_.digit(tile_.part, level);
+      if (count == 0) continue;
+      fold(level, count, [&](int column, const T& value) {
+        T& slot = partial(wave(), column);
+        slot = first ? value : combine(op_, slot, value);
+      });
+      first = false;
+    }
+  }
+
+  // A bit for each wave that `look_back` gives something to fold.
+  __device__ __forceinline__ unsigned looking_waves() const {
+    const int bits = board_.bits(levels_per_wave());
+    unsigned waves = 0;
+#pragma unroll 1
+    for (unsigned rest = tile_.part, wave = 1; rest != 0; rest >>= bits, wave *= 2) {
+      if (rest % (1U << bits) != 0) waves |= wave;
+    }
+    return waves;
+  }
+
+  // The total of all earlier parts, a barrier after `look_back`. `waves` is not 0.
+  __device__ __forceinline__ T carry(unsigned waves, int column) const {
+    const auto next = [&]() -> const T& {
+      const int lowest = __ffs(static_cast<int>(waves)) - 1;
+      waves &= waves - 1;
+      return partial(lowest, column);
+    };
+    T value = next();
+#pragma unroll 1
+    while (waves != 0) value = combine(op_, next(), value);
+    return value;
+  }
+
+ private:
+  static constexpr int batch = sizeof(T) <= 8 ? 4 : 1;  // nodes that a lane asks for at once
+
+  __device__ __forceinline__ static int lane() { return thread_index() % vendor::wave_size(); }
+  __device__ __forceinline__ static int wave() { return thread_index() / vendor::wave_size(); }
+
+  __device__ __forceinline__ int levels_per_wave() const {
+    return divide_up(board_.levels(), threads / vendor::wave_size());
+  }
+
+  __device__ __forceinline__ static T& partial(int wave, int column) {
+    __shared__ Raw<T, threads / 32 * max_width> storage;
+    return storage[wave * max_width + column];
+  }
+
+  // The wave folds the first `count` siblings of the tile's node. Its first lanes, one for each
+  // column, call done(column, total).
+  template <class Done>
+  __device__ __forceinline__ void fold(int level, int count, const Done& done) const {
+    const int column = width_.remainder(lane());
+    const int share = board_.lane_share();
+    const int first = width_.quotient(lane()) * share;
+    const int end = column < tile_.columns ? Kokkos::min(first + share, count) : 0;
+    const int eldest = board_.node(tile_.part, level) - board_.digit(tile_.part, level);
+    const Word* const siblings = board_.address(tile_.chain, level, eldest, column);
+
+    T value = blank<T>();
+#pragma unroll 1
+    for (int k = first; k < end; k += batch) {
+      Raw<T, batch> nodes;
+      board_.await(siblings, k, end, nodes);
+#pragma unroll
+      for (int j = 0; j < batch; ++j) {
+        if (k + j < end) value = k + j == first ? nodes[j] : combine(op_, value, nodes[j]);
+      }
+    }
+#pragma unroll 1
+    for (int reach = 1; reach * share < count; reach *= 2) {
+      const T later = shuffle_down(value, reach * width_.value());
+      if (first < end && first + reach * share < count) value = combine(op_, value, later);
+    }
+    if (lane() < tile_.columns) done(lane(), value);
+  }
+
+  const Board<T>& board_;
+  const Op& op_;
+  const Divisor& width_;
+  const Tile& tile_;
+};
+
+}  // namespace ksscan::impl::gpu

@@ -1,0 +1,271 @@
+// What the kernel does with a tile of a `reproducible` sum. A thread takes one or two leaves of the
+// bracketing, and a block a piece of level 2 or several short rows. The board has the levels above.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <climits>
+#include <cstddef>
+
+#include "../../problem/level_carries.hpp"
+#include "../../problem/problem.hpp"
+#include "../staging.hpp"
+#include "../tile_state.hpp"
+#include "../tiling.hpp"
+#include "leaf.hpp"
+
+namespace ksscan::impl::gpu {
+
+template <class Tuning, class P>
+struct BracketedScan {
+  using In = typename P::In;
+  using Acc = typename P::Acc;
+  using Out = typename P::Out;
+
+  static constexpr int leaf = bracketing::leaf;
+  static constexpr int radix = bracketing::radix;
+  static constexpr int radix_bits = std::countr_zero(unsigned{radix});
+  static constexpr int tile_leaves = radix * radix;
+  static constexpr int board_levels = divide_up(31, radix_bits);
+
+  // The bracketing fixes a tile's size. Where two do not fit in shared memory, the one that waits
+  // for its carry does so in registers.
+  static constexpr int leaf_bytes = leaf * static_cast<int>(std::max(sizeof(In), sizeof(Out)));
+  static constexpr bool in_registers = leaf_bytes > Tuning::bytes_per_thread;
+  static constexpr int tile_bytes = round_up(tile_leaves * leaf_bytes + packet_bytes, 64);
+  static constexpr int buffer_bytes = in_registers ? 0 : tile_bytes;
+  static constexpr int spare_bytes = 0;
+  // A small leaf alone is too little work to pay for a thread's share of a turn.
+  static constexpr int own_leaves = 2 * leaf_bytes <= Tuning::bytes_per_thread ? 2 : 1;
+  static constexpr int threads = tile_leaves / own_leaves;
+  static constexpr int min_blocks = in_registers ? 2 : Tuning::min_blocks * own_leaves;
+
+  struct Job {
+    int number;
+    int offset_levels;   // of the board that come before the tile
+    int closing_levels;  // on which it is the last child
+    Tile tile;
+    Site in;
+    Site out;
+  };
+
+  struct Pending {
+    Acc offsets[own_leaves][2];  // of each leaf, and of the piece of level 1 around it
+    Kokkos::Array<Acc, in_registers ? leaf : 1> sums;
+  };
+
+  P problem;
+  Tiling tiling;
+  Divisor strip_leaves;
+  Footing input;
+  Footing output;
+  Board<Acc> board;
+  Tickets tickets;
+
+  // Each row starts a leaf of its own.
+  static Tiling tiling_of(const P& problem) {
+    Shape padded = problem.shape;
+    padded.length = round_up<Index>(padded.length, leaf);
+    const Capacity capacity{.threads = tile_leaves,
+                            .row_items = leaf,
+                            .word_items = leaf,
+                            .column_items = leaf,
+                            .solo_chains = INT_MAX,  // carries always go through the board
+                            .solo_width = 1,
+                            .shared_width = 1,
+                            .packet_items = 1,
+                            .max_blocks = max_blocks<Tuning>};
+    Tiling tiling = make_tiling(padded, problem.sink.memory.layout, capacity);
+    tiling.length = problem.shape.length;
+    if (!tiling.split()) tiling.span = Divisor(tiling.length);
+    return tiling;
+  }
+
+  static std::size_t scratch_bytes(const Tiling& tiling) {
+    return Board<Acc>::bytes(tiling, radix_bits);
+  }
+
+  static BracketedScan make(const P& problem, const Scratch& scratch) {
+    const Tiling tiling = tiling_of(problem);
+    return {problem,
+            tiling,
+            Divisor(divide_up(tiling.span.value(), leaf)),
+            make_footing(problem.shape, tiling, threads, problem.source.memory),
+            make_footing(problem.shape, tiling, threads, problem.sink.memory),
+            {scratch, tiling, radix_bits},
+            {}};
+  }
+
+  __device__ __forceinline__ Job job(int number) const {
+    if (number >= tiling.tiles) return {number, 0, 0, {}, {}, {}};
+    const Tile tile = tiling.tile(number);
+    if (tile.chain >= tiling.chains) return {tiling.tiles, 0, 0, {}, {}, {}};
+    return {number,
+            divide_up(32 - __clz(tile.part), radix_bits),
+            (static_cast<int>(__ffs(~tile.part)) - 1) / radix_bits,
+            tile,
+            site_of(problem.shape, tiling, tile, problem.source.memory, input),
+            site_of(problem.shape, tiling, tile, problem.sink.memory, output)};
+  }
+
+  __device__ __forceinline__ void fetch(const Job& job, std::byte* given) const {
+    Staging<threads, own_leaves * leaf, decltype(problem.source.memory)>(
+        tiling, job.tile, problem.source.memory, input, job.in)
+        .load(buffer(given));
+  }
+
+  __device__ __forceinline__ Pending start(const Job& job, const Pending& /*previous*/,
+                                           std::byte* given) const {
+    __shared__ Acc leaves[tile_leaves];
+    __shared__ Acc pieces[radix];
+    Pending pending{};
+    Acc totals[own_leaves];
+    for_each_leaf(job, [&](int k, const Leaf& own) {
+      const LeafOf<Acc> sums = scan_leaf<in_registers>(job, own, buffer(given));
+      if constexpr (in_registers) pending.sums = sums;
+      totals[k] = leaves[place(k)] = sums[leaf - 1];
+    });
+    __syncthreads();
+    for_each_leaf(job, [&](int k, const Leaf& own) {
+      const int digit = own.number() % radix;
+      pending.offsets[k][0] = fold(leaves + place(k) - digit, digit);
+      totals[k] = pending.offsets[k][0] + totals[k];
+      if (digit == radix - 1) pieces[place(k) / radix] = totals[k];
+    });
+    __syncthreads();
+    for_each_leaf(job, [&](int k, const Leaf& own) {
+      const int first_piece = divide_up(place(k) - own.number(), radix);
+      pending.offsets[k][1] = fold(pieces + first_piece, own.number() / radix);
+    });
+
+    if (job.tile.part + 1 < tiling.parts.value()) {
+      publish(job, pending.offsets[own_leaves - 1][1] + totals[own_leaves - 1]);
+    }
+    return pending;
+  }
+
+  template <class Waited>
+  __device__ __forceinline__ void finish(const Job& job, const Pending& pending, std::byte* given,
+                                         std::byte* /*spare*/, const Waited& waited) const {
+    const Tile& tile = job.tile;
+    const int levels = job.offset_levels;
+    const Acc* const offsets = levels > 0 ? await_offsets(tile, levels) : nullptr;
+    waited();
+
+    LeafOf<Out> outputs[own_leaves];
+    for_each_leaf(job, [&](int k, const Leaf& own) {
+      const Index line = tile.line + own.strip();
+      LeafOf<Acc> sums;
+      if constexpr (in_registers) sums = pending.sums;
+      else sums = scan_leaf<true>(job, own, given);
+      Acc before = bracketing::nothing<Acc>();
+      const auto add = [&](Acc offset) {
+        before = offset + before;
+#pragma unroll
+        for (int j = 0; j < leaf; ++j) sums[j] = offset + sums[j];
+      };
+      add(pending.offsets[k][0]);
+      add(pending.offsets[k][1]);
+#pragma unroll 1
+      for (int level = 0; level < levels; ++level) add(offsets[level]);
+      if (problem.source.seeded && own.count() > 0) add(problem.seed(line));
+
+      const Index first = tile.first + own.first();
+      if (problem.sink.wants_total() && own.count() > 0 && tiling.length - first <= leaf) {
+        problem.finish(line, last_of(sums, own.count()));
+      }
+#pragma unroll
+      for (int j = 0; j < leaf; ++j) {
+        outputs[k][j] = problem.sink.encode(before, sums[j], first + j);
+        before = sums[j];
+      }
+    });
+    __syncthreads();  // outputs may cover the inputs of other threads
+    for_each_leaf(
+        job, [&](int k, const Leaf& own) { own.write(buffer(given), job.out.shift, outputs[k]); });
+    __syncthreads();
+    Staging<threads, own_leaves * leaf, decltype(problem.sink.memory)>(
+        tiling, tile, problem.sink.memory, output, job.out)
+        .store(buffer(given), job.out.shift);
+  }
+
+ private:
+  // Of the thread's kth leaf, among those of the tile.
+  __device__ __forceinline__ static int place(int k) { return thread_index() + k * threads; }
+
+  template <class Visit>
+  __device__ __forceinline__ void for_each_leaf(const Job& job, const Visit& visit) const {
+#pragma unroll
+    for (int k = 0; k < own_leaves; ++k) visit(k, Leaf(tiling, job.tile, strip_leaves, place(k)));
+  }
+
+  // sums[count - 1], without the dynamic index that would move them out of registers.
+  __device__ __forceinline__ static Acc last_of(const LeafOf<Acc>& sums, int count) {
+    Acc last = sums[0];
+#pragma unroll
+    for (int j = 1; j < leaf; ++j) last = j < count ? sums[j] : last;
+    return last;
+  }
+
+  __device__ __forceinline__ static std::byte* buffer([[maybe_unused]] std::byte* given) {
+    if constexpr (in_registers) {
+      __shared__ Raw<Packet, tile_bytes / packet_bytes> only;
+      return reinterpret_cast<std::byte*>(only.bytes);
+    } else {
+      return given;
+    }
+  }
+
+  __device__ __forceinline__ static Acc fold(const Acc* totals, int count) {
+    Acc sum = bracketing::nothing<Acc>();
+#pragma unroll
+    for (int k = 0; k < radix - 1; ++k) {
+      if (k < count) sum = sum + totals[k];
+    }
+    return sum;
+  }
+
+  // The total alone needs no order, as the network that gives it is symmetric.
+  template <bool ordered>
+  __device__ __forceinline__ LeafOf<Acc> scan_leaf(const Job& job, const Leaf& own,
+                                                   const std::byte* staged) const {
+    const LeafOf<In> items = own.read<In, ordered>(staged, job.in.shift);
+    LeafOf<Acc> sums;
+#pragma unroll
+    for (int j = 0; j < leaf; ++j) sums[j] = convert<Acc>(items[j]);
+    bracketing::scan_leaf(sums.data());
+    return sums;
+  }
+
+  // The tile's offsets on the lowest levels of the board. They last until the next call.
+  __device__ __forceinline__ const Acc* await_offsets(const Tile& tile, int levels) const {
+    __shared__ Acc siblings[board_levels * radix];
+    __shared__ Acc offsets[board_levels];
+    const int level = thread_index() / radix;
+    const int k = thread_index() % radix;
+    const int digit = level < levels ? board.digit(tile.part, level) : 0;
+    if (k < digit) {
+      const int eldest = board.node(tile.part, level) - digit;
+      Raw<Acc, 1> node;
+      board.await(board.address(tile.chain, level, eldest, 0), k, digit, node);
+      siblings[thread_index()] = node[0];
+    }
+    __syncthreads();
+    if (k == 0 && level < levels) offsets[level] = fold(siblings + thread_index(), digit);
+    __syncthreads();
+    return offsets;
+  }
+
+  // Posts the total of the largest piece that ends with this tile. The last thread has the tile's.
+  __device__ __forceinline__ void publish(const Job& job, Acc total) const {
+    const Tile& tile = job.tile;
+    const int levels = job.closing_levels;
+    const Acc* const offsets = levels > 0 ? await_offsets(tile, levels) : nullptr;
+    if (thread_index() != threads - 1) return;
+#pragma unroll 1
+    for (int level = 0; level < levels; ++level) total = offsets[level] + total;
+    board.post(tile.chain, levels, board.node(tile.part, levels), 0, total);
+  }
+};
+
+}  // namespace ksscan::impl::gpu

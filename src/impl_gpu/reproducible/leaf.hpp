@@ -1,0 +1,138 @@
+// A leaf of the bracketing in a staged tile, which one thread scans.
+//
+// Leaves start a power of two apart, which puts them all in the same banks. So each thread visits
+// the parts of its leaf in an order of its own, and sorts them in registers.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <cstddef>
+
+#include "../../problem/bracketing.hpp"
+#include "../staging.hpp"
+#include "../tiling.hpp"
+
+namespace ksscan::impl::gpu {
+
+template <class T>
+using LeafOf = Kokkos::Array<T, bracketing::leaf>;
+
+class Leaf {
+ public:
+  __device__ __forceinline__ Leaf(const Tiling& tiling, const Tile& tile, const Divisor& per_strip,
+                                  int place)
+      : strip_(per_strip.quotient(place)),
+        number_(per_strip.remainder(place)),
+        span_(tile.span),
+        count_(strip_ < tile.strips ? tile.span - first() : 0),
+        backwards_(tiling.backwards) {}
+
+  __device__ __forceinline__ int strip() const { return strip_; }
+  __device__ __forceinline__ int number() const { return number_; }
+  __device__ __forceinline__ int first() const { return number_ * bracketing::leaf; }
+  // The elements from its first to the end of the strip.
+  __device__ __forceinline__ int count() const { return count_; }
+
+  // In the order of the scan, or else with item j at j ^ c for some c. Items past the end are zero.
+  template <class Item, bool ordered>
+  __device__ __forceinline__ LeafOf<Item> read(const std::byte* buffer, int shift) const {
+    if (!in_packets<Item>(shift)) return read_as<Item, Item, ordered>(buffer + shift);
+    const LeafOf<Item> items = read_as<Packet, Item, ordered>(buffer);
+    return ordered ? mirrored(items) : items;
+  }
+
+  template <class Item>
+  __device__ __forceinline__ void write(std::byte* buffer, int shift,
+                                        const LeafOf<Item>& items) const {
+    if (!in_packets<Item>(shift)) return write_as<Item>(buffer + shift, items);
+    write_as<Packet>(buffer, mirrored(items));
+  }
+
+ private:
+  template <class Unit, class Item>
+  struct Parts {
+    static constexpr int leaf_bytes = sizeof(LeafOf<Item>);
+    static constexpr int count = leaf_bytes / static_cast<int>(sizeof(Unit));
+    static constexpr int items = bracketing::leaf / count;
+
+    Unit unit[count];
+
+    __device__ __forceinline__ void exchange(int twist) {
+#pragma unroll
+      for (int bit = 1; bit < count; bit *= 2) {
+        const bool swaps = (twist & bit) != 0;
+#pragma unroll
+        for (int k = 0; k < count; ++k) {
+          if ((k & bit) != 0 || !swaps) continue;
+          const Unit low = unit[k];
+          unit[k] = unit[k | bit];
+          unit[k | bit] = low;
+        }
+      }
+    }
+  };
+
+  template <class Item>
+  __device__ __forceinline__ bool in_packets(int shift) const {
+    return shift == 0 && span_ % items_in_packet<Item> == 0;
+  }
+
+  // The thread visits part k ^ twist as its kth. The thread's index would serve as well, but the
+  // compiler would then keep every part's number in a register from tile to tile.
+  template <class Layout>
+  __device__ __forceinline__ int twist() const {
+    constexpr unsigned bank_bytes = 128;
+    constexpr unsigned apart =
+        bracketing::leaf * divide_up<unsigned>(bank_bytes, Layout::leaf_bytes);
+    return static_cast<int>(static_cast<unsigned>(strip_ * span_ + first()) / apart %
+                            Layout::count);
+  }
+
+  // Calls move(k, place) for the kth part that the thread visits, if it holds any item.
+  template <class Layout, class Move>
+  __device__ __forceinline__ void for_each(const Move& move) const {
+    const int row = backwards_ ? span_ - first() - Layout::items : first();
+    const int origin = (strip_ * span_ + row) / Layout::items;
+    const int pitch = backwards_ ? -1 : 1;
+#pragma unroll
+    for (int k = 0; k < Layout::count; ++k) {
+      const int part = k ^ twist<Layout>();
+      if (part * Layout::items < count_) move(k, origin + part * pitch);
+    }
+  }
+
+  template <class Unit, class Item, bool ordered>
+  __device__ __forceinline__ LeafOf<Item> read_as(const std::byte* tile) const {
+    Parts<Unit, Item> parts{};
+    for_each<Parts<Unit, Item>>(
+        [&](int k, int place) { parts.unit[k] = reinterpret_cast<const Unit*>(tile)[place]; });
+    if constexpr (ordered) parts.exchange(twist<Parts<Unit, Item>>());
+    return impl::bit_cast<LeafOf<Item>>(parts);
+  }
+
+  template <class Unit, class Item>
+  __device__ __forceinline__ void write_as(std::byte* tile, const LeafOf<Item>& items) const {
+    auto parts = impl::bit_cast<Parts<Unit, Item>>(items);
+    parts.exchange(twist<Parts<Unit, Item>>());
+    for_each<Parts<Unit, Item>>(
+        [&](int k, int place) { reinterpret_cast<Unit*>(tile)[place] = parts.unit[k]; });
+  }
+
+  // A reversed scan meets the items of each packet from its end.
+  template <class Item>
+  __device__ __forceinline__ LeafOf<Item> mirrored(const LeafOf<Item>& items) const {
+    if (!backwards_) return items;
+    LeafOf<Item> result;
+#pragma unroll
+    for (int j = 0; j < bracketing::leaf; ++j) result[j] = items[j ^ (items_in_packet<Item> - 1)];
+    return result;
+  }
+
+  int strip_;
+  int number_;
+  int span_;
+  int count_;
+  bool backwards_;
+};
+
+}  // namespace ksscan::impl::gpu

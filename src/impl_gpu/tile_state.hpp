@@ -1,0 +1,119 @@
+// Where blocks draw their tiles, and post the totals that later tiles of a chain need.
+//
+// A chain's totals form a fixed tree: level 0 has a node for each part, and each level above a node
+// for every `radix` nodes below. The digits of a part's number say which nodes precede it, so the
+// bracketing never depends on timing.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "../problem/path_plan.hpp"
+#include "shuffle.hpp"
+#include "tile_counter.hpp"
+#include "tiling.hpp"
+#include "vendor.hpp"
+
+namespace ksscan::impl::gpu {
+
+using vendor::Word;
+
+// Each 32 bits of a value share a word with the number of the round. A reader therefore needs no
+// fence, and the board no clearing between rounds.
+template <class T>
+class Board {
+ public:
+  static constexpr int value_words = Words<T>::count;
+
+  Board(const Scratch& scratch, const Tiling& tiling, int radix_bits)
+      : words_(tiling.shared ? reinterpret_cast<Word*>(scratch.data + Tickets::bytes) : nullptr),
+        tag_(scratch.round),
+        posting_parts_(tiling.parts.value() - 1),
+        node_words_(tiling.width.value() * value_words),
+        radix_bits_(radix_bits),
+        levels_(divide_up<int>(std::bit_width(static_cast<unsigned>(posting_parts_)), radix_bits)),
+        lane_share_(divide_up(1 << radix_bits, std::max(32 / tiling.width.value(), 1))),
+        chain_nodes_(nodes_in_chain(tiling, radix_bits)) {}
+
+  static std::size_t bytes(const Tiling& tiling, int radix_bits) {
+    if (!tiling.shared) return 0;
+    const auto nodes = static_cast<std::size_t>(tiling.chains) * nodes_in_chain(tiling, radix_bits);
+    return Tickets::bytes + nodes * tiling.width.value() * value_words * sizeof(Word);
+  }
+
+  __device__ __forceinline__ int radix() const { return 1 << radix_bits_; }
+  __device__ __forceinline__ int levels() const { return levels_; }
+  __device__ __forceinline__ int bits(int levels) const { return levels * radix_bits_; }
+  // The siblings that a lane reads, when 32 lanes share all the columns.
+  __device__ __forceinline__ int lane_share() const { return lane_share_; }
+
+  // The node of a level that a part belongs to, and how many of its siblings precede it.
+  __device__ __forceinline__ int node(int part, int level) const { return part >> bits(level); }
+  __device__ __forceinline__ int digit(int part, int level) const {
+    return node(part, level) & (radix() - 1);
+  }
+
+  __device__ __forceinline__ Word* address(int chain, int level, int index, int column) const {
+#pragma unroll 1
+    for (int below = 0; below < level; ++below) index += node(posting_parts_, below);
+    return words_ + Index{chain * chain_nodes_ + index} * node_words_ + column * value_words;
+  }
+
+  __device__ __forceinline__ void post(int chain, int level, int index, int column,
+                                       const T& value) const {
+    Word* const slot = address(chain, level, index, column);
+    const auto payload = Words<T>::of(value);
+#pragma unroll
+    for (int k = 0; k < value_words; ++k) {
+      vendor::store_word(slot + k, Word{tag_} << 32 | payload.word[k]);
+    }
+  }
+
+  // Waits for up to `batch` nodes, from `begin` to before `end`, counted from the one at `slot`.
+  template <int batch>
+  __device__ __forceinline__ void await(const Word* slot, int begin, int end,
+                                        Raw<T, batch>& values) const {
+    Word words[batch * value_words];
+    for (bool posted = false; !posted;) {
+#pragma unroll
+      for (int k = 0; k < batch * value_words; ++k) {
+        const int index = begin + k / value_words;
+        words[k] = index < end ? vendor::load_word(slot + index * node_words_ + k % value_words)
+                               : Word{tag_} << 32;
+      }
+      posted = true;
+#pragma unroll
+      for (const Word word : words) posted &= word >> 32 == tag_;
+      if (!posted) vendor::pause();
+    }
+#pragma unroll
+    for (int j = 0; j < batch; ++j) {
+      Words<T> payload;
+#pragma unroll
+      for (int k = 0; k < value_words; ++k) {
+        payload.word[k] = static_cast<std::uint32_t>(words[j * value_words + k]);
+      }
+      values[j] = payload.value();
+    }
+  }
+
+ private:
+  static int nodes_in_chain(const Tiling& tiling, int radix_bits) {
+    int nodes = 0;
+    for (int level = tiling.parts.value() - 1; level > 0; level >>= radix_bits) nodes += level;
+    return nodes;
+  }
+
+  Word* words_;
+  std::uint32_t tag_;
+  int posting_parts_;  // nothing follows the last part, so it has no node
+  int node_words_;
+  int radix_bits_;
+  int levels_;
+  int lane_share_;
+  int chain_nodes_;
+};
+
+}  // namespace ksscan::impl::gpu

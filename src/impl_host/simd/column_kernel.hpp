@@ -1,0 +1,114 @@
+// Tiles of lines that are neighbours in memory.
+#pragma once
+
+#include <algorithm>
+
+#include "tile_kernel.hpp"
+
+namespace ksscan::impl::host {
+
+// The most of a row that a panel takes. Shorter runs lose speed at each jump to the next row.
+inline constexpr Index panel_bytes = 16 << 10;
+
+// A room holds a carry for each line of a panel, in the order of the kernels.
+template <class Lane>
+class ColumnWalker final : public Walker<Lane> {
+  using Base = Walker<Lane>;
+  using Base::scan_, Base::scans_, Base::seed_;
+  using typename Base::Carry, typename Base::Pass;
+
+ public:
+  using Base::Base;
+
+  void total(const Tile& tile, void* room) const override {
+    auto* const carries = static_cast<Carry*>(room);
+    const Index slots = scans_.slots(tile.lines);
+    const Grid in = this->in_grid(tile);
+    std::fill_n(carries, slots, Carry{scans_.neutral});
+    if (tile.lines <= scans_.lanes) return this->fold_few_columns(in, carries);
+    const ThreadBuffer<Lane, max_columns> partials;
+    for (Index row = 0; row < in.rows; row += max_partial_rows) {
+      std::fill_n(&partials[0], slots, Lane{scans_.neutral});
+      this->fold(
+          in.slab(row, max_partial_rows), max_partial_rows,
+          [&](const Block& block, Index column) { scans_.fold_columns(block, partials + column); });
+      scans_.join(carries, partials, slots);
+    }
+  }
+
+  void hand_on(const Tile& tile, void* room, void* chain) const override {
+    auto* const carries = static_cast<Carry*>(room);
+    auto* const shared = static_cast<Carry*>(chain);
+    const Index slots = scans_.slots(tile.lines);
+    const ThreadBuffer<Lane, max_columns> totals;
+    if (tile.begin == 0) start_lines(tile, shared, totals);
+    std::copy_n(carries, slots, &totals[0]);
+    std::copy_n(shared, slots, carries);
+    scans_.join(shared, totals, slots);
+  }
+
+ private:
+  static constexpr Index max_columns = panel_bytes / min_item_size<Lane>;
+  static_assert(max_columns * sizeof(Carry) <= carry_room);
+
+  // A float sum joins its carry this often, which bounds the rounding errors that it gathers.
+  static constexpr Index max_partial_rows = 64;      // of many columns
+  static constexpr Index max_partial_vectors = 256;  // of a few
+
+  void scan_panel(Pass pass, Carry* carries) const override {
+    const Tile& panel = pass.panel;
+    const bool finishes = scan_.wants_total && panel.end == scan_.shape.length;
+    const ThreadBuffer<Lane, max_columns> spare;
+    // Short lines with nothing but a common seed need no carries.
+    const bool bare = panel.begin == 0 && scan_.common_seed && !finishes &&
+                      panel.lines > scans_.lanes && pass.in.rows <= max_partial_rows;
+    if (panel.begin == 0 && !bare) start_lines(panel, carries, spare);
+    if (panel.lines <= scans_.lanes) scan_few(pass, carries);
+    else scan_many(pass, bare ? nullptr : carries, spare, finishes);
+    if (!finishes) return;
+    for (Index k = 0; k < panel.lines; ++k) spare[k] = static_cast<Lane>(carries[slot(panel, k)]);
+    this->finish(this->line_at(panel, 0), panel.lines, spare);
+  }
+
+  Index slot(const Tile& panel, Index k) const {
+    return panel.lines > scans_.lanes && scans_.paired ? scans_.paired_slot(k) : k;
+  }
+
+  void start_lines(const Tile& panel, Carry* carries, Lane* spare) const {
+    std::fill_n(carries, scans_.slots(panel.lines), Carry{seed_});
+    if (scan_.common_seed) return;
+    this->load_seeds(this->line_at(panel, 0), panel.lines, spare);
+    for (Index k = 0; k < panel.lines; ++k) carries[slot(panel, k)] = spare[k];
+  }
+
+  void scan_few(const Pass& pass, Carry* carries) const {
+    const Index limit = smaller(pass.reader.capacity(), max_partial_vectors * scans_.lanes);
+    for_each_window(pass.in, limit, [&](const Window& window) {
+      pass.through(window, {}, [&](const Block& block) { scans_.few_columns(block, carries); });
+    });
+  }
+
+  // Brings the carries up to the end of the panel only if `finishes`.
+  void scan_many(const Pass& pass, Carry* carries, Lane* bases, bool finishes) const {
+    const Index slots = scans_.slots(pass.panel.lines);
+    const Index rows = scans_.rounds ? max_partial_rows : pass.in.rows;
+    const ThreadBuffer<Lane, max_columns> partials;
+    for (Index row = 0; row < pass.in.rows; row += rows) {
+      Lane* const start = scans_.rounds ? bases : partials;
+      if (carries != nullptr) std::copy_n(carries, slots, start);
+      else std::fill_n(start, slots, Lane{seed_});
+      if (scans_.rounds) std::fill_n(&partials[0], slots, Lane{scans_.neutral});
+      for_each_window(pass.in.slab(row, rows), pass.reader.capacity(), [&](Window window) {
+        window.row += row;
+        pass.through(window, {.exact = scans_.whole_steps(window.width)}, [&](const Block& block) {
+          scans_.columns(block, bases + window.column, partials + window.column);
+        });
+      });
+      if (row + rows >= pass.in.rows && !finishes) return;
+      if (scans_.rounds) scans_.join(carries, partials, slots);
+      else std::copy_n(&partials[0], slots, carries);
+    }
+  }
+};
+
+}  // namespace ksscan::impl::host

@@ -1,0 +1,88 @@
+// Compiles the kernels for each type, operation and instruction set.
+#include "../kernels.hpp"
+
+#if defined(KSSCAN_HAVE_HIGHWAY)
+#include "targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "impl_host/simd/scans.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+#include "columns-inl.hpp"
+#include "rows-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace ksscan::impl::host::HWY_NAMESPACE {
+#if KSSCAN_IMPL_REAL_VECTORS
+namespace {
+
+template <class T, Operation operation>
+const void* table() {
+  using R = Rows<T, operation>;
+  using C = Columns<T, operation>;
+  static constexpr Scans<typename R::Lane> kernels{
+      R::n,        R::bfloat,      R::rounds,           R::neutral, C::join,        R::rows,
+      R::segments, C::few_columns, C::fold_few_columns, C::columns, C::fold_columns};
+  return &kernels;
+}
+
+template <class T>
+const void* scans_of(Operation operation) {
+  using Summed = typename Vectors<T, Operation::min>::Item;
+  if (operation == Operation::min) return table<T, Operation::min>();
+  if (operation == Operation::max) return table<T, Operation::max>();
+  return table<Summed, Operation::sum>();
+}
+
+}  // namespace
+
+const void* scans(Element element, Operation operation) {
+  switch (element) {
+    case Element::f16:
+#if KSSCAN_IMPL_NATIVE_HALF
+      return scans_of<hwy::float16_t>(operation);
+#else
+      return nullptr;
+#endif
+    case Element::bf16:
+      return scans_of<hwy::bfloat16_t>(operation);
+    case Element::f32:
+      return scans_of<float>(operation);
+    case Element::f64:
+      return scans_of<double>(operation);
+    case Element::i32:
+      return scans_of<std::int32_t>(operation);
+    case Element::u32:
+      return scans_of<std::uint32_t>(operation);
+    case Element::i64:
+      return scans_of<std::int64_t>(operation);
+    default:
+      return scans_of<std::uint64_t>(operation);
+  }
+}
+#else
+const void* scans(Element, Operation) { return nullptr; }
+#endif
+}  // namespace ksscan::impl::host::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ksscan::impl::host {
+
+HWY_EXPORT(scans);
+
+const void* find_scans(Element element, Operation operation) {
+  return HWY_DYNAMIC_DISPATCH(scans)(element, operation);
+}
+
+}  // namespace ksscan::impl::host
+#endif
+#else
+namespace ksscan::impl::host {
+
+const void* find_scans(Element, Operation) { return nullptr; }
+
+}  // namespace ksscan::impl::host
+#endif

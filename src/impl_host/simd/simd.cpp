@@ -1,0 +1,74 @@
+// Chooses the kernels for a scan, and the walk that feeds them.
+#include "../simd.hpp"
+
+#include <limits>
+
+#include "column_kernel.hpp"
+#include "row_kernel.hpp"
+
+namespace ksscan::impl::host {
+namespace {
+
+constexpr Index tile_bytes = 128 << 10;  // a thread keeps two in its L2 cache
+
+Index element_size(const SimdScan& scan) {
+  return larger(size_of(scan.in_type), size_of(scan.out_type));
+}
+
+// The type that the kernels load and store.
+Element scanned_type(const SimdScan& scan) {
+  const bool narrow_floats = scan.lane == Element::f32 && scan.in_type == scan.out_type;
+  return narrow_floats ? scan.in_type : scan.lane;
+}
+
+Toolkit toolkit_for(const SimdScan& scan, bool across) {
+  const Element scanned = scanned_type(scan);
+  return {find_scans(scanned, scan.operation),
+          find_conversions(scan.in_type, scanned, scan.out_type, Panels::falls(scan, across)),
+          size_of(scanned)};
+}
+
+}  // namespace
+
+bool simd_grain(const SimdScan& scan, Grain& grain) {
+  const Shape& shape = scan.shape;
+  const Layout& in = scan.in_layout;
+  const Layout& out = scan.out_layout;
+  const bool across = shape.batch_rank > 0 && in.stride[0] == 1 && out.stride[0] == 1;
+  if (!across && (in.step != out.step || magnitude(in.step) != 1)) return false;
+
+  // Each panel, and each run of elements with a gap after it, costs as much as some plain steps.
+  const Index run = across ? shape.extent[0] : shape.length;
+  const bool dense = across ? magnitude(in.step) == run && in.step == out.step
+                            : in.stride[0] == run && out.stride[0] == run;
+  if (shape.extent[0] * shape.length < (shape.batch_rank > 1 ? 256 : 64) || (!dense && run < 16))
+    return false;
+
+  const Toolkit toolkit = toolkit_for(scan, across);
+  if (!toolkit.scans || !toolkit.conversions.widen || !toolkit.conversions.narrow) return false;
+
+  const Index size = element_size(scan);
+  grain = {.across = across,
+           .tile_elements = tile_bytes / size,
+           .max_panel = across ? panel_bytes / larger(size, toolkit.size)
+                               : std::numeric_limits<Index>::max() / (1 << 20),
+           .min_panel = page / size,
+           .carry_size = sizeof(double)};
+  return true;
+}
+
+void run_simd(const SimdScan& scan, const Grain& grain, const Tiling& tiling,
+              const Workers& workers, Streaming streaming, std::byte* scratch) {
+  Toolkit toolkit = toolkit_for(scan, grain.across);
+  toolkit.streams = streams(streaming, scan.in == scan.out,
+                            scan.shape.length * scan.shape.lines * size_of(scan.out_type));
+  const auto run = [&]<class Lane>(Lane) {
+    if (grain.across) run_tiles(tiling, ColumnWalker<Lane>(scan, grain, toolkit), workers, scratch);
+    else run_tiles(tiling, RowWalker<Lane>(scan, grain, toolkit), workers, scratch);
+  };
+  if (scan.lane == Element::f32) return run(float{});
+  if (scan.lane == Element::f64) return run(double{});
+  size_of(scan.lane) == 4 ? run(std::uint32_t{}) : run(std::uint64_t{});
+}
+
+}  // namespace ksscan::impl::host

@@ -1,0 +1,130 @@
+// Walks through tiles a block at a time.
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <type_traits>
+
+#include "../kernels.hpp"
+#include "panels.hpp"
+#include "staging.hpp"
+
+namespace ksscan::impl::host {
+
+// The kernels for a scan, and how its elements get to and from them.
+struct Toolkit {
+  const void* scans;
+  Conversions conversions;
+  Index size;  // of what the kernels load and store
+  bool streams = false;
+};
+
+template <class Lane>
+class Walker : public TileKernel, protected Panels {
+ public:
+  Walker(const SimdScan& scan, const Grain& grain, const Toolkit& toolkit)
+      : Panels(scan, grain.across),
+        scans_(*static_cast<const Scans<Lane>*>(toolkit.scans)),
+        toolkit_(toolkit),
+        max_panel_(grain.max_panel) {
+    if (scan.common_seed) load_seeds(0, 1, &seed_);
+  }
+
+  void scan(const Tile& tile, void* room, const Tile& next) const final {
+    Reader reader = make_reader();
+    Writer writer(scan_.out, toolkit_.conversions, toolkit_.size, toolkit_.streams);
+    Tile panel = first_panel(scan_.shape, tile, max_panel_);
+    for (Tile rest = tile; rest.lines > 0;) {
+      rest = without(rest, panel);
+      const Tile following = first_panel(scan_.shape, rest, max_panel_);
+      const Grid in = in_grid(panel);
+      const Grid out = out_grid(panel);
+      scan_panel({panel, in, out, lookahead(&Walker::in_grid, in, following, next),
+                  lookahead(&Walker::out_grid, out, following, next), reader, writer, scan_},
+                 static_cast<Carry*>(room));
+      panel = following;
+    }
+    writer.finish();
+  }
+
+ protected:
+  using Carry = lane_carry_t<Lane>;
+
+  // The way through one panel.
+  struct Pass {
+    const Tile& panel;
+    Grid in;
+    Grid out;
+    Lookahead in_ahead;
+    Lookahead out_ahead;
+    Reader& reader;
+    Writer& writer;
+    const SimdScan& scan;
+
+    template <class Kernel>
+    [[gnu::always_inline]] void through(const Window& window, Reach reach, Kernel kernel) const {
+      Block block{nullptr, nullptr, window.rows, window.width, scan.exclusive};
+      touch_pages(scan.in, in, window, in_ahead);
+      touch_pages(scan.out, out, window, out_ahead);
+      reader.read(in, window, in_ahead, reach, block);
+      writer.place(out, window, reach, block);
+      kernel(block);
+      writer.write(out, window, block);
+    }
+  };
+
+  ~Walker() = default;
+
+  virtual void scan_panel(Pass pass, Carry* carries) const = 0;
+
+  // Gives `kernel` all of a grid, up to `max_rows` at a time where they need no buffer.
+  template <class Kernel>
+  void fold(const Grid& whole, Index max_rows, Kernel kernel) const {
+    Reader reader = make_reader();
+    const Index overrun = scans_.whole_steps(whole.width) ? 0 : divide_up(max_step, whole.width);
+    const Index direct = reader.direct(whole) ? larger(whole.rows - overrun, 0) : 0;
+    for (Index row = 0; row < direct; row += max_rows) {
+      const void* const in = static_cast<const std::byte*>(scan_.in) + whole.at(row, 0);
+      kernel({in, nullptr, smaller(max_rows, direct - row), whole.width}, 0);
+    }
+    const Grid rest = whole.slab(direct, whole.rows);
+    for_each_window(rest, reader.capacity(), [&](const Window& window) {
+      Block block{nullptr, nullptr, window.rows, window.width};
+      reader.read(rest, window, {}, {.exact = scans_.whole_steps(window.width)}, block);
+      kernel(block, window.column);
+    });
+  }
+
+  // Joins each column of a grid, whose rows fit in a vector, to its carry.
+  void fold_few_columns(const Grid& grid, Carry* carries) const {
+    constexpr Index max_elements = 4096;  // bounds the rounding errors of a float sum
+    fold(grid, max_elements / grid.width,
+         [&](const Block& block, Index /*column*/) { scans_.fold_few_columns(block, carries); });
+  }
+
+  // For `count` lines from `line` on, in the panels' direction.
+  void load_seeds(Index line, Index count, Lane* seeds) const {
+    scan_.lines.load_seeds(line, direction(), count, seeds);
+    if constexpr (std::is_same_v<Lane, float>) {
+      // Rounding to bfloat16 could carry out of a NaN's payload.
+      std::replace_if(
+          seeds, seeds + count, [](float seed) { return seed != seed; },
+          std::numeric_limits<float>::quiet_NaN());
+    }
+  }
+
+  void finish(Index line, Index count, const Lane* totals) const {
+    scan_.lines.finish(line, direction(), count, totals);
+  }
+
+  const Scans<Lane>& scans_;
+  Lane seed_{};  // if it is common
+
+ private:
+  Reader make_reader() const { return {scan_.in, toolkit_.conversions.widen, toolkit_.size}; }
+
+  Toolkit toolkit_;
+  Index max_panel_;
+};
+
+}  // namespace ksscan::impl::host

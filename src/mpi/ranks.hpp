@@ -1,0 +1,167 @@
+// The messages of the `across` option. They are all collective, so none can meet one of the user's.
+#pragma once
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "../arguments/call.hpp"
+#include "../error.hpp"
+
+namespace ksscan::impl {
+
+// What a rank says of its part of a call.
+struct Piece {
+  std::int64_t lines = 0;
+  std::uint64_t fingerprint = 0;  // of all else that must be the same on every rank
+  std::int32_t contributes = 0;   // whether it has a value for each line
+};
+
+class Ranks {
+ public:
+  Ranks(const Call& call, MPI_Comm comm, bool reverse)
+      : call_(call), comm_(comm), reverse_(reverse) {
+    int initialised = 0;
+    int finalised = 0;
+    int inter = 0;
+    require(MPI_Initialized(&initialised));
+    require(MPI_Finalized(&finalised));
+    if (!initialised || finalised) call.fail("across needs MPI to be initialised");
+    if (comm == MPI_COMM_NULL) call.fail("across was given MPI_COMM_NULL");
+    require(MPI_Comm_test_inter(comm, &inter));
+    if (inter) call.fail("across was given an intercommunicator");
+    require(MPI_Comm_rank(comm, &rank_));
+    require(MPI_Comm_size(comm, &size_));
+  }
+
+  int size() const { return size_; }
+
+  // Places count the ranks in the order of the scan.
+  int place() const { return rank_at(rank_); }
+
+  // Runs `step`, and then throws on every rank if it threw on any, or if their pieces do not match.
+  template <class Step>
+  void together(const Piece& piece, const Step& step) {
+    or_abandon(step);
+    exchange({piece}, "");
+  }
+
+  // Returns step(). If that throws, this rank joins the others' next `together` to tell them.
+  template <class Step>
+  auto or_abandon(const Step& step) {
+    try {
+      return step();
+    } catch (const OverflowError& error) {
+      exchange({{}, Failure::overflow}, error.what());
+      throw;
+    } catch (const std::exception& error) {
+      exchange({{}, Failure::other}, error.what());
+      throw;
+    }
+  }
+
+  // How many places from `first` up to `last` contribute, as they said in the latest `together`.
+  int contributors(int first, int last) const {
+    int count = 0;
+    for (int at = first; at < last; ++at) count += reports_[rank_at(at)].piece.contributes;
+    return count;
+  }
+
+  // Gives every rank `bytes` from each of those contributors, in order and without gaps.
+  // fill(slot) writes this rank's.
+  template <class Fill>
+  void gather(int first, int last, void* buffer, int bytes, const Fill& fill) const {
+    std::vector<int> counts(size_);
+    std::vector<int> starts(size_);
+    for (int at = first, start = 0; at < last; ++at) {
+      const int rank = rank_at(at);
+      counts[rank] = reports_[rank].piece.contributes ? bytes : 0;
+      starts[rank] = start;
+      start += counts[rank];
+    }
+    if (counts[rank_] > 0) fill(static_cast<std::byte*>(buffer) + starts[rank_]);
+    require(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, buffer, counts.data(), starts.data(),
+                           MPI_BYTE, comm_));
+  }
+
+ private:
+  enum class Failure : std::int32_t { none, overflow, other };
+
+  struct RankReport {
+    Piece piece;
+    Failure failure = Failure::none;
+  };
+
+  int rank_at(int at) const { return reverse_ ? size_ - 1 - at : at; }
+
+  // Throws unless all is well, or this rank has an exception of its own.
+  void exchange(const RankReport& own, const char* reason) {
+    reports_.resize(size_);
+    require(
+        MPI_Allgather(&own, sizeof own, MPI_BYTE, reports_.data(), sizeof own, MPI_BYTE, comm_));
+    const auto failed = std::find_if(reports_.begin(), reports_.end(), [](const auto& report) {
+      return report.failure != Failure::none;
+    });
+    if (failed == reports_.end()) return require_matching_pieces();
+
+    const int culprit = static_cast<int>(failed - reports_.begin());
+    char text[512] = {};
+    std::snprintf(text, sizeof text, "%s", reason);
+    require(MPI_Bcast(text, sizeof text, MPI_CHAR, culprit, comm_));
+    if (own.failure != Failure::none) return;
+    const std::string message = text + (" (on rank " + std::to_string(culprit) + ')');
+    if (failed->failure == Failure::overflow) throw OverflowError(message);
+    throw Error(message);
+  }
+
+  void require_matching_pieces() const {
+    using std::to_string;
+    const Piece& first = reports_[0].piece;
+    for (int rank = 1; rank < size_; ++rank) {
+      const Piece& piece = reports_[rank].piece;
+      if (piece.lines != first.lines) {
+        call_.fail("rank " + to_string(rank) + " has " + to_string(piece.lines) +
+                   " lines, but rank 0 has " + to_string(first.lines));
+      }
+      if (piece.fingerprint != first.fingerprint) {
+        call_.fail("ranks 0 and " + to_string(rank) +
+                   " differ in the extents of the other axes, the accumulator type, `reverse`, "
+                   "`checked` or `sequential`");
+      }
+    }
+  }
+
+  void require(int status) const {
+    if (status == MPI_SUCCESS) return;
+    char text[MPI_MAX_ERROR_STRING] = {};
+    int length = 0;
+    MPI_Error_string(status, text, &length);
+    call_.fail(std::string("MPI failed: ") + text);
+  }
+
+  Call call_;
+  MPI_Comm comm_;
+  bool reverse_;
+  int rank_ = 0;
+  int size_ = 1;
+  std::vector<RankReport> reports_;
+};
+
+// The value of the option, through which headers that know no MPI reach the ranks.
+class Communicator {
+ public:
+  explicit Communicator(MPI_Comm comm) : comm_(comm) {}
+
+  Ranks ranks(const Call& call, bool reverse = false) const { return {call, comm_, reverse}; }
+
+ private:
+  MPI_Comm comm_;
+};
+
+}  // namespace ksscan::impl

@@ -1,0 +1,137 @@
+// What paths may assume of an operator, and the accumulator rule.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <type_traits>
+
+#include "../base/values.hpp"
+#include "../operators.hpp"
+#include "scaled.hpp"
+
+namespace ksscan::impl {
+
+template <class Op>
+concept BuiltIn = OneOf<Op, Plus, Multiplies, Minimum, Maximum, LogAddExp, BitAnd, BitOr, BitXor>;
+
+// op(earlier, later), in the operands' type whatever the operator returns.
+template <class Op, class T>
+KOKKOS_FORCEINLINE_FUNCTION T combine(const Op& op, const T& earlier, const T& later) {
+  return convert<T>(op(earlier, later));
+}
+
+// A built-in operator on numbers. It may be given padding or junk, and has a neutral value.
+template <class Op, class T>
+concept Tame = BuiltIn<Op> && (Number<T> || (is_scaled<T> && Real<typename T::Rounded>));
+
+template <class Op, class T>
+concept HasIdentity = Tame<Op, T> || (OneOf<Op, Multiplies> && (is_complex<T> || is_scaled<T>)) ||
+                      (OneOf<Op, Plus> && std::is_default_constructible_v<T>);
+
+template <Integer T>
+inline constexpr bool is_signed = static_cast<T>(-1) < static_cast<T>(1) && !OneOf<T, bool>;
+
+template <Integer T>
+KOKKOS_FORCEINLINE_FUNCTION bool is_negative([[maybe_unused]] T value) {
+  if constexpr (is_signed<T>) return value < 0;
+  else return false;
+}
+
+template <Number T>
+KOKKOS_FORCEINLINE_FUNCTION T highest() {
+  if constexpr (Real<T>) {
+    return convert<T>(impl::bit_cast<float>(0x7f800000U));
+  } else {
+    return static_cast<T>(static_cast<unsigned_t<sizeof(T)>>(-1) >> (is_signed<T> ? 1 : 0));
+  }
+}
+
+template <Number T>
+KOKKOS_FORCEINLINE_FUNCTION T lowest() {
+  if constexpr (Real<T>) {
+    return convert<T>(-highest<float>());
+  } else {
+    return BitXor{}(highest<T>(), static_cast<T>(-1));
+  }
+}
+
+// Where an exclusive scan starts, and the total of an empty line.
+template <class Op, class T>
+  requires HasIdentity<Op, T>
+KOKKOS_FORCEINLINE_FUNCTION T identity() {
+  if constexpr (OneOf<Op, Multiplies>) return static_cast<T>(1);
+  else if constexpr (OneOf<Op, Minimum>) return highest<T>();
+  else if constexpr (OneOf<Op, Maximum, LogAddExp>) return lowest<T>();
+  else if constexpr (OneOf<Op, BitAnd>) return static_cast<T>(-1);
+  else return T();
+}
+
+// The value that changes nothing it is combined with. +0.0 would turn -0.0 into +0.0.
+template <class Op, class T>
+  requires Tame<Op, T>
+KOKKOS_FORCEINLINE_FUNCTION T neutral() {
+  if constexpr (OneOf<Op, Plus> && Real<T>) return convert<T>(-0.0F);
+  else return identity<Op, T>();
+}
+
+// The type in which a long run of values can be folded one after another without drift. For sums
+// where that is wider than T, `nothing()` is the T that changes nothing.
+template <class Op, class T>
+struct Carry {
+  using type = T;
+};
+template <>
+struct Carry<Plus, float> {
+  using type = double;
+  KOKKOS_FORCEINLINE_FUNCTION static float nothing() { return -0.0F; }
+};
+template <>
+struct Carry<Plus, Kokkos::complex<float>> {
+  using type = Kokkos::complex<double>;
+  KOKKOS_FORCEINLINE_FUNCTION static Kokkos::complex<float> nothing() { return {-0.0F, -0.0F}; }
+};
+template <>
+struct Carry<LogAddExp, float> {
+  using type = double;
+};
+template <class Op, class T>
+using carry_t = typename Carry<Op, T>::type;
+
+// Whether `value` is in the range of T. Any value is, for a T that is no integer.
+template <class T, class Acc>
+KOKKOS_FORCEINLINE_FUNCTION bool fits(const Acc& value) {
+  if constexpr (Integer<T>) {
+    const auto narrowed = static_cast<T>(value);
+    return static_cast<Acc>(narrowed) == value && is_negative(narrowed) == is_negative(value);
+  } else {
+    return true;
+  }
+}
+
+// std::common_type, with no member `type` where there is none.
+template <class A, class B>
+struct Common : std::common_type<A, B> {};
+template <class A, class B>
+struct Common<Kokkos::complex<A>, Kokkos::complex<B>> {
+  using type = Kokkos::complex<std::common_type_t<A, B>>;
+};
+template <class In, class Out>
+using common_t = typename Common<widened_t<In>, widened_t<Out>>::type;
+
+// The accumulator for elements of type Value. Total is any non-integer where there is no total.
+template <class Op, class Value, class Total>
+constexpr auto accumulator_rule() {
+  if constexpr (!BuiltIn<Op>) {
+    using Result = std::invoke_result_t<const Op&, const Value&, const Value&>;
+    return std::type_identity<widened_t<Result>>{};
+  } else if constexpr (OneOf<Op, Plus> && Integer<Value> && Integer<Total>) {
+    constexpr bool wider = sizeof(Total) > sizeof(Value) || OneOf<Value, bool>;
+    return std::type_identity<std::conditional_t<wider, Total, Value>>{};
+  } else {
+    return std::type_identity<Value>{};
+  }
+}
+template <class Op, class Value, class Total>
+using accumulator_t = typename decltype(accumulator_rule<Op, Value, Total>())::type;
+
+}  // namespace ksscan::impl

@@ -1,0 +1,118 @@
+// The `checked` option: a sum in a type that cannot overflow, into a sink that looks at each value.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <algorithm>
+
+#include "problem.hpp"
+
+namespace ksscan::impl {
+
+// An integer with more bits than the unsigned Word, where the compiler has none.
+template <class Word>
+struct WideInteger {
+  using Signed = std::conditional_t<sizeof(Word) == 8, std::int64_t, Int128>;
+
+  Word low = 0;
+  std::int64_t high = 0;
+
+  WideInteger() = default;
+
+  template <Integer T>
+  KOKKOS_FORCEINLINE_FUNCTION explicit WideInteger(T value)
+      : low(static_cast<Word>(value)), high(is_negative(value) ? -1 : 0) {}
+
+  template <Real T>
+  KOKKOS_FORCEINLINE_FUNCTION explicit WideInteger(T value)
+      : WideInteger(static_cast<Signed>(value)) {}
+
+  template <Number T>
+  KOKKOS_FORCEINLINE_FUNCTION explicit operator T() const {
+    return high < 0 ? convert<T>(static_cast<Signed>(low)) : convert<T>(low);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION WideInteger operator+(WideInteger other) const {
+    other.low += low;
+    other.high += high + (other.low < low ? 1 : 0);
+    return other;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool operator==(const WideInteger& other) const {
+    return low == other.low && high == other.high;
+  }
+};
+
+template <class Word>
+KOKKOS_FORCEINLINE_FUNCTION bool is_negative(const WideInteger<Word>& value) {
+  return value.high < 0;
+}
+
+#if defined(KOKKOS_ENABLE_SYCL)  // whose kernels have no 128-bit integers
+using WiderThan64Bits = WideInteger<std::uint64_t>;
+#else
+using WiderThan64Bits = Int128;
+#endif
+
+// An accumulator wider than input, output and init. It holds the first out-of-range sum exactly, so
+// the overflow is seen.
+template <class In, class Out, class Init,
+          std::size_t bytes = std::max({Integer<In> ? sizeof(In) : 8, sizeof(Out), sizeof(Init)})>
+using exact_t =
+    std::conditional_t<(bytes < 8), std::int64_t,
+                       std::conditional_t<bytes == 8, WiderThan64Bits, WideInteger<UInt128>>>;
+
+template <class Memory>
+struct MutedMemory {
+  using Item = typename Memory::Item;
+
+  Memory memory;
+  Layout layout;
+  bool muted;
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(Index offset, const Item& item) const {
+    if (!muted) memory.store(offset, item);
+  }
+};
+
+// Out and Total are the user's types. A muted sink only looks.
+template <class Inner, class Out, class Total>
+struct CheckedSink {
+  using Item = typename Inner::Item;
+
+  Inner inner;
+  MutedMemory<decltype(Inner::memory)> memory;
+  int* overflow;
+
+  template <class Acc>
+  KOKKOS_FORCEINLINE_FUNCTION Item encode(const Acc& before, const Acc& after, Index i) const {
+    require(fits<Out>(inner.output(before, after, i)));
+    return inner.encode(before, after, i);
+  }
+
+  KOKKOS_INLINE_FUNCTION bool wants_total() const { return inner.wants_total(); }
+
+  template <class Acc>
+  KOKKOS_INLINE_FUNCTION void finish(const Shape& shape, Index line, const Acc& seed,
+                                     const Acc& result) const {
+    require(fits<Total>(result));
+    if (inner.ends.data) require(fits<Out>(inner.output(result, seed, 0)));
+    if (!memory.muted) inner.finish(shape, line, seed, result);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void require(bool holds) const {
+    if (!holds) Kokkos::atomic_store(overflow, 1);
+  }
+};
+
+template <class Out, class Total, class Source, class Sink>
+auto with_checks(const Problem<Source, Sink, Plus>& problem, int* overflow, bool muted) {
+  const Sink& sink = problem.sink;
+  using Checked = CheckedSink<Sink, Out, Total>;
+  return Problem<Source, Checked, Plus>{problem.shape,
+                                        problem.source,
+                                        {sink, {sink.memory, sink.memory.layout, muted}, overflow},
+                                        {}};
+}
+
+}  // namespace ksscan::impl

@@ -1,0 +1,47 @@
+// The body of every public call that is made from the host.
+#pragma once
+
+#include "../arguments/assemble.hpp"
+#include "../arguments/faults.hpp"
+#include "execute.hpp"
+
+// Reports the call's first fault, or else runs `entry` on its Signature and arguments.
+#define KSSCAN_IMPL_HOST_CALL(name, form, entry, ...)                                         \
+  using Types = decltype(::ksscan::impl::sort_call<::ksscan::impl::Form::form>(__VA_ARGS__)); \
+  constexpr ::ksscan::impl::Fault fault = Types::fault;                                       \
+  KSSCAN_IMPL_REPORT_FAULT(name)                                                              \
+  if constexpr (fault == ::ksscan::impl::Fault::none) {                                       \
+    ::ksscan::impl::entry<typename Types::type>({"ksscan::" name}, __VA_ARGS__);              \
+  }
+
+namespace ksscan::impl {
+
+template <Form form, class... Args>
+struct SortedCall {
+  using type = Signature<form, Args...>;
+  static constexpr Fault fault = host_call_fault<form, Args...>();
+};
+
+template <Form form, class... Args>
+SortedCall<form, Args...> sort_call(const Args&... args);
+
+// The calls from one View to another.
+template <class S, class... Args>
+void scan_views(const Call& call, const Args&... args) {
+  using In = typename Types<S>::In;
+  using Out = typename Types<S>::Out;
+  const auto& in = pick<Role::view>(args...);
+  const auto& out = pick<Role::view, S::template count<Role::view> - 1>(args...);
+  const Request request = make_request<S>(describe("in", in), describe("out", out), args...);
+  const Arrangement arrangement =
+      check_arguments(call, [&] { return arrange(call, request); }, args...);
+
+  auto sink = make_sink<S>(as_array<Out>(out, arrangement.out), S::exclusive(request.reverse),
+                           arrangement, args...);
+  if (S::form == Form::offsets) sink.ends = as_array<Out>(out, arrangement.ends);
+  const auto source = make_source<S>(as_array<const In>(in, arrangement.in), arrangement, args...);
+  execute<S>(call, request, arrangement.in_place,
+             make_problem(arrangement.shape, source, sink, pick<Role::other>(args...)), args...);
+}
+
+}  // namespace ksscan::impl

@@ -1,0 +1,61 @@
+// All the temporary memory of one call, from the cache or from the `scratch` option.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "../arguments/call.hpp"
+#include "../plan.hpp"
+#include "../problem/path_plan.hpp"
+#include "cache.hpp"
+
+namespace ksscan::impl {
+
+// What kernels tell a call that waits for them. Both they and the host can reach it.
+struct Report {
+  alignas(64) std::byte total[64] = {};
+  int overflow = 0;
+  int bad_segments = 0;
+};
+
+struct Needs {
+  Route route;
+  std::size_t mask_bytes = 0;
+  bool report = false;
+
+  // The size for the `scratch` option. The report is always cached.
+  std::size_t scratch_bytes() const;
+  Plan plan() const { return {route.path, route.kernel, route.launches, scratch_bytes()}; }
+};
+
+// An execution space instance with its type erased. Dispatch makes it.
+struct Instance {
+  const void* exec;
+  QueueId queue;
+  Allocator allocate;
+  Allocator allocate_pinned;
+  bool (*capturing)(const void* exec);  // whether its launches are going into a graph
+};
+
+class Workspace {
+ public:
+  Workspace(const Call& call, const Instance& instance, const Needs& needs,
+            const std::optional<Operand>& given);
+
+  // To be called once for each run of the path.
+  Scratch next_scratch() { return cached_ ? path_lease_.next_round() : scratch_; }
+  std::uint32_t* mask() const { return mask_; }
+  Report* report() const { return report_; }
+
+ private:
+  Lease path_lease_;
+  Lease mask_lease_;
+  Lease report_lease_;
+  bool cached_ = false;
+  Scratch scratch_;
+  std::uint32_t* mask_ = nullptr;
+  Report* report_ = nullptr;
+};
+
+}  // namespace ksscan::impl
