@@ -41,9 +41,9 @@ struct RadixBits : Shipped {
 };
 
 template <int value>
-struct SoloChains : Shipped {
-  static constexpr int solo_chains = value;
-  static std::string name() { return "solo_chains=" + to_string(value); }
+struct UnsharedChains : Shipped {
+  static constexpr int unshared_chains = value;
+  static std::string name() { return "unshared_chains=" + to_string(value); }
 };
 
 template <int value>
@@ -54,8 +54,8 @@ struct StripBytes : Shipped {
 
 // The library's kernel, with the candidate's cache hint in place of the one that ships.
 template <class Tuning, class Problem>
-struct Work : impl::gpu::TileScan<Tuning, Problem, Tuning::threads> {
-  using Base = impl::gpu::TileScan<Tuning, Problem, Tuning::threads>;
+struct Agent : impl::gpu::ScanAgent<Tuning, Problem, Tuning::threads> {
+  using Base = impl::gpu::ScanAgent<Tuning, Problem, Tuning::threads>;
 
   __device__ __forceinline__ void fetch(const typename Base::Job& job, std::byte* buffer) const {
     using Staging =
@@ -68,33 +68,33 @@ struct Work : impl::gpu::TileScan<Tuning, Problem, Tuning::threads> {
 template <class T>
 impl::ArrayProblem<T, ksscan::Plus> problem_of(const Lines<T>& job) {
   const auto [outer, length, inner] = job.shape;
-  impl::Request request;
+  impl::ScanOperands operands;
   const Unmanaged<const T***> in(job.in, outer, length, inner), out(job.out, outer, length, inner);
-  request.in = impl::describe("in", in);
-  request.out = impl::describe("out", out);
-  request.axis = 1;
-  request.reverse = job.reverse;
-  const impl::Arrangement arranged = impl::arrange({"sweep"}, request);
+  operands.in = impl::describe("in", in);
+  operands.out = impl::describe("out", out);
+  operands.axis = 1;
+  operands.reverse = job.reverse;
+  const impl::ScanGeometry arranged = impl::arrange({"sweep"}, operands);
   return {arranged.shape, {{job.in, arranged.in}}, {{job.out, arranged.out}, job.exclusive}, {}};
 }
 
 template <class Tuning, class Problem>
 void enter_candidate(Race& race, const Problem& problem) {
-  using Kernel = Work<Tuning, Problem>;
+  using Kernel = Agent<Tuning, Problem>;
   const Exec exec;
   const impl::gpu::Tiling tiling = Kernel::tiling_of(problem);
   const std::size_t bytes = Kernel::scratch_bytes(tiling);
   const Kokkos::View<std::byte*> memory("bench::scratch", bytes + impl::scratch_alignment);
 
-  race.add(Tuning::name(), [=, round = std::uint32_t{0}]() mutable {
-    const impl::Scratch scratch{impl::align_scratch(memory.data()), bytes, ++round};
+  race.add(Tuning::name(), [=, epoch = std::uint32_t{0}]() mutable {
+    const impl::Scratch scratch{impl::align_scratch(memory.data()), bytes, ++epoch};
     impl::gpu::launch(Kernel{Kernel::make(problem, tiling, scratch)}, exec.hip_device(),
                       exec.hip_stream(), scratch);
   });
 }
 
 template <class... Candidates>
-struct Sweep {
+struct PassStride {
   template <impl::OneOf<float, double, ksscan::BFloat16> T>
   static void enter(Race& race, const Lines<T>& job) {
     (enter_candidate<Candidates>(race, problem_of(job)), ...);
@@ -102,12 +102,12 @@ struct Sweep {
 };
 
 // The tiles include each architecture's, and rocPRIM's for float: 128x52, 256x92 and 256x20.
-const Entrant<
-    Sweep<Tile<64, 92>, Tile<128, 28>, Tile<128, 52>, Tile<128, 92>, Tile<256, 20>, Tile<256, 28>,
-          Tile<256, 44>, Tile<256, 60>, Tile<256, 92>, Tile<512, 20>, Tile<512, 44>, OtherHint,
-          MinBlocks<Shipped::min_blocks + 1>, RadixBits<4>, SoloChains<Shipped::solo_chains / 4>,
-          SoloChains<Shipped::solo_chains * 4>, StripBytes<256>>>
-    sweep;
+const Entrant<PassStride<Tile<64, 92>, Tile<128, 28>, Tile<128, 52>, Tile<128, 92>, Tile<256, 20>,
+                         Tile<256, 28>, Tile<256, 44>, Tile<256, 60>, Tile<256, 92>, Tile<512, 20>,
+                         Tile<512, 44>, OtherHint, MinBlocks<Shipped::min_blocks + 1>, RadixBits<4>,
+                         UnsharedChains<Shipped::unshared_chains / 4>,
+                         UnsharedChains<Shipped::unshared_chains * 4>, StripBytes<256>>>
+    pass;
 
 }  // namespace
 }  // namespace bench

@@ -90,7 +90,7 @@ P problem_for(const Box& box, bool reverse) {
   }
   p.source.memory.layout = p.sink.memory.layout = layout;
   p.source.seeds.layout = p.sink.totals.layout = Layout{.stride = {1, box.inner}};
-  if constexpr (Tame<typename P::Op, typename P::Acc>) {
+  if constexpr (BuiltInNumeric<typename P::Op, typename P::Acc>) {
     p.source.common_seed = neutral<typename P::Op, typename P::Acc>();
   }
   return p;

@@ -68,7 +68,7 @@ TEST_F(Streams, AGraphWithItsOwnScratchReplays) {
     if (thrown != "nothing was thrown") throw std::runtime_error(thrown);
 
     std::string failure;
-    for (int round = 0; round < 3 && failure.empty(); ++round) {
+    for (int epoch = 0; epoch < 3 && failure.empty(); ++epoch) {
       scan.seed += 4;  // keeps the layouts that the seed picks
       trial = make_trial<Sum<int>>(scan);
       Kokkos::deep_copy(device.in, DeviceTrial(trial).in);
@@ -127,7 +127,7 @@ struct Gate {
   }
 };
 
-TEST_F(Streams, TheFirstRoundReadiesScratchEvenIfItNeedsNone) {
+TEST_F(Streams, TheFirstEpochClearsScratchEvenIfItNeedsNone) {
   const Kokkos::View<std::uint8_t*> junk("junk", 1 << 16);
   Kokkos::deep_copy(junk, 1);
   const auto values = filled(sized(1'000'000), 1);
@@ -140,7 +140,7 @@ TEST_F(Streams, TheFirstRoundReadiesScratchEvenIfItNeedsNone) {
   for (const Index length : {Index{1}, sized(1'000'000)}) {
     problem.shape.length = length;
     impl::gpu_path(exec).run(problem, scratch);
-    ++scratch.round;
+    ++scratch.epoch;
   }
   exec.fence();
   EXPECT_TRUE(holds(values, tabulate<int>(sized(1'000'000), [](Index i) { return i + 1; })));

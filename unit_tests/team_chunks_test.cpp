@@ -15,7 +15,7 @@ using Exec = Kokkos::DefaultExecutionSpace;
 // An inclusive sum of each row, in chunks of 100.
 template <class T>
 void sum_in_teams(Trial& trial) {
-  namespace plain = impl::plain;
+  namespace generic_path = impl::generic_path;
   using Problem = impl::ArrayProblem<T, Plus, impl::ThisFile>;
   const DeviceTrial device(trial);
   const Index lines = trial.scan.extents[0];
@@ -27,18 +27,18 @@ void sum_in_teams(Trial& trial) {
   problem.source.common_seed = impl::neutral<Plus, T>();
   problem.sink.memory = {view_of<T, 2>(device.out, trial.out.geometry).data(), layout};
 
-  const plain::Chunks chunks{100, impl::divide_up<Index>(length, 100)};
-  const Kokkos::View<plain::CarryOf<Problem>*> slots("totals", lines * chunks.count);
-  const plain::Totals<Plus, plain::CarryOf<Problem>> totals{
+  const generic_path::Chunks chunks{100, impl::divide_up<Index>(length, 100)};
+  const Kokkos::View<generic_path::CarryOf<Problem>*> slots("totals", lines * chunks.count);
+  const generic_path::Totals<Plus, generic_path::CarryOf<Problem>> totals{
       slots.data(), lines, chunks.count - 1, 4, {}};
   const auto threads = static_cast<unsigned>(std::min(Exec().concurrency(), 8));
-  const auto visit = [&](plain::Pass pass) {
-    plain::visit_in_teams("test", Exec(), static_cast<int>(std::bit_floor(threads)),
-                          plain::TeamChunk<Problem>{problem, chunks, totals, pass});
+  const auto visit = [&](generic_path::Pass pass) {
+    generic_path::visit_in_teams("test", Exec(), static_cast<int>(std::bit_floor(threads)),
+                                 generic_path::TeamChunk<Problem>{problem, chunks, totals, pass});
   };
-  visit(plain::Pass::total);
-  plain::fold_levels("test", Exec(), totals);
-  visit(plain::Pass::scan);
+  visit(generic_path::Pass::total);
+  generic_path::fold_levels("test", Exec(), totals);
+  visit(generic_path::Pass::scan);
   device.copy_back();
 }
 

@@ -46,19 +46,19 @@ void require_slot(const Call& call, const Operand& operand, int axis) {
             ", but offsets need at least one element along axis " + to_string(axis));
 }
 
-void check_extents(const Call& call, const Request& request, int axis) {
-  const Operand& in = request.in;
-  require_extents(call, request.out, resized(in, axis, request.offsets ? 1 : 0), in);
-  if (request.keys) require_extents(call, *request.keys, in, in);
-  if (request.segments) {
-    require_slot(call, *request.segments, 0);
-    if (request.segments->extent[0] == 1 && in.extent[0] > 0) reject_segments(call, request);
+void check_extents(const Call& call, const ScanOperands& operands, int axis) {
+  const Operand& in = operands.in;
+  require_extents(call, operands.out, resized(in, axis, operands.offsets ? 1 : 0), in);
+  if (operands.keys) require_extents(call, *operands.keys, in, in);
+  if (operands.segments) {
+    require_slot(call, *operands.segments, 0);
+    if (operands.segments->extent[0] == 1 && in.extent[0] > 0) reject_segments(call, operands);
   }
 
-  const Operand& source = request.segments ? *request.segments : in;
-  const Operand ends = request.segments ? resized(source, 0, -1) : without_axis(in, axis);
-  if (request.init) require_extents(call, *request.init, ends, source);
-  if (request.total) require_extents(call, *request.total, ends, source);
+  const Operand& source = operands.segments ? *operands.segments : in;
+  const Operand ends = operands.segments ? resized(source, 0, -1) : without_axis(in, axis);
+  if (operands.init) require_extents(call, *operands.init, ends, source);
+  if (operands.total) require_extents(call, *operands.total, ends, source);
 }
 
 // A batch axis, with its stride in out, in, init and total.
@@ -73,15 +73,15 @@ struct BatchAxis {
   }
 };
 
-void arrange_batch(const Request& request, int axis, Arrangement& result) {
+void arrange_batch(const ScanOperands& operands, int axis, ScanGeometry& result) {
   std::array<BatchAxis, max_rank - 1> axes;
   int count = 0;
-  for (int batch = 0; batch + 1 < request.in.rank; ++batch) {
+  for (int batch = 0; batch + 1 < operands.in.rank; ++batch) {
     const int full = batch < axis ? batch : batch + 1;
-    const BatchAxis next{request.in.extent[full],
-                         {request.out.stride[full], request.in.stride[full],
-                          request.init ? request.init->stride[batch] : 0,
-                          request.total ? request.total->stride[batch] : 0}};
+    const BatchAxis next{operands.in.extent[full],
+                         {operands.out.stride[full], operands.in.stride[full],
+                          operands.init ? operands.init->stride[batch] : 0,
+                          operands.total ? operands.total->stride[batch] : 0}};
     result.shape.lines *= next.extent;
     if (next.extent == 1) continue;
     int place = count++;
@@ -118,57 +118,57 @@ Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse) {
           .step = reverse ? -stride : stride};
 }
 
-void reject_segments(const Call& call, const Request& request) {
-  call.fail(request.segments.value_or(Operand{}).name() +
-            " must start at 0, never fall, and end at " + to_string(request.in.extent[0]) +
-            ", the length of " + request.in.name());
+void reject_segments(const Call& call, const ScanOperands& operands) {
+  call.fail(operands.segments.value_or(Operand{}).name() +
+            " must start at 0, never fall, and end at " + to_string(operands.in.extent[0]) +
+            ", the length of " + operands.in.name());
 }
 
-void check_overlap(const Call& call, const Request& request, bool in_place) {
-  const Operand& in = request.in;
-  const Operand& out = request.out;
+void check_overlap(const Call& call, const ScanOperands& operands, bool in_place) {
+  const Operand& in = operands.in;
+  const Operand& out = operands.out;
   require_distinct_elements(call, out);
   if (!in_place) require_disjoint(call, in, out);
-  for (const auto* read : {&request.init, &request.segments}) {
+  for (const auto* read : {&operands.init, &operands.segments}) {
     if (*read) require_disjoint(call, **read, out);
-    if (*read && request.total) require_disjoint(call, **read, *request.total);
+    if (*read && operands.total) require_disjoint(call, **read, *operands.total);
   }
-  if (request.total) {
-    require_distinct_elements(call, *request.total);
-    require_disjoint(call, in, *request.total);
-    require_disjoint(call, out, *request.total);
+  if (operands.total) {
+    require_distinct_elements(call, *operands.total);
+    require_disjoint(call, in, *operands.total);
+    require_disjoint(call, out, *operands.total);
   }
 }
 
-Arrangement arrange(const Call& call, const Request& request) {
-  const int axis = resolve_axis(call, request.in, request.axis);
-  if (request.offsets && request.one_view) {
-    require_slot(call, request.in, axis);
-    Request counts = request;
+ScanGeometry arrange(const Call& call, const ScanOperands& operands) {
+  const int axis = resolve_axis(call, operands.in, operands.axis);
+  if (operands.offsets && operands.one_view) {
+    require_slot(call, operands.in, axis);
+    ScanOperands counts = operands;
     counts.one_view = false;
     --counts.in.extent[axis];
     return arrange(call, counts);
   }
-  check_extents(call, request, axis);
+  check_extents(call, operands, axis);
 
-  Arrangement result;
-  result.in_place = request.in.data != nullptr && same_elements(request.in, request.out);
-  check_overlap(call, request, result.in_place);
+  ScanGeometry result;
+  result.in_place = operands.in.data != nullptr && same_elements(operands.in, operands.out);
+  check_overlap(call, operands, result.in_place);
 
-  const std::int64_t length = request.in.extent[axis];
+  const std::int64_t length = operands.in.extent[axis];
   result.shape.length = length;
-  result.in = along_axis(request.in.stride[axis], length, request.reverse);
-  result.out = along_axis(request.out.stride[axis], length, request.reverse);
-  arrange_batch(request, axis, result);
-  if (request.scalar_total && result.shape.lines != 1) {
-    call.fail("a scalar total needs a single line, but " + request.in.name() + " with extents " +
-              request.in.extents() + " has " + to_string(result.shape.lines));
+  result.in = along_axis(operands.in.stride[axis], length, operands.reverse);
+  result.out = along_axis(operands.out.stride[axis], length, operands.reverse);
+  arrange_batch(operands, axis, result);
+  if (operands.scalar_total && result.shape.lines != 1) {
+    call.fail("a scalar total needs a single line, but " + operands.in.name() + " with extents " +
+              operands.in.extents() + " has " + to_string(result.shape.lines));
   }
 
   result.ends = result.out;
-  result.ends.origin = length * request.out.stride[axis];
-  if (request.segments && request.init) result.init.stride[0] = request.init->stride[0];
-  if (request.segments && request.total) result.total.stride[0] = request.total->stride[0];
+  result.ends.origin = length * operands.out.stride[axis];
+  if (operands.segments && operands.init) result.init.stride[0] = operands.init->stride[0];
+  if (operands.segments && operands.total) result.total.stride[0] = operands.total->stride[0];
   return result;
 }
 

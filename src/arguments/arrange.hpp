@@ -9,7 +9,7 @@
 
 namespace ksscan::impl {
 
-struct Request {
+struct ScanOperands {
   Operand in;
   Operand out;
   std::optional<Operand> init;  // each of these four only if it is a View
@@ -23,7 +23,7 @@ struct Request {
   bool one_view = false;  // `in` is `out`, that slot included
 };
 
-struct Arrangement {
+struct ScanGeometry {
   Shape shape;
   Layout in;
   Layout out;
@@ -41,10 +41,10 @@ Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse);
 
 // Nothing that is written may be read, or written again, through another View. Keys are exempt, as
 // they are read before anything is written.
-void check_overlap(const Call& call, const Request& request, bool in_place);
+void check_overlap(const Call& call, const ScanOperands& operands, bool in_place);
 
-Arrangement arrange(const Call& call, const Request& request);
+ScanGeometry arrange(const Call& call, const ScanOperands& operands);
 
-[[noreturn]] void reject_segments(const Call& call, const Request& request);
+[[noreturn]] void reject_segments(const Call& call, const ScanOperands& operands);
 
 }  // namespace ksscan::impl

@@ -31,14 +31,14 @@ struct Types {
       like_accumulator<typename S::In> && like_accumulator<typename S::Out> &&
       like_accumulator<GivenSeed> && like_accumulator<GivenTotal>;
   template <class T>
-  using Plain = std::conditional_t<signless, unsigned_t<sizeof(T)>, T>;
+  using Signless = std::conditional_t<signless, unsigned_t<sizeof(T)>, T>;
 
-  using In = Plain<typename S::In>;
-  using Out = Plain<typename S::Out>;
-  using Seed = Plain<GivenSeed>;
-  using Total = Plain<GivenTotal>;
+  using In = Signless<typename S::In>;
+  using Out = Signless<typename S::Out>;
+  using Seed = Signless<GivenSeed>;
+  using Total = Signless<GivenTotal>;
   using Acc =
-      std::conditional_t<checks, exact_t<In, Out, typename S::Init>, Plain<typename S::Working>>;
+      std::conditional_t<checks, exact_t<In, Out, typename S::Init>, Signless<typename S::Working>>;
 };
 
 template <Role role, class... Args>
@@ -52,7 +52,7 @@ std::optional<Operand> describe_option([[maybe_unused]] const char* name,
 }
 
 template <class S, class... Args>
-Request make_request(const Operand& in, const Operand& out, const Args&... args) {
+ScanOperands make_operands(const Operand& in, const Operand& out, const Args&... args) {
   return {.in = in,
           .out = out,
           .init = describe_option<Role::init>("init", args...),
@@ -72,19 +72,19 @@ Array<T> as_array(const View& view, const Layout& layout) {
 }
 
 template <class S, class Memory, class... Args>
-auto make_source(const Memory& memory, [[maybe_unused]] const Arrangement& arrangement,
+auto make_source(const Memory& memory, [[maybe_unused]] const ScanGeometry& geometry,
                  [[maybe_unused]] const Args&... args) {
   using Acc = typename Types<S>::Acc;
   using Seed = typename Types<S>::Seed;
   using Op = typename S::Op;
   Source<Acc, Memory, Seed> source{memory, S::template has<Role::init> || S::needs_seed};
   if constexpr (S::init_view) {
-    source.seeds = as_array<const Seed>(pick<Role::init>(args...).value, arrangement.init);
+    source.seeds = as_array<const Seed>(pick<Role::init>(args...).value, geometry.init);
   } else if constexpr (S::template has<Role::init>) {
     source.common_seed = convert<Acc>(pick<Role::init>(args...).value);
   } else if constexpr (S::needs_seed) {
     source.common_seed = identity<Op, Acc>();
-  } else if constexpr (Tame<Op, Acc>) {
+  } else if constexpr (BuiltInNumeric<Op, Acc>) {
     source.common_seed = neutral<Op, Acc>();
   }
   return source;
@@ -92,13 +92,12 @@ auto make_source(const Memory& memory, [[maybe_unused]] const Arrangement& arran
 
 // A scalar total is filled in later, once there is a Workspace.
 template <class S, class Memory, class... Args>
-auto make_sink(const Memory& memory, bool exclusive,
-               [[maybe_unused]] const Arrangement& arrangement,
+auto make_sink(const Memory& memory, bool exclusive, [[maybe_unused]] const ScanGeometry& geometry,
                [[maybe_unused]] const Args&... args) {
   using Total = typename Types<S>::Total;
   Sink<typename Types<S>::Acc, Memory, Total> sink{memory, exclusive};
   if constexpr (S::total_view) {
-    sink.totals = as_array<Total>(pick<Role::total>(args...).value, arrangement.total);
+    sink.totals = as_array<Total>(pick<Role::total>(args...).value, geometry.total);
   }
   return sink;
 }

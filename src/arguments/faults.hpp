@@ -174,7 +174,8 @@ constexpr Fault option_fault() {
   }
   if (S::template has<Role::checked> && !S::integer_sum && !segments) return Fault::checked_form;
   if (same_bits && S::template has<Role::sequential>) return Fault::two_bracketings;
-  if (same_bits && !(Tame<Op, Acc> && (Integer<Acc> || OneOf<Op, Plus, Minimum, Maximum>))) {
+  if (same_bits &&
+      !(BuiltInNumeric<Op, Acc> && (Integer<Acc> || OneOf<Op, Plus, Minimum, Maximum>))) {
     return Fault::reproducible_operator;
   }
   if (S::template has<Role::across> && (S::segmented || same_bits)) return Fault::across_option;

@@ -15,7 +15,7 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr To bit_cast(const From& from) {
 
 // A value for a variable that is assigned later, or never read.
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T blank() {
+KOKKOS_FORCEINLINE_FUNCTION T placeholder() {
   struct {
     unsigned char bytes[sizeof(T)];
   } zeros{};

@@ -72,9 +72,9 @@ template <class T>
 inline constexpr bool is_scaled<Scaled<T>> = true;
 
 // The type that paths use for elements of type T: all 16-bit floats become our two.
-template <class T, class Plain = std::remove_cvref_t<T>>
-using stored_t = std::conditional_t<HalfLike<Plain>, Half,
-                                    std::conditional_t<BFloat16Like<Plain>, BFloat16, Plain>>;
+template <class T, class Bare = std::remove_cvref_t<T>>
+using stored_t = std::conditional_t<HalfLike<Bare>, Half,
+                                    std::conditional_t<BFloat16Like<Bare>, BFloat16, Bare>>;
 
 // The type that arithmetic on T happens in.
 template <class T>

@@ -136,16 +136,16 @@ void scan(const ksscan_args& args, void* scratch, std::size_t* scratch_bytes) {
   const ElementType& type = element_types[args.in_type - KSSCAN_FLOAT16];
   const bool empty = std::count(args.extents, args.extents + args.rank, 0) > 0;
 
-  Request request;
-  request.in = shape_of("in", args, args.in_strides);
-  request.out = shape_of("out", args, args.out_strides);
-  request.axis = args.axis;
-  request.reverse = args.reverse != 0;
+  ScanOperands operands;
+  operands.in = shape_of("in", args, args.in_strides);
+  operands.out = shape_of("out", args, args.out_strides);
+  operands.axis = args.axis;
+  operands.reverse = args.reverse != 0;
   if (scratch != nullptr && !empty) {
-    attach(request.in, args.in, type.bytes);
-    attach(request.out, args.out, type.bytes);
+    attach(operands.in, args.in, type.bytes);
+    attach(operands.out, args.out, type.bytes);
   }
-  const Job job{args, arrange(call, request)};
+  const Job job{args, arrange(call, operands)};
 
   // Never zero, since an allocator may then return null, which would make the next call a query.
   const std::size_t path_bytes = empty ? 0 : type.scratch_bytes(job);

@@ -12,7 +12,7 @@ namespace ksscan::impl {
 // Arguments that have passed their checks.
 struct Job {
   ksscan_args args;
-  Arrangement arrangement;
+  ScanGeometry geometry;
 };
 
 // The members are defined in typed.hpp and instantiated in types/, so that they build in parallel.

@@ -12,13 +12,13 @@ template <class T, class Op>
 ArrayProblem<T, Op> array_problem(const Job& job) {
   using Acc = typename ArrayProblem<T, Op>::Acc;
   const bool exclusive = job.args.exclusive != 0;
-  return {.shape = job.arrangement.shape,
-          .source = {.memory = {static_cast<const T*>(job.args.in), job.arrangement.in},
-                     .seeded = exclusive,
-                     .common_seed = exclusive ? identity<Op, Acc>() : neutral<Op, Acc>()},
-          .sink = {.memory = {static_cast<T*>(job.args.out), job.arrangement.out},
-                   .exclusive = exclusive},
-          .op = {}};
+  return {
+      .shape = job.geometry.shape,
+      .source = {.memory = {static_cast<const T*>(job.args.in), job.geometry.in},
+                 .seeded = exclusive,
+                 .common_seed = exclusive ? identity<Op, Acc>() : neutral<Op, Acc>()},
+      .sink = {.memory = {static_cast<T*>(job.args.out), job.geometry.out}, .exclusive = exclusive},
+      .op = {}};
 }
 
 // Returns action(path, problem).

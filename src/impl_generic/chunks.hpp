@@ -6,7 +6,7 @@
 #include "../problem/line.hpp"
 #include "totals.hpp"
 
-namespace ksscan::impl::plain {
+namespace ksscan::impl::generic_path {
 
 template <class P>
 using CarryOf = carry_t<typename P::Op, typename P::Acc>;
@@ -64,4 +64,4 @@ struct ThreadChunk {
   }
 };
 
-}  // namespace ksscan::impl::plain
+}  // namespace ksscan::impl::generic_path

@@ -23,8 +23,8 @@ struct GenericPath {
   const char* label;
 
   template <class P>
-  Route plan(const P& problem) const {
-    const plain::Chunks chunks = split(problem);
+  PathPlan plan(const P& problem) const {
+    const generic_path::Chunks chunks = split(problem);
     if (chunks.count == 1) {
       return {name, uses_teams(problem) ? "a team per line" : "a thread per line", 1};
     }
@@ -37,13 +37,13 @@ struct GenericPath {
 
   template <class P>
   void run(const P& problem, Scratch scratch) const {
-    const plain::Chunks chunks = split(problem);
+    const generic_path::Chunks chunks = split(problem);
     const auto totals = totals_of(problem, chunks, scratch);
     if (chunks.count > 1) {
-      visit(problem, chunks, totals, plain::Pass::total);
+      visit(problem, chunks, totals, generic_path::Pass::total);
       scan_totals(totals);
     }
-    visit(problem, chunks, totals, plain::Pass::scan);
+    visit(problem, chunks, totals, generic_path::Pass::scan);
   }
 
  private:
@@ -53,7 +53,8 @@ struct GenericPath {
   // thread per line does so already.
   template <class P>
   static constexpr bool has_teams =
-      plain::TeamsScan<P> && !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+      generic_path::TeamsScan<P> &&
+      !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
   template <class P>
   static bool uses_teams(const P& problem) {
@@ -64,58 +65,62 @@ struct GenericPath {
 
   // Enough chunks to occupy every thread, each so large that scratch stays at 1/256 of the input.
   template <class P>
-  plain::Chunks split(const P& problem) const {
+  generic_path::Chunks split(const P& problem) const {
     const Shape& shape = problem.shape;
     const Index size = uses_teams(problem) ? team_size : 1;
     const Index workers = exec.concurrency() / size;
     if (shape.lines >= workers) return {shape.length, 1};
 
-    constexpr Index shortest = 256 * divide_up(sizeof(plain::CarryOf<P>), sizeof(typename P::In));
-    const Index wanted = divide_up(plain::chunks_per_worker * workers, shape.lines);
+    constexpr Index shortest =
+        256 * divide_up(sizeof(generic_path::CarryOf<P>), sizeof(typename P::In));
+    const Index wanted = divide_up(generic_path::chunks_per_worker * workers, shape.lines);
     const Index length = round_up(std::max(shortest, divide_up(shape.length, wanted)),
-                                  size * plain::elements_per_member);
+                                  size * generic_path::elements_per_member);
     return {length, divide_up(shape.length, length)};
   }
 
   template <class P, class Totals>
-  void visit(const P& problem, plain::Chunks chunks, const Totals& totals, plain::Pass pass) const {
+  void visit(const P& problem, generic_path::Chunks chunks, const Totals& totals,
+             generic_path::Pass pass) const {
     if constexpr (has_teams<P>) {
       if (uses_teams(problem)) {
-        plain::visit_in_teams(label, exec, team_size,
-                              plain::TeamChunk<P>{problem, chunks, totals, pass});
+        generic_path::visit_in_teams(label, exec, team_size,
+                                     generic_path::TeamChunk<P>{problem, chunks, totals, pass});
         return;
       }
     }
-    for_each_index(label, exec, totals.lines * chunks.visited_in(pass),
-                   plain::ThreadChunk<P, plain::CarryOf<P>>{problem, chunks, totals, pass});
+    for_each_index(
+        label, exec, totals.lines * chunks.visited_in(pass),
+        generic_path::ThreadChunk<P, generic_path::CarryOf<P>>{problem, chunks, totals, pass});
   }
 
   template <class P>
   static bool kokkos_scans(const P& problem) {
-    return plain::KokkosScans<typename P::Op, plain::CarryOf<P>> && problem.shape.lines == 1;
+    return generic_path::KokkosScans<typename P::Op, generic_path::CarryOf<P>> &&
+           problem.shape.lines == 1;
   }
 
   // Kokkos::parallel_scan leaves a tree of one level.
   template <class P>
-  static auto totals_of(const P& problem, plain::Chunks chunks, Scratch scratch) {
-    using Carry = plain::CarryOf<P>;
-    return plain::Totals<typename P::Op, Carry>{
+  static auto totals_of(const P& problem, generic_path::Chunks chunks, Scratch scratch) {
+    using Carry = generic_path::CarryOf<P>;
+    return generic_path::Totals<typename P::Op, Carry>{
         reinterpret_cast<Carry*>(scratch.data), problem.shape.lines, chunks.count - 1,
         kokkos_scans(problem) ? chunks.count : 32, problem.op};
   }
 
   template <class Op, class T>
-  void scan_totals(const plain::Totals<Op, T>& totals) const {
-    if constexpr (plain::KokkosScans<Op, T>) {
+  void scan_totals(const generic_path::Totals<Op, T>& totals) const {
+    if constexpr (generic_path::KokkosScans<Op, T>) {
       if (totals.lines == 1 && totals.count > 1) {
         using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>>;
-        const std::scoped_lock lock(plain::kokkos_scan_mutex);
+        const std::scoped_lock lock(generic_path::kokkos_scan_mutex);
         Kokkos::parallel_scan(label, Policy(exec, 0, totals.count),
-                              plain::ScanTotal<Op, T>{totals.data});
+                              generic_path::ScanTotal<Op, T>{totals.data});
         return;
       }
     }
-    plain::fold_levels(label, exec, totals);
+    generic_path::fold_levels(label, exec, totals);
   }
 };
 
@@ -128,18 +133,19 @@ struct SequentialPath {
   const char* label;
 
   template <class P>
-  Route plan(const P& /*problem*/) const {
+  PathPlan plan(const P& /*problem*/) const {
     return {name, "a thread per line, left to right", 1};
   }
 
   template <class P>
   void run(const P& problem, Scratch /*scratch*/) const {
     const Shape& shape = problem.shape;
-    for_each_index(label, exec, shape.lines,
-                   plain::ThreadChunk<P, typename P::Acc>{problem,
-                                                          {shape.length, 1},
-                                                          {nullptr, shape.lines, 0, 1, problem.op},
-                                                          plain::Pass::scan});
+    for_each_index(
+        label, exec, shape.lines,
+        generic_path::ThreadChunk<P, typename P::Acc>{problem,
+                                                      {shape.length, 1},
+                                                      {nullptr, shape.lines, 0, 1, problem.op},
+                                                      generic_path::Pass::scan});
   }
 };
 

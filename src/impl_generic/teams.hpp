@@ -5,7 +5,7 @@
 
 #include "chunks.hpp"
 
-namespace ksscan::impl::plain {
+namespace ksscan::impl::generic_path {
 
 template <class P>
 concept TeamsScan = OneOf<typename P::Op, Plus> && KokkosScans<Plus, CarryOf<P>>;
@@ -94,4 +94,4 @@ void visit_in_teams(const char* label, const Exec& exec, int team_size, const Te
   launch_light(label, policy, chunk);
 }
 
-}  // namespace ksscan::impl::plain
+}  // namespace ksscan::impl::generic_path

@@ -9,7 +9,7 @@
 #include "../base/launch.hpp"
 #include "../problem/problem.hpp"
 
-namespace ksscan::impl::plain {
+namespace ksscan::impl::generic_path {
 
 // Scanned totals form a tree. Each group of `radix` holds its running folds, except that the last
 // slot belongs to the level above, where such slots form groups in turn.
@@ -73,8 +73,8 @@ void fold_levels(const char* label, const Exec& exec, const Totals<Op, T>& total
 
 // Kokkos's scans may swap operands, which float min and max would show in the sign of a zero.
 template <class Op, class T>
-concept KokkosScans =
-    Tame<Op, T> && (sizeof(T) == 4 || sizeof(T) == 8) && !(Real<T> && OneOf<Op, Minimum, Maximum>);
+concept KokkosScans = BuiltInNumeric<Op, T> && (sizeof(T) == 4 || sizeof(T) == 8) &&
+                      !(Real<T> && OneOf<Op, Minimum, Maximum>);
 
 // On a GPU, Kokkos::parallel_scan is two launches that share the instance's own scratch, which
 // another thread's scan would overwrite between them.
@@ -96,4 +96,4 @@ struct ScanTotal {
   }
 };
 
-}  // namespace ksscan::impl::plain
+}  // namespace ksscan::impl::generic_path

@@ -12,7 +12,7 @@ namespace ksscan::impl::gpu {
 // vendors' scans may call it on anything. A barrier must separate two scans.
 template <int threads, class T, class Op>
 __device__ __forceinline__ T guarded_inclusive_scan(T value, int count, const Op& op) {
-  __shared__ Raw<T, threads / 32> wave_totals;
+  __shared__ Uninitialized<T, threads / 32> wave_totals;
   const int lane = thread_index() % vendor::wave_size();
   const int wave = thread_index() / vendor::wave_size();
   const bool active = thread_index() < count;
@@ -32,7 +32,7 @@ __device__ __forceinline__ T guarded_inclusive_scan(T value, int count, const Op
 }
 
 // A thread's place in a tile: threads take the columns in turn, then the next group of rows.
-struct Seat {
+struct ThreadCoord {
   int column;
   int group;
 };
@@ -45,21 +45,21 @@ class ColumnScan {
   // Called by the whole block, with a barrier since the last scan was read. Seats beyond `columns`
   // or `groups` bring no value. Columns lie `pitch` apart, so if that is a power of two, each is
   // bracketed alike wherever it stands. The operator never sees a gap, which is all heads.
-  __device__ __forceinline__ ColumnScan(const Op& op, Seat seat, int width, int pitch, int columns,
-                                        int groups, const Flagged<T>& value)
-      : first_(seat.column * pitch), groups_(groups) {
+  __device__ __forceinline__ ColumnScan(const Op& op, ThreadCoord coord, int width, int pitch,
+                                        int columns, int groups, const Flagged<T>& value)
+      : first_(coord.column * pitch), groups_(groups) {
     const int count = (columns - 1) * pitch + groups;
-    Flagged<T> mine{value.value, value.head || seat.group == 0};
+    Flagged<T> mine{value.value, value.head || coord.group == 0};
     if (width > 1) {
-      mine.head |= seat.group >= groups;
-      if (seat.column < columns && seat.group < pitch) slots()[first_ + seat.group] = mine;
+      mine.head |= coord.group >= groups;
+      if (coord.column < columns && coord.group < pitch) slots()[first_ + coord.group] = mine;
       __syncthreads();
       if (thread_index() < count) mine = slots()[thread_index()];
     }
-    if constexpr (Tame<Op, T>) {
-      mine = vendor::block_inclusive_scan<threads>(mine, Restarting<Op>{op});
+    if constexpr (BuiltInNumeric<Op, T>) {
+      mine = vendor::block_inclusive_scan<threads>(mine, SegmentedOp<Op>{op});
     } else {
-      mine = guarded_inclusive_scan<threads>(mine, count, Restarting<Op>{op});
+      mine = guarded_inclusive_scan<threads>(mine, count, SegmentedOp<Op>{op});
     }
     slots()[thread_index()] = mine;
     __syncthreads();
@@ -70,8 +70,8 @@ class ColumnScan {
   __device__ __forceinline__ T total() const { return up_to(groups_ - 1); }
 
  private:
-  __device__ __forceinline__ static Raw<Flagged<T>, threads>& slots() {
-    __shared__ Raw<Flagged<T>, threads> storage;
+  __device__ __forceinline__ static Uninitialized<Flagged<T>, threads>& slots() {
+    __shared__ Uninitialized<Flagged<T>, threads> storage;
     return storage;
   }
 

@@ -31,83 +31,83 @@ static void begin_launch(int device, vendor::Stream stream) {
   if constexpr (OneOf<typename P::Owner, ThisFile>) vendor::prepare_atomics(stream);
 }
 
-// `Work` has a Tiling `tiling`, Tickets `tickets`, the constants used below, and these steps:
+// `Work` has a Tiling `tiling`, TileCounter `tickets`, the constants used below, and these steps:
 //   job        one thread works out where a tile is
 //   fetch      starts to load it into a buffer
 //   start      totals it, and returns what `finish` needs
 //   finish     waits for the earlier tiles, calls `waited()`, and scans and stores it
-template <class Work>
-static __global__ __launch_bounds__(Work::threads, Work::min_blocks) void scan_tiles(
-    KSSCAN_IMPL_KERNEL_ARGUMENT Work work) {
+template <class Agent>
+static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan_tiles(
+    KSSCAN_IMPL_KERNEL_ARGUMENT Agent agent) {
   extern __shared__ __attribute__((aligned(64))) std::byte ksscan_shared[];
-  __shared__ Raw<typename Work::Job, 3> jobs;  // held, fresh and next, in rotation
+  __shared__ Uninitialized<typename Agent::Job, 3> jobs;  // held, fresh and next, in rotation
   const auto buffer = [&](int which) {
-    return ksscan_shared + Work::spare_bytes + which * Work::buffer_bytes;
+    return ksscan_shared + Agent::spare_bytes + which * Agent::buffer_bytes;
   };
   const bool leader = thread_index() == 0;
-  const int tiles = work.tiling.tiles;
-  const int lag = work.tiling.shared ? 1 : 0;
+  const int tiles = agent.tiling.tiles;
+  const int lag = agent.tiling.shared ? 1 : 0;
 
   vendor::await_earlier_work();
-  int next = leader ? work.tickets.first() : 0;
-  auto pending = blank<typename Work::Pending>();
-  for (int turn = 0;; ++turn) {
-    if (leader) jobs[turn % 3] = vendor::reread(work).job(next);
+  int next = leader ? agent.tile_counter.first_tile() : 0;
+  auto pending = placeholder<typename Agent::Pending>();
+  for (int iteration = 0;; ++iteration) {
+    if (leader) jobs[iteration % 3] = vendor::reread(agent).job(next);
     __syncthreads();
-    const auto& fresh = jobs[turn % 3];
+    const auto& fresh = jobs[iteration % 3];
     const bool more = fresh.number < tiles;
 
     auto due = pending;
     if (more) {
-      vendor::reread(work).fetch(fresh, buffer(turn & lag));
+      vendor::reread(agent).fetch(fresh, buffer(iteration & lag));
       vendor::await_staged();
       __syncthreads();
-      pending = vendor::reread(work).start(fresh, pending, buffer(turn & lag));
+      pending = vendor::reread(agent).start(fresh, pending, buffer(iteration & lag));
       if (!lag) due = pending;
     }
     // Others wait for a tile from the moment it is drawn, so the draw comes after this turn's
     // waits. Before them, it costs a sixth of the speed.
-    const auto draw = [&] {
-      if (leader && more) next = work.tickets.after(fresh.number);
+    const auto claim_next = [&] {
+      if (leader && more) next = agent.tile_counter.next_tile(fresh.number);
     };
-    if (lag ? turn > 0 : more) {
-      vendor::reread(work).finish(jobs[(turn - lag) % 3], due, buffer((turn - lag) & lag),
-                                  ksscan_shared, draw);
+    if (lag ? iteration > 0 : more) {
+      vendor::reread(agent).finish(jobs[(iteration - lag) % 3], due,
+                                   buffer((iteration - lag) & lag), ksscan_shared, claim_next);
     } else {
-      draw();
+      claim_next();
     }
     if (!more || (!lag && fresh.number + static_cast<int>(gridDim.x) >= tiles)) return;
   }
 }
 
 // Static, as is the kernel: each shared library has a kernel of its own, and needs its own facts.
-template <class Work>
-static void launch(Work work, int device, vendor::Stream stream, const Scratch& scratch) {
-  const auto* const kernel = reinterpret_cast<const void*>(scan_tiles<Work>);
-  const int one_buffer = Work::spare_bytes + Work::buffer_bytes;
-  const int two_buffers = one_buffer + Work::buffer_bytes;
-  static_assert(sizeof(Work) <= vendor::max_argument_bytes);
-  begin_launch<decltype(work.problem)>(device, stream);
+template <class Agent>
+static void launch(Agent agent, int device, vendor::Stream stream, const Scratch& scratch) {
+  const auto* const kernel = reinterpret_cast<const void*>(scan_tiles<Agent>);
+  const int one_buffer = Agent::spare_bytes + Agent::buffer_bytes;
+  const int two_buffers = one_buffer + Agent::buffer_bytes;
+  static_assert(sizeof(Agent) <= vendor::max_argument_bytes);
+  begin_launch<decltype(agent.problem)>(device, stream);
 
-  struct Facts {
+  struct LaunchConfig {
     std::atomic<int> resident;
     std::atomic<bool> early;
   };
-  static std::array<Facts, 64> facts_on;
-  auto& [resident, early] = facts_on.at(static_cast<std::size_t>(device));
+  static std::array<LaunchConfig, 64> config_on;
+  auto& [resident, early] = config_on.at(static_cast<std::size_t>(device));
   if (resident == 0) {
     early = vendor::starts_early(kernel);
-    resident = std::max(vendor::prepare(kernel, device, Work::threads, two_buffers), 1);
+    resident = std::max(vendor::prepare(kernel, device, Agent::threads, two_buffers), 1);
   }
 
-  const Tiling& tiling = work.tiling;
-  const int most = tiling.shared ? resident.load() : tiling.abreast.value();
+  const Tiling& tiling = agent.tiling;
+  const int most = tiling.shared ? resident.load() : tiling.concurrent_chains.value();
   const int blocks = std::min(tiling.tiles, most);
-  work.tickets = Tickets(tiling.shared ? scratch.data : nullptr, tiling.tiles, blocks);
+  agent.tile_counter = TileCounter(tiling.shared ? scratch.data : nullptr, tiling.tiles, blocks);
   // Later rounds count on this one, whether or not it uses the board itself.
-  if (scratch.round == 1 && scratch.bytes > 0) vendor::clear(scratch.data, scratch.bytes, stream);
-  vendor::launch(kernel, static_cast<unsigned>(blocks), Work::threads,
-                 tiling.shared ? two_buffers : one_buffer, early, stream, &work);
+  if (scratch.epoch == 1 && scratch.bytes > 0) vendor::clear(scratch.data, scratch.bytes, stream);
+  vendor::launch(kernel, static_cast<unsigned>(blocks), Agent::threads,
+                 tiling.shared ? two_buffers : one_buffer, early, stream, &agent);
 }
 
 }  // namespace ksscan::impl::gpu

@@ -8,33 +8,33 @@
 namespace ksscan::impl::gpu {
 
 template <int threads, int max_width, class T, class Op>
-class Chain {
+class LookBack {
  public:
-  __device__ __forceinline__ Chain(const Board<T>& board, const Op& op, const Tiling& tiling,
-                                   const Tile& tile)
-      : board_(board), op_(op), width_(tiling.width), tile_(tile) {}
+  __device__ __forceinline__ LookBack(const TileState<T>& tile_state, const Op& op,
+                                      const Tiling& tiling, const Tile& tile)
+      : state_(tile_state), op_(op), width_(tiling.width), tile_(tile) {}
 
   // Posts the tile's totals, which the first threads bring. The last child of a node posts that
   // node too.
   __device__ __forceinline__ void publish(const T& total) const {
     if (wave() != 0) return;
-    if (lane() < tile_.columns) board_.post(tile_.chain, 0, tile_.part, lane(), total);
+    if (lane() < tile_.columns) state_.publish(tile_.chain, 0, tile_.part, lane(), total);
 #pragma unroll 1
-    for (int level = 0; board_.digit(tile_.part, level) == board_.radix() - 1; ++level) {
-      fold(level, board_.radix(), [&](int column, const T& value) {
-        board_.post(tile_.chain, level + 1, board_.node(tile_.part, level + 1), column, value);
+    for (int level = 0; state_.digit(tile_.part, level) == state_.radix() - 1; ++level) {
+      fold(level, state_.radix(), [&](int column, const T& value) {
+        state_.publish(tile_.chain, level + 1, state_.node(tile_.part, level + 1), column, value);
       });
     }
   }
 
   // Each wave folds the earlier siblings on its share of the levels.
-  __device__ __forceinline__ void look_back() const {
+  __device__ __forceinline__ void fold_predecessors() const {
     const int share = levels_per_wave();
     bool first = true;
 #pragma unroll 1
-    for (int level = Kokkos::min((wave() + 1) * share, board_.levels());
+    for (int level = Kokkos::min((wave() + 1) * share, state_.levels());
          level-- > wave() * share;) {
-      const int count = board_.digit(tile_.part, level);
+      const int count = state_.digit(tile_.part, level);
       if (count == 0) continue;
       fold(level, count, [&](int column, const T& value) {
         T& slot = partial(wave(), column);
@@ -45,8 +45,8 @@ class Chain {
   }
 
   // A bit for each wave that `look_back` gives something to fold.
-  __device__ __forceinline__ unsigned looking_waves() const {
-    const int bits = board_.bits(levels_per_wave());
+  __device__ __forceinline__ unsigned look_back_waves() const {
+    const int bits = state_.bits(levels_per_wave());
     unsigned waves = 0;
 #pragma unroll 1
     for (unsigned rest = tile_.part, wave = 1; rest != 0; rest >>= bits, wave *= 2) {
@@ -75,11 +75,11 @@ class Chain {
   __device__ __forceinline__ static int wave() { return thread_index() / vendor::wave_size(); }
 
   __device__ __forceinline__ int levels_per_wave() const {
-    return divide_up(board_.levels(), threads / vendor::wave_size());
+    return divide_up(state_.levels(), threads / vendor::wave_size());
   }
 
   __device__ __forceinline__ static T& partial(int wave, int column) {
-    __shared__ Raw<T, threads / 32 * max_width> storage;
+    __shared__ Uninitialized<T, threads / 32 * max_width> storage;
     return storage[wave * max_width + column];
   }
 
@@ -88,17 +88,17 @@ class Chain {
   template <class Done>
   __device__ __forceinline__ void fold(int level, int count, const Done& done) const {
     const int column = width_.remainder(lane());
-    const int share = board_.lane_share();
+    const int share = state_.lane_share();
     const int first = width_.quotient(lane()) * share;
     const int end = column < tile_.columns ? Kokkos::min(first + share, count) : 0;
-    const int eldest = board_.node(tile_.part, level) - board_.digit(tile_.part, level);
-    const Word* const siblings = board_.address(tile_.chain, level, eldest, column);
+    const int first_sibling = state_.node(tile_.part, level) - state_.digit(tile_.part, level);
+    const Word* const siblings = state_.address(tile_.chain, level, first_sibling, column);
 
-    T value = blank<T>();
+    T value = placeholder<T>();
 #pragma unroll 1
     for (int k = first; k < end; k += batch) {
-      Raw<T, batch> nodes;
-      board_.await(siblings, k, end, nodes);
+      Uninitialized<T, batch> nodes;
+      state_.await(siblings, k, end, nodes);
 #pragma unroll
       for (int j = 0; j < batch; ++j) {
         if (k + j < end) value = k + j == first ? nodes[j] : combine(op_, value, nodes[j]);
@@ -112,7 +112,7 @@ class Chain {
     if (lane() < tile_.columns) done(lane(), value);
   }
 
-  const Board<T>& board_;
+  const TileState<T>& state_;
   const Op& op_;
   const Divisor& width_;
   const Tile& tile_;

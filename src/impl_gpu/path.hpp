@@ -25,7 +25,7 @@ struct TunedGpuPath {
   vendor::Stream stream;
 
   template <class P>
-  Route plan(const P& problem) const;
+  PathPlan plan(const P& problem) const;
 
   template <class P>
   void run(const P& problem, Scratch scratch) const;
@@ -67,9 +67,9 @@ static __global__ void scan_lines(const P problem) {
 // instructions for its bytes, rows go faster in smaller blocks. Columns need the large ones' tiles.
 template <class Tuning, class P, class Use>
 auto with_kernel(const P& problem, const Use& use) {
-  constexpr std::type_identity<TileScan<Tuning, P, Tuning::threads>> large;
+  constexpr std::type_identity<ScanAgent<Tuning, P, Tuning::threads>> large;
   constexpr std::type_identity<
-      TileScan<Tuning, P, std::min(Tuning::light_threads, Tuning::threads)>>
+      ScanAgent<Tuning, P, std::min(Tuning::light_threads, Tuning::threads)>>
       small;
   if constexpr (SingleLine<P>) {
     return use(small);
@@ -84,25 +84,26 @@ auto with_kernel(const P& problem, const Use& use) {
 
 template <class Tuning>
 template <class P>
-Route TunedGpuPath<Tuning>::plan(const P& problem) const {
-  return gpu::with_kernel<Tuning>(problem, [&]<class Work>(std::type_identity<Work>) {
-    const gpu::Tiling tiling = Work::tiling_of(problem);
+PathPlan TunedGpuPath<Tuning>::plan(const P& problem) const {
+  return gpu::with_kernel<Tuning>(problem, [&]<class Agent>(std::type_identity<Agent>) {
+    const gpu::Tiling tiling = Agent::tiling_of(problem);
     if (tiling.tiles == 0) {
       if (problem.shape.lines == 1) throw LaunchError("the line has more than 2^30 tiles");
-      return Route{"generic", "a thread per line", 1};
+      return PathPlan{"generic", "a thread per line", 1};
     }
-    return Route{name, gpu::describe_kernel(tiling, Tame<typename P::Op, typename P::Acc>), 1,
-                 Work::scratch_bytes(tiling)};
+    return PathPlan{name,
+                    gpu::describe_kernel(tiling, BuiltInNumeric<typename P::Op, typename P::Acc>),
+                    1, Agent::scratch_bytes(tiling)};
   });
 }
 
 template <class Tuning>
 template <class P>
 void TunedGpuPath<Tuning>::run(const P& problem, Scratch scratch) const {
-  gpu::with_kernel<Tuning>(problem, [&]<class Work>(std::type_identity<Work>) {
-    const gpu::Tiling tiling = Work::tiling_of(problem);
+  gpu::with_kernel<Tuning>(problem, [&]<class Agent>(std::type_identity<Agent>) {
+    const gpu::Tiling tiling = Agent::tiling_of(problem);
     if (tiling.tiles > 0) {
-      gpu::launch(Work::make(problem, tiling, scratch), device, stream, scratch);
+      gpu::launch(Agent::make(problem, tiling, scratch), device, stream, scratch);
     } else if constexpr (!gpu::SingleLine<P>) {
       gpu::begin_launch<P>(device, stream);
       vendor::launch(reinterpret_cast<const void*>(gpu::scan_lines<P>), gpu::max_blocks<Tuning>,

@@ -53,8 +53,8 @@ struct TileSize {
             .row_items = items,
             .word_items = word_items,
             .column_items = column_items,
-            .solo_chains = Tuning::solo_chains,
-            .solo_width = std::clamp(Tuning::strip_bytes / out_bytes, 4, threads),
+            .unshared_chains = Tuning::unshared_chains,
+            .unshared_width = std::clamp(Tuning::strip_bytes / out_bytes, 4, threads),
             .shared_width = shared_width,
             .packet_items = items_in_packet<Out>,
             .max_blocks = max_blocks<Tuning>};
@@ -62,7 +62,7 @@ struct TileSize {
 };
 
 template <class Tuning, class P, int block>
-struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::Out, block> {
+struct ScanAgent : TileSize<Tuning, typename P::In, typename P::Acc, typename P::Out, block> {
   using In = typename P::In;
   using Acc = typename P::Acc;
   using Out = typename P::Out;
@@ -72,10 +72,10 @@ struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::
 
   struct Job {
     int number;
-    unsigned looking_waves;
+    unsigned look_back_waves;
     Tile tile;
-    Site in;
-    Site out;
+    TileOrigin in;
+    TileOrigin out;
   };
 
   struct Pending {
@@ -86,10 +86,10 @@ struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::
 
   P problem;
   Tiling tiling;
-  Footing input;
-  Footing output;
-  Board<Acc> board;
-  Tickets tickets;
+  TileStrides input;
+  TileStrides output;
+  TileState<Acc> tile_state;
+  TileCounter tile_counter;
 
   static Tiling tiling_of(const P& problem) {
     const auto& out = problem.sink.memory;
@@ -102,15 +102,15 @@ struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::
   }
 
   static std::size_t scratch_bytes(const Tiling& tiling) {
-    return Board<Acc>::bytes(tiling, radix_bits(tiling));
+    return TileState<Acc>::bytes(tiling, radix_bits(tiling));
   }
 
-  static TileScan make(const P& problem, const Tiling& tiling, const Scratch& scratch) {
+  static ScanAgent make(const P& problem, const Tiling& tiling, const Scratch& scratch) {
     return {{},
             problem,
             tiling,
-            make_footing(problem.shape, tiling, threads, problem.source.memory),
-            make_footing(problem.shape, tiling, threads, problem.sink.memory),
+            make_strides(problem.shape, tiling, threads, problem.source.memory),
+            make_strides(problem.shape, tiling, threads, problem.sink.memory),
             {scratch, tiling, radix_bits(tiling)},
             {}};
   }
@@ -119,9 +119,9 @@ struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::
     if (number >= tiling.tiles) return {number, 0, {}, {}, {}};
     const Tile tile = tiling.tile(number);
     if (tile.chain >= tiling.chains) return {tiling.tiles, 0, {}, {}, {}};
-    return {number, tiling.shared ? chain(tile).looking_waves() : 0, tile,
-            site_of(problem.shape, tiling, tile, problem.source.memory, input),
-            site_of(problem.shape, tiling, tile, problem.sink.memory, output)};
+    return {number, tiling.shared ? look_back(tile).look_back_waves() : 0, tile,
+            origin_of(problem.shape, tiling, tile, problem.source.memory, input),
+            origin_of(problem.shape, tiling, tile, problem.sink.memory, output)};
   }
 
   __device__ __forceinline__ void fetch(const Job& job, std::byte* buffer) const {
@@ -132,23 +132,23 @@ struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::
                                            const std::byte* buffer) const {
     using Wide = carry_t<Op, Acc>;
     const Tile& tile = job.tile;
-    const Seat seat = this->seat();
-    const Strand<P> strand(problem, tiling, tile, seat);
+    const ThreadCoord coord = this->coord();
+    const ThreadScan<P> own(problem, tiling, tile, coord);
     const auto* const in = reinterpret_cast<const In*>(buffer + job.in.shift);
     const ColumnScan<threads, Acc, Op> scan(
-        problem.op, seat, tiling.width.value(), tiling.groups, tile.columns,
+        problem.op, coord, tiling.width.value(), tiling.groups, tile.columns,
         tiling.items.quotient(tile.rows() - 1) + 1,
-        strand.empty() ? blank<Flagged<Acc>>() : strand.total(in));
+        own.empty() ? placeholder<Flagged<Acc>>() : own.total(in));
 
     Pending pending = previous;
-    if (!strand.empty() && seat.group > 0) pending.prefix = scan.up_to(seat.group - 1);
+    if (!own.empty() && coord.group > 0) pending.prefix = scan.up_to(coord.group - 1);
     pending.carry = convert<Acc>(previous.next);
     if (tile.part + 1 == tiling.parts.value()) return pending;
 
-    const Acc total = strand.empty() ? pending.prefix : scan.total();
+    const Acc total = own.empty() ? pending.prefix : scan.total();
     if (tiling.shared) {
-      chain(tile).publish(total);
-    } else if (!strand.empty()) {
+      look_back(tile).publish(total);
+    } else if (!own.empty()) {
       const auto wide = convert<Wide>(total);
       pending.next = tile.part == 0 ? wide : combine(problem.op, previous.next, wide);
     }
@@ -159,22 +159,22 @@ struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::
   __device__ __forceinline__ void finish(const Job& job, const Pending& pending, std::byte* buffer,
                                          std::byte* spare, const Waited& waited) const {
     sink(job).prefetch_edge();
-    if (job.looking_waves != 0) {
-      chain(job.tile).look_back();
+    if (job.look_back_waves != 0) {
+      look_back(job.tile).fold_predecessors();
       __syncthreads();
     }
     waited();
     const int in_shift = job.in.shift;
     const int out_shift = Size::overwrites ? in_shift : job.out.shift;
     std::byte* const results = Size::overwrites ? buffer : spare;
-    const Seat seat = this->seat();
+    const ThreadCoord coord = this->coord();
     const Tile tile = job.tile;
-    const Strand<P> strand(problem, tiling, tile, seat);
-    if (!strand.empty()) {
-      strand.scan(reinterpret_cast<const In*>(buffer + in_shift),
-                  reinterpret_cast<Out*>(results + out_shift), pending.prefix,
-                  job.looking_waves != 0 ? chain(tile).carry(job.looking_waves, seat.column)
-                                         : pending.carry);
+    const ThreadScan<P> own(problem, tiling, tile, coord);
+    if (!own.empty()) {
+      own.scan(reinterpret_cast<const In*>(buffer + in_shift),
+               reinterpret_cast<Out*>(results + out_shift), pending.prefix,
+               job.look_back_waves != 0 ? look_back(tile).carry(job.look_back_waves, coord.column)
+                                        : pending.carry);
     }
     __syncthreads();
     sink(job).store(results, out_shift);
@@ -184,13 +184,13 @@ struct TileScan : TileSize<Tuning, typename P::In, typename P::Acc, typename P::
   template <class Memory>
   using StagingOf = Staging<threads, Size::items, Memory>;
 
-  __device__ __forceinline__ Seat seat() const {
+  __device__ __forceinline__ ThreadCoord coord() const {
     return {tiling.width.remainder(thread_index()), tiling.width.quotient(thread_index())};
   }
 
-  __device__ __forceinline__ Chain<threads, Size::shared_width, Acc, Op> chain(
+  __device__ __forceinline__ LookBack<threads, Size::shared_width, Acc, Op> look_back(
       const Tile& tile) const {
-    return {board, problem.op, tiling, tile};
+    return {tile_state, problem.op, tiling, tile};
   }
 
   __device__ __forceinline__ StagingOf<decltype(problem.source.memory)> source(

@@ -23,7 +23,7 @@ struct Words {
   }
 
   __device__ __forceinline__ T value() const {
-    T result = blank<T>();
+    T result = placeholder<T>();
     __builtin_memcpy(static_cast<void*>(&result), word, sizeof(T));
     return result;
   }
@@ -31,7 +31,7 @@ struct Words {
 
 // An array that runs no constructor, as a __shared__ variable must not.
 template <class T, int size>
-struct Raw {
+struct Uninitialized {
   alignas(T) unsigned char bytes[sizeof(T) * size];
 
   __device__ __forceinline__ T& operator[](int i) { return reinterpret_cast<T*>(bytes)[i]; }

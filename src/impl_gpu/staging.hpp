@@ -22,40 +22,40 @@ class Staging {
   using Item = typename Memory::Item;
 
   __device__ __forceinline__ Staging(const Tiling& tiling, const Tile& tile, const Memory& memory,
-                                     const Footing& footing, const Site& site)
+                                     const TileStrides& strides, const TileOrigin& origin)
       : tiling_(tiling),
         memory_(memory),
-        footing_(footing),
+        strides_(strides),
         columns_(tile.columns),
         slots_(tile.rows() * tiling.width.value()),
-        origin_(site.origin),
-        shift_(site.shift) {}
+        origin_(origin.offset),
+        shift_(origin.shift) {}
 
   // Into the buffer, at the site's shift. The tile is there after vendor::await_staged and a
   // barrier.
   __device__ __forceinline__ void load(std::byte* buffer) const {
     if constexpr (Addressable<Memory>) {
-      if (footing_.contiguous) return load_run(buffer + shift_);
+      if (strides_.contiguous) return load_run(buffer + shift_);
     }
     if constexpr (!Addressable<Memory> && sizeof(Item) <= 16) {
-      if (footing_.contiguous && slots_ == threads * items) {
+      if (strides_.contiguous && slots_ == threads * items) {
         return load_full(reinterpret_cast<Item*>(buffer));
       }
     }
     if constexpr (packable) {
-      if (in_packets()) return load_units<Packet>(buffer, footing_.by_packet);
+      if (in_packets()) return load_units<Packet>(buffer, strides_.by_packet);
     }
-    load_units<Item>(buffer, footing_.by_item);
+    load_units<Item>(buffer, strides_.by_item);
   }
 
   // Fetches the sectors that the tile's first strip shares with the strip before, ahead of `store`.
   __device__ __forceinline__ void prefetch_edge() const {
     if constexpr (packable && vendor::sector_bytes > 1) {
-      if (!footing_.splits_sectors) return;
+      if (!strides_.splits_sectors) return;
       const int rows = Kokkos::min(tiling_.width.quotient(slots_), tiling_.span.value());
 #pragma unroll 1
       for (int row = thread_index(); row < rows; row += threads) {
-        const Item* const first = data() + origin_ + row * footing_.row;
+        const Item* const first = data() + origin_ + row * strides_.row;
         if (reinterpret_cast<std::uintptr_t>(first) % vendor::sector_bytes != 0) {
           vendor::prefetch_sector(first);
         }
@@ -66,13 +66,13 @@ class Staging {
   // From `buffer + shift`, which need not be this memory's own shift.
   __device__ __forceinline__ void store(const std::byte* buffer, int shift) const {
     if constexpr (Addressable<Memory>) {
-      if (footing_.contiguous && shift == shift_) return store_run(buffer + shift);
+      if (strides_.contiguous && shift == shift_) return store_run(buffer + shift);
     }
-    if (footing_.contiguous) return store_items(reinterpret_cast<const Item*>(buffer + shift));
+    if (strides_.contiguous) return store_items(reinterpret_cast<const Item*>(buffer + shift));
     if constexpr (packable) {
-      if (in_packets() && shift == 0) return store_units<Packet>(buffer, footing_.by_packet);
+      if (in_packets() && shift == 0) return store_units<Packet>(buffer, strides_.by_packet);
     }
-    store_units<Item>(buffer + shift, footing_.by_item);
+    store_units<Item>(buffer + shift, strides_.by_item);
   }
 
  private:
@@ -93,7 +93,7 @@ class Staging {
   }
 
   __device__ __forceinline__ bool in_packets() const {
-    return footing_.packets &&
+    return strides_.packets &&
            (tiling_.width.value() == 1 || columns_ % items_in_packet<Item> == 0);
   }
 
@@ -136,7 +136,7 @@ class Staging {
     const Index first = origin_ + thread_index();
 #pragma unroll
     for (int done = 0; done < items; done += batch) {
-      Raw<Item, batch> loaded;
+      Uninitialized<Item, batch> loaded;
 #pragma unroll
       for (int k = done; k < done + batch && k < items; ++k)
         loaded[k - done] = memory_.load(first + k * threads);
@@ -162,22 +162,22 @@ class Staging {
   };
 
   template <class Unit>
-  __device__ __forceinline__ Place first_place(const Sweep& sweep) const {
+  __device__ __forceinline__ Place first_place(const PassStride& pass) const {
     const int slot = thread_index() * static_cast<int>(sizeof(Unit) / sizeof(Item));
     const int column = tiling_.width.remainder(slot);
     const int strip = tiling_.span.quotient(tiling_.width.quotient(slot));
     const int row = tiling_.span.remainder(tiling_.width.quotient(slot));
-    return {slot < sweep.slots && column < columns_ ? slot : slots_, row,
-            origin_ + strip * footing_.strip + row * footing_.row + column * footing_.column};
+    return {slot < pass.slots && column < columns_ ? slot : slots_, row,
+            origin_ + strip * strides_.strip + row * strides_.row + column * strides_.column};
   }
 
-  __device__ __forceinline__ void advance(Place& place, const Sweep& sweep) const {
-    place.slot += sweep.slots;
-    place.row += sweep.rows;
-    place.offset += sweep.advance;
+  __device__ __forceinline__ void advance(Place& place, const PassStride& pass) const {
+    place.slot += pass.slots;
+    place.row += pass.rows;
+    place.offset += pass.advance;
     if (place.row >= tiling_.span.value()) {
       place.row -= tiling_.span.value();
-      place.offset += footing_.wrap;
+      place.offset += strides_.wrap;
     }
   }
 
@@ -189,14 +189,14 @@ class Staging {
 
   // Many loads must be in flight at once: either they are asynchronous, or they go in batches.
   template <class Unit>
-  __device__ __forceinline__ void load_units(std::byte* buffer, const Sweep& sweep) const {
+  __device__ __forceinline__ void load_units(std::byte* buffer, const PassStride& pass) const {
     const auto at = [&](int slot) { return reinterpret_cast<Unit*>(buffer + slot * sizeof(Item)); };
-    Place place = first_place<Unit>(sweep);
+    Place place = first_place<Unit>(pass);
     if constexpr (vendor::stages_asynchronously && Addressable<Memory> &&
                   (OneOf<Unit, Packet> ||
                    (Number<Unit> && (sizeof(Unit) == 4 || sizeof(Unit) == 8)))) {
 #pragma unroll 1
-      for (; place.slot < slots_; advance(place, sweep)) {
+      for (; place.slot < slots_; advance(place, pass)) {
         vendor::stage(at(place.slot), reinterpret_cast<const Unit*>(data() + place.offset));
       }
     } else {
@@ -207,23 +207,24 @@ class Staging {
 #pragma unroll 1
       while (place.slot < slots_) {
         const int first = place.slot;
-        Raw<Unit, batch> loaded;
+        Uninitialized<Unit, batch> loaded;
 #pragma unroll
-        for (int k = 0; k < batch; ++k, advance(place, sweep)) {
+        for (int k = 0; k < batch; ++k, advance(place, pass)) {
           if (place.slot < slots_) loaded[k] = fetch<Unit>(place.offset);
         }
 #pragma unroll
         for (int k = 0; k < batch; ++k) {
-          if (first + k * sweep.slots < slots_) *at(first + k * sweep.slots) = loaded[k];
+          if (first + k * pass.slots < slots_) *at(first + k * pass.slots) = loaded[k];
         }
       }
     }
   }
 
   template <class Unit>
-  __device__ __forceinline__ void store_units(const std::byte* buffer, const Sweep& sweep) const {
+  __device__ __forceinline__ void store_units(const std::byte* buffer,
+                                              const PassStride& pass) const {
 #pragma unroll 4
-    for (Place place = first_place<Unit>(sweep); place.slot < slots_; advance(place, sweep)) {
+    for (Place place = first_place<Unit>(pass); place.slot < slots_; advance(place, pass)) {
       const Unit& unit = *reinterpret_cast<const Unit*>(buffer + place.slot * sizeof(Item));
       if constexpr (OneOf<Unit, Item>) store_item(place.offset, unit);
       else *reinterpret_cast<Unit*>(data() + place.offset) = unit;
@@ -232,7 +233,7 @@ class Staging {
 
   const Tiling& tiling_;
   const Memory& memory_;
-  const Footing& footing_;
+  const TileStrides& strides_;
   int columns_;
   int slots_;
   Index origin_;

@@ -12,24 +12,24 @@
 namespace ksscan::impl::gpu {
 
 template <class P>
-class Strand {
+class ThreadScan {
  public:
   using Acc = typename P::Acc;
   using In = typename P::In;
   using Out = typename P::Out;
   using Op = typename P::Op;
 
-  __device__ __forceinline__ Strand(const P& problem, const Tiling& tiling, const Tile& tile,
-                                    Seat seat)
+  __device__ __forceinline__ ThreadScan(const P& problem, const Tiling& tiling, const Tile& tile,
+                                        ThreadCoord coord)
       : problem_(problem),
         tiling_(tiling),
         tile_(tile),
-        seat_(seat),
-        row_(seat.group * tiling.items.value()) {
-    const bool seated = seat.column < tile.columns && seat.group < tiling.groups;
-    count_ = seated ? Kokkos::min(tiling.items.value(), tile.rows() - row_) : 0;
+        coord_(coord),
+        row_(coord.group * tiling.items.value()) {
+    const bool active = coord.column < tile.columns && coord.group < tiling.groups;
+    count_ = active ? Kokkos::min(tiling.items.value(), tile.rows() - row_) : 0;
     const int width = tiling.width.value();
-    slot_ = (tiling.backwards ? tile.rows() - 1 - row_ : row_) * width + seat.column;
+    slot_ = (tiling.backwards ? tile.rows() - 1 - row_ : row_) * width + coord.column;
     pitch_ = tiling.backwards ? -width : width;
   }
 
@@ -43,7 +43,7 @@ class Strand {
     const bool head = line_start >= 0 && tile_.first == 0;
     const int stop = Kokkos::max(line_start, 0);
 
-    Acc value = blank<Acc>();
+    Acc value = placeholder<Acc>();
     int end = count_;
     const auto prepend = [&](const Acc& earlier, int rows) {
       value = end == count_ ? earlier : combine(problem_.op, earlier, value);
@@ -108,7 +108,7 @@ class Strand {
 
   // Small floats that are added one by one to a large carry would be lost, so such sums keep the
   // carry apart, as a base for each result.
-  static constexpr bool keeps_base = requires { Carry<Op, Acc>::nothing(); };
+  static constexpr bool keeps_base = requires { Carry<Op, Acc>::neutral(); };
 
   struct Cursor {
     Acc base;
@@ -126,10 +126,10 @@ class Strand {
     const int to_head = tiling_.split() ? count_ : tile_.span - static_cast<int>(first);
     Cursor cursor{carry, prefix, first == 0 ? 0 : to_head};
     if constexpr (keeps_base) {
-      if (tile_.part == 0) cursor.base = Carry<Op, Acc>::nothing();
-      if (seat_.group == 0) cursor.running = Carry<Op, Acc>::nothing();
+      if (tile_.part == 0) cursor.base = Carry<Op, Acc>::neutral();
+      if (coord_.group == 0) cursor.running = Carry<Op, Acc>::neutral();
     } else if (tile_.part > 0) {
-      cursor.running = seat_.group == 0 ? carry : combine(problem_.op, carry, prefix);
+      cursor.running = coord_.group == 0 ? carry : combine(problem_.op, carry, prefix);
     }
     return cursor;
   }
@@ -153,8 +153,8 @@ class Strand {
   }
 
   template <int direction>
-  __device__ __forceinline__ Raw<In, batch> read(const In* in, int k) const {
-    Raw<In, batch> items;
+  __device__ __forceinline__ Uninitialized<In, batch> read(const In* in, int k) const {
+    Uninitialized<In, batch> items;
 #pragma unroll
     for (int j = 0; j < batch; j += direction == 0 ? 1 : word_items) {
       if constexpr (direction == 0) {
@@ -173,7 +173,7 @@ class Strand {
   }
 
   template <int direction>
-  __device__ __forceinline__ void write(Out* out, int k, Raw<Out, batch>& items) const {
+  __device__ __forceinline__ void write(Out* out, int k, Uninitialized<Out, batch>& items) const {
 #pragma unroll
     for (int j = 0; j < batch; j += direction == 0 ? 1 : word_items) {
       if constexpr (direction == 0) {
@@ -190,7 +190,7 @@ class Strand {
     }
   }
 
-  __device__ __forceinline__ Acc fold(Raw<In, batch> items, Index first) const {
+  __device__ __forceinline__ Acc fold(Uninitialized<In, batch> items, Index first) const {
     const auto at = problem_.source.position(first);
     Acc value = problem_.source.decode(items[0], at);
 #pragma unroll
@@ -209,8 +209,8 @@ class Strand {
     for (; k + batch <= count_; k += batch) {
       // Only problems of one line look at positions.
       const auto at = problem_.source.position(tile_.first + row_ + k);
-      Raw<In, batch> items = read<direction>(in, k);
-      Raw<Out, batch> results;
+      Uninitialized<In, batch> items = read<direction>(in, k);
+      Uninitialized<Out, batch> results;
 #pragma unroll
       for (int j = 0; j < batch; ++j)
         results[j] = step<heads>(cursor, k + j, at + j, items[j], seed);
@@ -240,13 +240,13 @@ class Strand {
   __device__ __forceinline__ Index line(int k) const {
     const int strip = tiling_.span.quotient(row_ + k);
     const int in_memory = tiling_.backwards ? tile_.strips - 1 - strip : strip;
-    return tile_.line + in_memory * tiling_.width.value() + seat_.column;
+    return tile_.line + in_memory * tiling_.width.value() + coord_.column;
   }
 
   const P& problem_;
   const Tiling& tiling_;
   const Tile& tile_;
-  Seat seat_;
+  ThreadCoord coord_;
   int row_;  // its first, counted in the order of the scan
   int count_;
   int slot_;

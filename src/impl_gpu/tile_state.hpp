@@ -23,24 +23,26 @@ using vendor::Word;
 // Each 32 bits of a value share a word with the number of the round. A reader therefore needs no
 // fence, and the board no clearing between rounds.
 template <class T>
-class Board {
+class TileState {
  public:
   static constexpr int value_words = Words<T>::count;
 
-  Board(const Scratch& scratch, const Tiling& tiling, int radix_bits)
-      : words_(tiling.shared ? reinterpret_cast<Word*>(scratch.data + Tickets::bytes) : nullptr),
-        tag_(scratch.round),
-        posting_parts_(tiling.parts.value() - 1),
+  TileState(const Scratch& scratch, const Tiling& tiling, int radix_bits)
+      : words_(tiling.shared ? reinterpret_cast<Word*>(scratch.data + TileCounter::bytes)
+                             : nullptr),
+        epoch_(scratch.epoch),
+        publishing_parts_(tiling.parts.value() - 1),
         node_words_(tiling.width.value() * value_words),
         radix_bits_(radix_bits),
-        levels_(divide_up<int>(std::bit_width(static_cast<unsigned>(posting_parts_)), radix_bits)),
+        levels_(
+            divide_up<int>(std::bit_width(static_cast<unsigned>(publishing_parts_)), radix_bits)),
         lane_share_(divide_up(1 << radix_bits, std::max(32 / tiling.width.value(), 1))),
         chain_nodes_(nodes_in_chain(tiling, radix_bits)) {}
 
   static std::size_t bytes(const Tiling& tiling, int radix_bits) {
     if (!tiling.shared) return 0;
     const auto nodes = static_cast<std::size_t>(tiling.chains) * nodes_in_chain(tiling, radix_bits);
-    return Tickets::bytes + nodes * tiling.width.value() * value_words * sizeof(Word);
+    return TileCounter::bytes + nodes * tiling.width.value() * value_words * sizeof(Word);
   }
 
   __device__ __forceinline__ int radix() const { return 1 << radix_bits_; }
@@ -57,36 +59,36 @@ class Board {
 
   __device__ __forceinline__ Word* address(int chain, int level, int index, int column) const {
 #pragma unroll 1
-    for (int below = 0; below < level; ++below) index += node(posting_parts_, below);
+    for (int below = 0; below < level; ++below) index += node(publishing_parts_, below);
     return words_ + Index{chain * chain_nodes_ + index} * node_words_ + column * value_words;
   }
 
-  __device__ __forceinline__ void post(int chain, int level, int index, int column,
-                                       const T& value) const {
+  __device__ __forceinline__ void publish(int chain, int level, int index, int column,
+                                          const T& value) const {
     Word* const slot = address(chain, level, index, column);
     const auto payload = Words<T>::of(value);
 #pragma unroll
     for (int k = 0; k < value_words; ++k) {
-      vendor::store_word(slot + k, Word{tag_} << 32 | payload.word[k]);
+      vendor::store_word(slot + k, Word{epoch_} << 32 | payload.word[k]);
     }
   }
 
   // Waits for up to `batch` nodes, from `begin` to before `end`, counted from the one at `slot`.
   template <int batch>
   __device__ __forceinline__ void await(const Word* slot, int begin, int end,
-                                        Raw<T, batch>& values) const {
+                                        Uninitialized<T, batch>& values) const {
     Word words[batch * value_words];
-    for (bool posted = false; !posted;) {
+    for (bool published = false; !published;) {
 #pragma unroll
       for (int k = 0; k < batch * value_words; ++k) {
         const int index = begin + k / value_words;
         words[k] = index < end ? vendor::load_word(slot + index * node_words_ + k % value_words)
-                               : Word{tag_} << 32;
+                               : Word{epoch_} << 32;
       }
-      posted = true;
+      published = true;
 #pragma unroll
-      for (const Word word : words) posted &= word >> 32 == tag_;
-      if (!posted) vendor::pause();
+      for (const Word word : words) published &= word >> 32 == epoch_;
+      if (!published) vendor::pause();
     }
 #pragma unroll
     for (int j = 0; j < batch; ++j) {
@@ -107,8 +109,8 @@ class Board {
   }
 
   Word* words_;
-  std::uint32_t tag_;
-  int posting_parts_;  // nothing follows the last part, so it has no node
+  std::uint32_t epoch_;
+  int publishing_parts_;  // nothing follows the last part, so it has no node
   int node_words_;
   int radix_bits_;
   int levels_;

@@ -19,20 +19,20 @@ inline constexpr int items_in_packet =
     packet_bytes % sizeof(Item) == 0 ? packet_bytes / sizeof(Item) : 1;
 
 // A block moves a tile in sweeps of whole rows, in which a thread keeps its column.
-struct Sweep {
+struct PassStride {
   int slots;
   int rows;       // beyond whole strips
   Index advance;  // in memory, if those rows stay in their strip
 };
 
 // How a tile lies in one memory. Distances are in items.
-struct Footing {
+struct TileStrides {
   Index row;
   Index column;
   Index strip;
   Index wrap;  // from past the end of a strip to the start of the next
-  Sweep by_item;
-  Sweep by_packet;
+  PassStride by_item;
+  PassStride by_packet;
   bool contiguous;
   bool packets;         // in full strips, every packet of shared memory is one aligned packet there
   bool splits_sectors;  // between neighbouring strips
@@ -54,62 +54,64 @@ int items_to_alignment([[maybe_unused]] const Memory& memory) {
 }
 
 template <class Memory>
-Footing make_footing(const Shape& shape, const Tiling& tiling, int threads, const Memory& memory) {
+TileStrides make_strides(const Shape& shape, const Tiling& tiling, int threads,
+                         const Memory& memory) {
   using Kind = Tiling::Kind;
   using Item = typename Memory::Item;
   const Layout& layout = memory.layout;
   const Index width = tiling.width.value();
 
-  Footing footing{};
-  footing.row = tiling.backwards ? -layout.step : layout.step;
-  footing.column = width == 1 ? footing.row : layout.stride[0];
-  footing.strip = tiling.kind == Kind::all_columns ? layout.stride[1] : layout.stride[0] * width;
+  TileStrides strides{};
+  strides.row = tiling.backwards ? -layout.step : layout.step;
+  strides.column = width == 1 ? strides.row : layout.stride[0];
+  strides.strip = tiling.kind == Kind::all_columns ? layout.stride[1] : layout.stride[0] * width;
   const int span = tiling.span.value();
-  footing.wrap = footing.strip - span * footing.row;
-  const auto sweep = [&](int unit) {
+  strides.wrap = strides.strip - span * strides.row;
+  const auto pass = [&](int unit) {
     const int rows = threads * unit / tiling.width.value();
-    return Sweep{rows * tiling.width.value(), rows % span,
-                 rows / span * footing.strip + rows % span * footing.row};
+    return PassStride{rows * tiling.width.value(), rows % span,
+                      rows / span * strides.strip + rows % span * strides.row};
   };
-  footing.by_item = sweep(1);
-  footing.by_packet = sweep(items_in_packet<Item>);
-  footing.contiguous = footing.column == 1 && footing.row == width && tiling.first_width == 0 &&
+  strides.by_item = pass(1);
+  strides.by_packet = pass(items_in_packet<Item>);
+  strides.contiguous = strides.column == 1 && strides.row == width && tiling.first_width == 0 &&
                        tiling.last_width == 0 &&
-                       (tiling.stack == 1 || tiling.full_strips == 1 || footing.wrap == 0);
+                       (tiling.stack == 1 || tiling.full_strips == 1 || strides.wrap == 0);
 
   if constexpr (Addressable<Memory> && packet_bytes % sizeof(Item) == 0) {
     // A bit below the packet size in any of these would put some packet off its alignment.
-    Index distances = width == 1 ? shape.length | tiling.span.value() : width | footing.row;
+    Index distances = width == 1 ? shape.length | tiling.span.value() : width | strides.row;
     for (int axis = width == 1 ? 0 : 1; axis < shape.batch_rank; ++axis) {
       distances |= layout.stride[axis];
     }
     const Index lowest = layout.origin + (tiling.backwards ? (shape.length - 1) * layout.step : 0);
-    footing.packets = footing.column == 1 && distances % items_in_packet<Item> == 0 &&
+    strides.packets = strides.column == 1 && distances % items_in_packet<Item> == 0 &&
                       reinterpret_cast<std::uintptr_t>(memory.data + lowest + tiling.first_width) %
                               packet_bytes ==
                           0;
-    footing.splits_sectors = tiling.kind == Kind::some_columns && footing.column == 1 &&
-                             footing.row * Index{sizeof(Item)} % vendor::sector_bytes != 0;
+    strides.splits_sectors = tiling.kind == Kind::some_columns && strides.column == 1 &&
+                             strides.row * Index{sizeof(Item)} % vendor::sector_bytes != 0;
   }
-  return footing;
+  return strides;
 }
 
 // Where a tile is in one memory.
-struct Site {
-  Index origin;  // the offset of slot 0
+struct TileOrigin {
+  Index offset;  // the offset of slot 0
   int shift;     // in bytes; a contiguous tile starts this far into a packet, in its buffer too
 };
 
 template <class Memory>
-__device__ __forceinline__ Site site_of(const Shape& shape, const Tiling& tiling, const Tile& tile,
-                                        const Memory& memory, const Footing& footing) {
+__device__ __forceinline__ TileOrigin origin_of(const Shape& shape, const Tiling& tiling,
+                                                const Tile& tile, const Memory& memory,
+                                                const TileStrides& strides) {
   const Index lowest = tile.first + (tiling.backwards ? tile.span - 1 : 0);
-  Site site{offset_of(shape, memory.layout, tile.line) + lowest * memory.layout.step, 0};
+  TileOrigin origin{offset_of(shape, memory.layout, tile.line) + lowest * memory.layout.step, 0};
   if constexpr (Addressable<Memory>) {
-    const auto address = reinterpret_cast<std::uintptr_t>(memory.data + site.origin);
-    if (footing.contiguous) site.shift = static_cast<int>(address % packet_bytes);
+    const auto address = reinterpret_cast<std::uintptr_t>(memory.data + origin.offset);
+    if (strides.contiguous) origin.shift = static_cast<int>(address % packet_bytes);
   }
-  return site;
+  return origin;
 }
 
 }  // namespace ksscan::impl::gpu

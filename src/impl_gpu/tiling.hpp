@@ -63,14 +63,14 @@ inline constexpr int max_blocks = 1 << 22;
 // What a kernel can hold.
 struct Capacity {
   int threads;
-  int row_items;     // for each thread, where a tile has one column
-  int word_items;    // of which any odd multiple will do
-  int column_items;  // for each thread, where a tile has more columns
-  int solo_chains;   // this many chains fill the device with a block each
-  int solo_width;    // the columns of such a chain
-  int shared_width;  // the most columns of a chain that blocks share
-  int packet_items;  // strips are best a multiple of this wide
-  int max_blocks;    // in a launch
+  int row_items;        // for each thread, where a tile has one column
+  int word_items;       // of which any odd multiple will do
+  int column_items;     // for each thread, where a tile has more columns
+  int unshared_chains;  // this many chains fill the device with a block each
+  int unshared_width;   // the columns of such a chain
+  int shared_width;     // the most columns of a chain that blocks share
+  int packet_items;     // strips are best a multiple of this wide
+  int max_blocks;       // in a launch
 };
 
 struct Tiling {
@@ -85,23 +85,25 @@ struct Tiling {
   Divisor width;
   Divisor span;  // rows of each strip in a full tile
   Divisor parts;
-  Divisor abreast;  // chains whose tiles alternate, so that tiles are taken in the order of memory
-  Divisor sheet_chains;
+  Divisor concurrent_chains;  // chains whose tiles alternate, so that tiles are taken in the order
+                              // of memory
+  Divisor slice_chains;
   int chains;
   int tiles;        // 0 if there are too many to number. The last may have no chain.
   int first_width;  // of the narrower strips that start and end a sheet, or 0. Each has a chain
   int last_width;   // to itself.
   Index full_strips;
-  Index sheet_lines;
+  Index slice_lines;
   Index length;
 
   KOKKOS_FORCEINLINE_FUNCTION bool split() const { return parts.value() > 1; }
 
   KOKKOS_FORCEINLINE_FUNCTION Tile tile(int number) const {
-    const int step = abreast.quotient(number);
-    const int chain = parts.quotient(step) * abreast.value() + abreast.remainder(number);
+    const int step = concurrent_chains.quotient(number);
+    const int chain =
+        parts.quotient(step) * concurrent_chains.value() + concurrent_chains.remainder(number);
     const int part = parts.remainder(step);
-    const int place = sheet_chains.remainder(chain);
+    const int place = slice_chains.remainder(chain);
     // The narrower strips may be the slowest to move, so they start first.
     const int narrower = (first_width > 0 ? 1 : 0) + (last_width > 0 ? 1 : 0);
     const bool leads = first_width > 0 && place == 0;
@@ -111,7 +113,7 @@ struct Tiling {
     const Index first = Index{part} * span.value();
     return {.chain = chain,
             .part = part,
-            .line = sheet_chains.quotient(chain) * sheet_lines + column,
+            .line = slice_chains.quotient(chain) * slice_lines + column,
             .first = first,
             .columns = leads    ? first_width
                        : trails ? last_width
@@ -132,18 +134,19 @@ inline bool has_columns(const Shape& shape, const Layout& out) {
 }
 
 // Narrower where that gives the device more chains to even out its load with.
-inline Index solo_width(const Shape& shape, const Capacity& capacity) {
-  const bool plenty = shape.lines / capacity.solo_width >= Index{2} * capacity.solo_chains;
-  return plenty ? capacity.solo_width : divide_up(capacity.solo_width, 2);
+inline Index unshared_width(const Shape& shape, const Capacity& capacity) {
+  const bool enough_lines =
+      shape.lines / capacity.unshared_width >= Index{2} * capacity.unshared_chains;
+  return enough_lines ? capacity.unshared_width : divide_up(capacity.unshared_width, 2);
 }
 
 // Whether each chain gets a block to itself. Sharing reads memory in order, which is faster for
 // long rows, but narrows strips and spends a whole turn on a row's ragged end.
-inline bool goes_solo(const Shape& shape, Index columns, const Capacity& capacity) {
+inline bool is_unshared(const Shape& shape, Index columns, const Capacity& capacity) {
   const bool long_rows =
       columns == 1 && shape.length > Index{6} * capacity.threads * capacity.row_items;
-  return !long_rows &&
-         shape.lines / std::min(columns, solo_width(shape, capacity)) >= capacity.solo_chains;
+  return !long_rows && shape.lines / std::min(columns, unshared_width(shape, capacity)) >=
+                           capacity.unshared_chains;
 }
 
 // A scan of only a few tiles is over sooner in 32 smaller ones.
@@ -155,10 +158,11 @@ inline int row_items(const Shape& shape, const Capacity& capacity) {
 }
 
 // As wide as lets a tile hold whole lines, unless that is narrower than a chain could be.
-inline Index strip_width(const Shape& shape, Index columns, bool solo, const Capacity& capacity) {
+inline Index strip_width(const Shape& shape, Index columns, bool unshared,
+                         const Capacity& capacity) {
   const Index fitting = capacity.threads / divide_up<Index>(shape.length, capacity.column_items);
   const Index limit =
-      std::max<Index>(fitting, solo ? solo_width(shape, capacity) : capacity.shared_width);
+      std::max<Index>(fitting, unshared ? unshared_width(shape, capacity) : capacity.shared_width);
   if (columns <= limit) return columns;
   const auto widest = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(limit)));
   const Index even = divide_up(columns, divide_up(columns, widest));
@@ -172,8 +176,8 @@ inline Tiling make_tiling(const Shape& shape, const Layout& out, const Capacity&
   using Kind = Tiling::Kind;
   const bool strided = has_columns(shape, out);
   const Index columns = strided ? shape.extent[0] : 1;
-  const bool solo = goes_solo(shape, columns, capacity);
-  const Index width = strip_width(shape, columns, solo, capacity);
+  const bool unshared = is_unshared(shape, columns, capacity);
+  const Index width = strip_width(shape, columns, unshared, capacity);
 
   Tiling tiling{};
   tiling.kind = !strided                   ? Kind::rows
@@ -193,31 +197,31 @@ inline Tiling make_tiling(const Shape& shape, const Layout& out, const Capacity&
   const Index span = std::min(rows, shape.length);
   const Index parts = divide_up(shape.length, span);
   tiling.stack = static_cast<int>(rows / span);
-  tiling.sheet_lines = shape.extent[0] * (tiling.kind == Kind::all_columns ? shape.extent[1] : 1);
-  tiling.shared = parts > 1 && !solo;
+  tiling.slice_lines = shape.extent[0] * (tiling.kind == Kind::all_columns ? shape.extent[1] : 1);
+  tiling.shared = parts > 1 && !unshared;
   const bool columns_alike =
       tiling.groups == 1 ||
       (tiling.stack == 1 && std::has_single_bit(static_cast<unsigned>(tiling.groups)));
   if (!tiling.shared && columns_alike && lead < width && columns >= 8 * width)
     tiling.first_width = lead;
-  tiling.full_strips = (tiling.sheet_lines - tiling.first_width) / width;
-  tiling.last_width = static_cast<int>((tiling.sheet_lines - tiling.first_width) % width);
+  tiling.full_strips = (tiling.slice_lines - tiling.first_width) / width;
+  tiling.last_width = static_cast<int>((tiling.slice_lines - tiling.first_width) % width);
 
   const Index chains = divide_up<Index>(tiling.full_strips, tiling.stack) +
                        (tiling.first_width > 0) + (tiling.last_width > 0);
-  const Index all_chains = shape.lines / tiling.sheet_lines * chains;
+  const Index all_chains = shape.lines / tiling.slice_lines * chains;
   // Unless they share chains, blocks take one each, and move on together.
-  const Index abreast = !tiling.shared ? std::min<Index>(all_chains, capacity.max_blocks)
-                        : tiling.kind == Kind::some_columns ? chains
-                                                            : 1;
-  const Index tiles = round_up(all_chains, abreast) * parts;
+  const Index concurrent_chains = !tiling.shared ? std::min<Index>(all_chains, capacity.max_blocks)
+                                  : tiling.kind == Kind::some_columns ? chains
+                                                                      : 1;
+  const Index tiles = round_up(all_chains, concurrent_chains) * parts;
   if (tiles >= Index{1} << 30) return tiling;
   tiling.chains = static_cast<int>(all_chains);
   tiling.tiles = static_cast<int>(tiles);
   tiling.span = Divisor(span);
   tiling.parts = Divisor(parts);
-  tiling.sheet_chains = Divisor(chains);
-  tiling.abreast = Divisor(abreast);
+  tiling.slice_chains = Divisor(chains);
+  tiling.concurrent_chains = Divisor(concurrent_chains);
   return tiling;
 }
 

@@ -23,10 +23,10 @@ struct Gfx90aTuning {
   static constexpr int bytes_per_thread = 52;       // scan, gfx90a, float: 14 words
   static constexpr bool nontemporal_loads = false;  // transform, gfx90a, float: load_default
   static constexpr int extra_16_bit_words = 0;      // more for a thread in light blocks; even
-  static constexpr int min_blocks = 3;     // HIP reads this as waves per SIMD; caps the registers
-  static constexpr int radix_bits = 5;     // of the tree of tile totals; a wave reads a whole level
-  static constexpr int solo_chains = 512;  // this many fill the device with a block each
-  static constexpr int strip_bytes = 128;  // the width of such a chain: a cache line
+  static constexpr int min_blocks = 3;  // HIP reads this as waves per SIMD; caps the registers
+  static constexpr int radix_bits = 5;  // of the tree of tile totals; a wave reads a whole level
+  static constexpr int unshared_chains = 512;  // this many fill the device with a block each
+  static constexpr int strip_bytes = 128;      // the width of such a chain: a cache line
 };
 
 // MI300: 64 KiB of LDS for each of up to 304 compute units.
@@ -37,7 +37,7 @@ struct Gfx942Tuning : Gfx90aTuning {
   // while the first scans, so the two share that size.
   static constexpr int bytes_per_thread = 44;
   static constexpr bool nontemporal_loads = true;  // transform, gfx942, every type
-  static constexpr int solo_chains = 1024;
+  static constexpr int unshared_chains = 1024;
 };
 
 // MI350: 160 KiB of LDS for each of 256 compute units. Neither table has gfx950.
@@ -54,7 +54,7 @@ struct RdnaTuning : Gfx90aTuning {
   static constexpr int bytes_per_thread = 44;
   static constexpr bool nontemporal_loads = true;  // transform, gfx1100, float and double
   static constexpr int min_blocks = 6;             // with waves of 32, a block has two on each SIMD
-  static constexpr int solo_chains = 256;
+  static constexpr int unshared_chains = 256;
 };
 
 // Host and device code must agree, so the architecture is Kokkos's and not the compiler's.

@@ -53,8 +53,8 @@ struct Block {
   Index width;
   bool exclusive = false;
   // Whether the elements run downwards from the pointer, which only `rows` and `segments` allow.
-  bool in_falls = false;
-  bool out_falls = false;
+  bool in_descends = false;
+  bool out_descends = false;
   Traffic traffic{};
 };
 
@@ -75,9 +75,9 @@ template <class Lane>
 struct Scans {
   using Carry = lane_carry_t<Lane>;
 
-  Index lanes;  // in a vector, and half as many as in a step
-  bool paired;  // whether each step of `columns` has its even ones first
-  bool rounds;  // whether a result depends on the bracketing
+  Index lanes;   // in a vector, and half as many as in a step
+  bool paired;   // whether each step of `columns` has its even ones first
+  bool inexact;  // whether a result depends on the bracketing
   Lane neutral;
 
   // earlier[k] = op(earlier[k], later[k])

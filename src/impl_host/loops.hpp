@@ -17,46 +17,46 @@ inline bool interleaved(const Shape& shape, const Layout& layout) {
 template <class P, class Carry = carry_t<typename P::Op, typename P::Acc>>
 class Loops final : public TileKernel {
  public:
-  explicit Loops(const P& problem) : problem_(problem), grain_(grain(problem)) {}
+  explicit Loops(const P& problem) : problem_(problem), limits_(limits(problem)) {}
 
-  static Grain grain(const P& problem) {
-    constexpr auto room = static_cast<Index>(carry_room / sizeof(Carry));
+  static TileLimits limits(const P& problem) {
+    constexpr auto capacity = static_cast<Index>(carry_buffer_bytes / sizeof(Carry));
     constexpr auto size = static_cast<Index>(sizeof(typename P::In));
     const bool in = interleaved(problem.shape, problem.source.memory.layout);
     const bool out = interleaved(problem.shape, problem.sink.memory.layout);
     // Where only one array is interleaved, each line of a panel holds a cache line of the other.
-    const Index max_panel = smaller(room, in == out ? 4096 : 16);
+    const Index max_panel = smaller(capacity, in == out ? 4096 : 16);
     return {in || out, smaller(16384, 131072 / size), max_panel, smaller(max_panel, 256),
             sizeof(Carry)};
   }
 
   void total(const Tile& tile, void* carries) const override {
-    sweep<false>(problem_, tile, grain_.across, true, static_cast<Carry*>(carries));
+    sweep<false>(problem_, tile, limits_.across, true, static_cast<Carry*>(carries));
   }
 
-  void hand_on(const Tile& tile, void* carries, void* chain) const override {
-    auto* const mine = static_cast<Carry*>(carries);
+  void exchange_carries(const Tile& tile, void* carries, void* chain) const override {
+    auto* const own = static_cast<Carry*>(carries);
     auto* const shared = static_cast<Carry*>(chain);
     if (tile.begin == 0) load_seeds(tile, shared);
     for (Index k = 0; k < tile.lines; ++k) {
       const Carry before = shared[k];
-      shared[k] = starts_bare(tile) ? mine[k] : combine(problem_.op, before, mine[k]);
-      mine[k] = before;
+      shared[k] = starts_unseeded(tile) ? own[k] : combine(problem_.op, before, own[k]);
+      own[k] = before;
     }
   }
 
   void scan(const Tile& tile, void* carries, const Tile& /*next*/) const override {
-    auto* const mine = static_cast<Carry*>(carries);
+    auto* const own = static_cast<Carry*>(carries);
     for (Tile rest = tile; rest.lines > 0;) {
       Tile panel = rest;
-      panel.lines = smaller(rest.lines, grain_.max_panel);
-      if (in_lockstep(problem_, grain_.across))
-        panel = first_panel(problem_.shape, rest, grain_.max_panel);
-      if (panel.begin == 0) load_seeds(panel, mine);
-      sweep<true>(problem_, panel, grain_.across, starts_bare(panel), mine);
+      panel.lines = smaller(rest.lines, limits_.max_panel);
+      if (in_lockstep(problem_, limits_.across))
+        panel = first_panel(problem_.shape, rest, limits_.max_panel);
+      if (panel.begin == 0) load_seeds(panel, own);
+      sweep<true>(problem_, panel, limits_.across, starts_unseeded(panel), own);
       if (panel.end == problem_.shape.length && problem_.sink.wants_total()) {
         for (Index k = 0; k < panel.lines; ++k) {
-          problem_.finish(panel.line + k, convert<Acc>(mine[k]));
+          problem_.finish(panel.line + k, convert<Acc>(own[k]));
         }
       }
       rest = without(rest, panel);
@@ -69,7 +69,7 @@ class Loops final : public TileKernel {
   // Otherwise a panel may hold any lines, which are scanned one after another.
   static bool in_lockstep(const P& p, bool across) { return across && p.shape.extent[0] >= 8; }
 
-  bool starts_bare(const Tile& tile) const { return tile.begin == 0 && !problem_.seeded(); }
+  bool starts_unseeded(const Tile& tile) const { return tile.begin == 0 && !problem_.seeded(); }
 
   void load_seeds(const Tile& panel, Carry* __restrict carries) const {
     for (Index k = 0; k < panel.lines; ++k) {
@@ -107,9 +107,10 @@ class Loops final : public TileKernel {
 
   // A bare element has nothing before it, and the operator must not see `carry`.
   template <bool stores>
-  [[gnu::always_inline]] static void step(const P& p, const Cursor& at, bool bare, Carry& carry) {
+  [[gnu::always_inline]] static void step(const P& p, const Cursor& at, bool unseeded,
+                                          Carry& carry) {
     const auto x = convert<Carry>(take(p, at));
-    const Carry after = bare ? x : combine(p.op, carry, x);
+    const Carry after = unseeded ? x : combine(p.op, carry, x);
     if constexpr (stores) put(p, convert<Acc>(carry), convert<Acc>(after), at);
     carry = after;
   }
@@ -152,30 +153,31 @@ class Loops final : public TileKernel {
 
   // Folds a panel into `carries`. No store changes `p`, so its fields can stay in registers.
   template <bool stores>
-  [[gnu::noinline]] static void sweep(const P& __restrict p, Tile panel, bool across, bool bare,
+  [[gnu::noinline]] static void sweep(const P& __restrict p, Tile panel, bool across, bool unseeded,
                                       Carry* __restrict carries) {
     Cursor at = locate(p, panel.line, panel.begin);
-    for (; in_lockstep(p, across) && at.i < panel.end; advance(p, at, 1), bare = false) {
-      if (bare || p.source.memory.layout.stride[0] != 1 || p.sink.memory.layout.stride[0] != 1) {
+    for (; in_lockstep(p, across) && at.i < panel.end; advance(p, at, 1), unseeded = false) {
+      if (unseeded || p.source.memory.layout.stride[0] != 1 ||
+          p.sink.memory.layout.stride[0] != 1) {
         for (Index k = 0; k < panel.lines; ++k)
-          step<stores>(p, moved(p, at, 0, k), bare, carries[k]);
+          step<stores>(p, moved(p, at, 0, k), unseeded, carries[k]);
       } else {  // a loop that compilers can vectorise
         for (Index k = 0; k < panel.lines; ++k)
           step<stores>(p, {at.i, at.in + k, at.out + k}, false, carries[k]);
       }
     }
     const Index* const extent = p.shape.extent;
-    const Index slab = across ? 256 : panel.end;  // a few interleaved lines take turns
-    for (; at.i < panel.end; advance(p, at, slab), bare = false) {
+    const Index burst = across ? 256 : panel.end;  // a few interleaved lines take turns
+    for (; at.i < panel.end; advance(p, at, burst), unseeded = false) {
       Cursor start = at;
       Index place[] = {panel.line % extent[0], panel.line / extent[0] % extent[1]};
       for (Index k = 0; k < panel.lines; ++k) {
         Cursor from = start;
-        if (bare) {
+        if (unseeded) {
           step<stores>(p, from, true, carries[k]);
           advance(p, from, 1);
         }
-        carries[k] = along<stores>(p, from, smaller(at.i + slab, panel.end), carries[k]);
+        carries[k] = along<stores>(p, from, smaller(at.i + burst, panel.end), carries[k]);
 
         start = moved(p, start, 0, 1);
         if (++place[0] < extent[0]) continue;
@@ -189,7 +191,7 @@ class Loops final : public TileKernel {
   }
 
   const P& problem_;
-  Grain grain_;
+  TileLimits limits_;
 };
 
 }  // namespace ksscan::impl::host

@@ -18,7 +18,7 @@ namespace host {
 
 // The kernel for a problem that the vector kernels do not take.
 template <class P>
-using plain_t = std::conditional_t<Selects<P>, Selection<P>, Loops<P>>;
+using scalar_kernel_t = std::conditional_t<Selects<P>, Selection<P>, Loops<P>>;
 
 }  // namespace host
 
@@ -46,7 +46,7 @@ class HostPath {
   const host::Workers& workers() const { return workers_; }
 
   template <class P>
-  Route plan(const P& problem) const;
+  PathPlan plan(const P& problem) const;
 
   template <class P>
   void run(const P& problem, Scratch scratch) const;
@@ -57,11 +57,11 @@ class HostPath {
 };
 
 template <class P>
-Route HostPath::plan(const P& problem) const {
-  host::Grain grain = host::plain_t<P>::grain(problem);
+PathPlan HostPath::plan(const P& problem) const {
+  host::TileLimits limits = host::scalar_kernel_t<P>::limits(problem);
   bool simd = false;
-  if constexpr (host::has_simd<P>) simd = simd_grain(host::simd_problem(problem).scan(), grain);
-  const host::Tiling tiling = make_tiling(problem.shape, grain, workers_.count);
+  if constexpr (host::has_simd<P>) simd = simd_grain(host::simd_problem(problem).scan(), limits);
+  const host::Tiling tiling = make_tiling(problem.shape, limits, workers_.count);
   const char* const whole = simd ? "whole lines, SIMD" : "whole lines, plain loops";
   const char* const chained = simd ? "chained tiles, SIMD" : "chained tiles, plain loops";
   return {name, tiling.chained() ? chained : whole, 1, tiling.scratch_bytes()};
@@ -70,21 +70,21 @@ Route HostPath::plan(const P& problem) const {
 template <class P>
 void HostPath::run(const P& problem, Scratch scratch) const {
   static_assert(scratch_alignment % host::carry_alignment == 0);
-  host::Grain grain = host::plain_t<P>::grain(problem);
+  host::TileLimits limits = host::scalar_kernel_t<P>::limits(problem);
   if constexpr (host::has_simd<P>) {
     const auto described = host::simd_problem(problem);
-    if (const host::SimdScan scan = described.scan(); simd_grain(scan, grain)) {
-      return run_simd(scan, grain, make_tiling(problem.shape, grain, workers_.count), workers_,
+    if (const host::SimdScan scan = described.scan(); simd_grain(scan, limits)) {
+      return run_simd(scan, limits, make_tiling(problem.shape, limits, workers_.count), workers_,
                       streaming_, scratch.data);
     }
   }
-  const host::Tiling tiling = make_tiling(problem.shape, grain, workers_.count);
+  const host::Tiling tiling = make_tiling(problem.shape, limits, workers_.count);
   if constexpr (is_scaled<typename P::Acc> && Addressable<decltype(problem.sink.memory)>) {
     // Whole lines are multiplied as a serial loop would, which needs no scaling.
     using Serial = host::Loops<P, typename P::Acc::Rounded>;
     if (!tiling.chained()) return run_tiles(tiling, Serial(problem), workers_, scratch.data);
   }
-  run_tiles(tiling, host::plain_t<P>(problem), workers_, scratch.data);
+  run_tiles(tiling, host::scalar_kernel_t<P>(problem), workers_, scratch.data);
 }
 
 }  // namespace ksscan::impl

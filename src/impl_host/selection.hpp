@@ -19,32 +19,32 @@ class Selection final : public TileKernel {
  public:
   explicit Selection(const P& problem) : problem_(problem) {}
 
-  static Grain grain(const P& /*problem*/) { return {false, capacity, 1, 1, sizeof(Acc)}; }
+  static TileLimits limits(const P& /*problem*/) { return {false, capacity, 1, 1, sizeof(Acc)}; }
 
-  void total(const Tile& tile, void* room) const override {
-    pick(problem_, tile.begin, tile.end, *static_cast<Picks*>(room));
+  void total(const Tile& tile, void* buffer) const override {
+    find_hits(problem_, tile.begin, tile.end, *static_cast<HitMask*>(buffer));
   }
 
-  void hand_on(const Tile& tile, void* room, void* chain) const override {
-    Picks& picks = *static_cast<Picks*>(room);
+  void exchange_carries(const Tile& tile, void* buffer, void* chain) const override {
+    HitMask& hits = *static_cast<HitMask*>(buffer);
     Acc& shared = *static_cast<Acc*>(chain);
-    picks.before = tile.begin == 0 ? problem_.seed(0) : shared;
-    shared = after(picks);
+    hits.before = tile.begin == 0 ? problem_.seed(0) : shared;
+    shared = after(hits);
   }
 
-  void scan(const Tile& tile, void* room, const Tile& /*next*/) const override {
-    Picks& picks = *static_cast<Picks*>(room);
+  void scan(const Tile& tile, void* buffer, const Tile& /*next*/) const override {
+    HitMask& hits = *static_cast<HitMask*>(buffer);
     const bool chained = tile.end - tile.begin < problem_.shape.length;
     for (Index begin = tile.begin; begin < tile.end; begin += capacity) {
       const Index end = smaller(begin + capacity, tile.end);
       if (!chained) {
-        picks.before = begin == 0 ? problem_.seed(0) : after(picks);
-        pick(problem_, begin, end, picks);
+        hits.before = begin == 0 ? problem_.seed(0) : after(hits);
+        find_hits(problem_, begin, end, hits);
       }
-      store(problem_, begin, end, picks);
+      store(problem_, begin, end, hits);
     }
     if (tile.end == problem_.shape.length && problem_.sink.wants_total()) {
-      problem_.finish(0, after(picks));
+      problem_.finish(0, after(hits));
     }
   }
 
@@ -53,15 +53,15 @@ class Selection final : public TileKernel {
 
   static constexpr Index capacity = 32768;
 
-  struct Picks {
+  struct HitMask {
     Acc before;
     Index count;
     std::uint64_t words[capacity / 64];  // a bit for each index
   };
-  static_assert(sizeof(Picks) <= carry_room);
+  static_assert(sizeof(HitMask) <= carry_buffer_bytes);
 
-  static Acc after(const Picks& picks) {
-    return Plus{}(picks.before, static_cast<Acc>(picks.count));
+  static Acc after(const HitMask& hits) {
+    return Plus{}(hits.before, static_cast<Acc>(hits.count));
   }
 
   // The product gathers the lowest bits of eight bytes in its highest byte.
@@ -77,10 +77,10 @@ class Selection final : public TileKernel {
     return word;
   }
 
-  [[gnu::noinline]] static void pick(const P& __restrict p, Index begin, Index end,
-                                     Picks& __restrict picks) {
+  [[gnu::noinline]] static void find_hits(const P& __restrict p, Index begin, Index end,
+                                          HitMask& __restrict hits) {
     const Layout& layout = p.source.memory.layout;
-    picks.count = 0;
+    hits.count = 0;
     for (Index first = begin; first < end; first += 64) {
       const Index count = smaller(64, end - first);
       std::uint8_t flags[64] = {};  // a loop that only fills these can be vectorised
@@ -88,17 +88,17 @@ class Selection final : public TileKernel {
         flags[k] = p.source.memory.load(layout.origin + (first + k) * layout.step);
       }
       const std::uint64_t word = packed(flags);
-      picks.words[(first - begin) / 64] = word;
-      picks.count += std::popcount(word);
+      hits.words[(first - begin) / 64] = word;
+      hits.count += std::popcount(word);
     }
   }
 
   [[gnu::noinline]] static void store(const P& __restrict p, Index begin, Index end,
-                                      const Picks& __restrict picks) {
+                                      const HitMask& __restrict hits) {
     const Layout& layout = p.sink.memory.layout;
-    Acc place = picks.before;
+    Acc place = hits.before;
     for (Index first = begin; first < end; first += 64) {
-      for (std::uint64_t word = picks.words[(first - begin) / 64]; word != 0; word &= word - 1) {
+      for (std::uint64_t word = hits.words[(first - begin) / 64]; word != 0; word &= word - 1) {
         const Index i = first + std::countr_zero(word);
         p.sink.memory.store(layout.origin + i * layout.step, static_cast<Index>(place));
         place = Plus{}(place, Acc{1});

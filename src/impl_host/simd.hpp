@@ -59,10 +59,10 @@ struct SimdScan {
 };
 
 // Sets `grain` if there are kernels for these types and layouts on this CPU.
-bool simd_grain(const SimdScan& scan, Grain& grain);
+bool simd_grain(const SimdScan& scan, TileLimits& limits);
 
 // Only for a scan that has a grain.
-void run_simd(const SimdScan& scan, const Grain& grain, const Tiling& tiling,
+void run_simd(const SimdScan& scan, const TileLimits& limits, const Tiling& tiling,
               const Workers& workers, Streaming streaming, std::byte* scratch);
 
 }  // namespace ksscan::impl::host

@@ -9,23 +9,23 @@ namespace ksscan::impl::host {
 namespace {
 
 // The head of a chain's place in scratch. The carries follow it.
-struct alignas(carry_alignment) Link {
-  std::atomic<Index> turn = 0;  // the slab whose thread may use the carries
+struct alignas(carry_alignment) ChainState {
+  std::atomic<Index> next_part = 0;  // the slab whose thread may use the carries
 };
 
 // Leaves the core to its other hardware thread for a moment.
-void relax() {
+void spin_pause() {
 #if defined(__x86_64__)
   __builtin_ia32_pause();
 #endif
 }
 
-void wait_for_turn(const Link& link, Index slab) {
-  constexpr int patience = 256;  // some microseconds; after that the other has lost its core
-  for (int spins = 0; link.turn.load(std::memory_order_acquire) != slab;) {
-    if (spins < patience) {
+void wait_for_part(const ChainState& state, Index part) {
+  constexpr int max_spins = 256;  // some microseconds; after that the other has lost its core
+  for (int spins = 0; state.next_part.load(std::memory_order_acquire) != part;) {
+    if (spins < max_spins) {
       ++spins;
-      relax();
+      spin_pause();
     } else {
       std::this_thread::yield();
     }
@@ -34,118 +34,117 @@ void wait_for_turn(const Link& link, Index slab) {
 
 // Threads draw tickets in order and wait only for lower ones, which running threads hold. So any
 // number of them finish the work, one included.
-class Crew {
+class TileScheduler {
  public:
-  Crew(const Tiling& tiling, const TileKernel& kernel, std::byte* scratch)
+  TileScheduler(const Tiling& tiling, const TileKernel& kernel, std::byte* scratch)
       : tiling_(tiling), kernel_(kernel), scratch_(scratch) {
     if (!tiling.chained()) return;
-    for (Index bundle = 0; bundle < tiling.bundles; ++bundle) new (place(bundle)) Link;
+    for (Index chain = 0; chain < tiling.chains; ++chain) new (place(chain)) ChainState;
   }
 
   void work() {
-    const ThreadBuffer<std::byte, carry_room> carries;
-    for (Index ticket = draw(); ticket < tickets();) {
-      const Tile tile = tile_for(ticket);
+    const ThreadBuffer<std::byte, carry_buffer_bytes> carries;
+    for (Index number = next_number(); number < tiles();) {
+      const Tile tile = tile_at(number);
       if (tiling_.chained()) {
-        fetch_carries(ticket, tile, carries);
-        ticket = draw();
-        kernel_.scan(tile, carries, ticket < tickets() ? tile_for(ticket) : Tile{});
+        fetch_carries(number, tile, carries);
+        number = next_number();
+        kernel_.scan(tile, carries, number < tiles() ? tile_at(number) : Tile{});
       } else {
         kernel_.scan(tile, carries, {});
-        ticket = draw();
+        number = next_number();
       }
     }
   }
 
  private:
-  Index tickets() const { return tiling_.bundles * tiling_.slabs; }
-  Index draw() { return drawn_.fetch_add(1, std::memory_order_relaxed); }
-  std::byte* place(Index bundle) const { return scratch_ + bundle * tiling_.link_bytes; }
+  Index tiles() const { return tiling_.chains * tiling_.parts; }
+  Index next_number() { return next_number_.fetch_add(1, std::memory_order_relaxed); }
+  std::byte* place(Index chain) const { return scratch_ + chain * tiling_.chain_bytes; }
 
   // Neighbouring tickets go to different chains, so that they seldom wait for each other.
-  Tile tile_for(Index ticket) const {
-    const Index bundle = ticket % tiling_.bundles;
+  Tile tile_at(Index number) const {
+    const Index chain = number % tiling_.chains;
     const Index cuts = divide_up(tiling_.group, tiling_.width);
-    const Index first = bundle % cuts * tiling_.width;
-    const Index begin = ticket / tiling_.bundles * tiling_.height;
-    return {bundle / cuts * tiling_.group + first, smaller(tiling_.width, tiling_.group - first),
+    const Index first = chain % cuts * tiling_.width;
+    const Index begin = number / tiling_.chains * tiling_.height;
+    return {chain / cuts * tiling_.group + first, smaller(tiling_.width, tiling_.group - first),
             begin, smaller(begin + tiling_.height, tiling_.length)};
   }
 
-  void fetch_carries(Index ticket, const Tile& tile, void* carries) const {
-    std::byte* const chain = place(ticket % tiling_.bundles);
-    Link& link = *std::launder(reinterpret_cast<Link*>(chain));
-    const Index slab = ticket / tiling_.bundles;
+  void fetch_carries(Index number, const Tile& tile, void* carries) const {
+    std::byte* const memory = place(number % tiling_.chains);
+    ChainState& state = *std::launder(reinterpret_cast<ChainState*>(memory));
+    const Index part = number / tiling_.chains;
     kernel_.total(tile, carries);
-    wait_for_turn(link, slab);
-    kernel_.hand_on(tile, carries, chain + sizeof(Link));
-    link.turn.store(slab + 1, std::memory_order_release);
+    wait_for_part(state, part);
+    kernel_.exchange_carries(tile, carries, memory + sizeof(ChainState));
+    state.next_part.store(part + 1, std::memory_order_release);
   }
 
   const Tiling& tiling_;
   const TileKernel& kernel_;
   std::byte* scratch_;
-  alignas(carry_alignment) std::atomic<Index> drawn_ = 0;
+  alignas(carry_alignment) std::atomic<Index> next_number_ = 0;
 };
 
 // Whether whole bundles keep the threads busy for at least 4/5 of the time.
-bool balanced(Index bundles, Index threads) {
-  return 5 * bundles >= 4 * round_up(bundles, threads);
-}
+bool balanced(Index chains, Index threads) { return 5 * chains >= 4 * round_up(chains, threads); }
 
 // Cuts `neighbours` lines into a multiple of `threads` panels, unless those would be too narrow.
-Index panel_width(Index neighbours, Index threads, const Grain& grain) {
-  if (neighbours < threads * grain.min_panel) return even_piece(neighbours, grain.max_panel);
-  const Index cuts = divide_up(neighbours, threads * grain.max_panel) * threads;
-  const Index width = divide_up(neighbours, cuts * granule) * granule;
-  return smaller(width, smaller(neighbours, grain.max_panel));
+Index panel_width(Index neighbours, Index threads, const TileLimits& limits) {
+  if (neighbours < threads * limits.min_panel) return even_piece(neighbours, limits.max_panel);
+  const Index cuts = divide_up(neighbours, threads * limits.max_panel) * threads;
+  const Index width = divide_up(neighbours, cuts * tile_multiple) * tile_multiple;
+  return smaller(width, smaller(neighbours, limits.max_panel));
 }
 
 }  // namespace
 
-Tiling make_tiling(const Shape& shape, const Grain& grain, int threads) {
+Tiling make_tiling(const Shape& shape, const TileLimits& limits, int threads) {
   Tiling tiling{shape.length, shape.lines, shape.lines, shape.length};
   const Index elements = shape.length * shape.lines;
-  if (threads == 1 || elements < 2 * grain.tile_elements) return tiling;
+  if (threads == 1 || elements < 2 * limits.tile_elements) return tiling;
 
   // The least that a thread takes: a line, or a panel that is cut to give each thread one.
-  const Index neighbours = grain.across ? shape.extent[0] : 1;
+  const Index neighbours = limits.across ? shape.extent[0] : 1;
   const Index groups = shape.lines / neighbours;
-  const Index panel = panel_width(neighbours, divide_up<Index>(threads, groups), grain);
+  const Index panel = panel_width(neighbours, divide_up<Index>(threads, groups), limits);
   const Index panels = groups * divide_up(neighbours, panel);
 
-  const Index rows = larger(grain.tile_elements / panel, 16);
-  const Index height = rows < granule ? rows : rows / granule * granule;
+  const Index rows = larger(limits.tile_elements / panel, 16);
+  const Index height = rows < tile_multiple ? rows : rows / tile_multiple * tile_multiple;
   if (!balanced(panels, threads) && shape.length >= 2 * height) {
-    const auto link = static_cast<Index>(sizeof(Link));
-    const Index links = 1 + divide_up(panel * static_cast<Index>(grain.carry_size), link);
+    const auto unit = static_cast<Index>(sizeof(ChainState));
+    const Index units = 1 + divide_up(panel * static_cast<Index>(limits.carry_size), unit);
     return {shape.length,
             neighbours,
             panel,
             height,
             panels,
             divide_up(shape.length, height),
-            static_cast<std::size_t>(links * link)};
+            static_cast<std::size_t>(units * unit)};
   }
 
   // Larger shares disturb prefetching less, and smaller ones finish closer together.
   const Index share =
-      std::clamp(elements / (16 * threads), grain.tile_elements / 2, 16 * grain.tile_elements);
+      std::clamp(elements / (16 * threads), limits.tile_elements / 2, 16 * limits.tile_elements);
   tiling.width = larger(share / (panel * shape.length), 1) * panel;
   if (panel < neighbours) tiling.group = neighbours;
-  tiling.bundles = shape.lines / tiling.group * divide_up(tiling.group, tiling.width);
+  tiling.chains = shape.lines / tiling.group * divide_up(tiling.group, tiling.width);
   return tiling;
 }
 
 void run_tiles(const Tiling& tiling, const TileKernel& kernel, const Workers& workers,
                std::byte* scratch) {
-  if (tiling.bundles * tiling.slabs == 1) {
-    const ThreadBuffer<std::byte, carry_room> carries;
+  if (tiling.chains * tiling.parts == 1) {
+    const ThreadBuffer<std::byte, carry_buffer_bytes> carries;
     return kernel.scan({0, tiling.group, 0, tiling.length}, carries, {});
   }
-  Crew crew(tiling, kernel, scratch);
-  if (workers.count == 1) return crew.work();
-  workers.launch(workers.count, [](void* erased) { static_cast<Crew*>(erased)->work(); }, &crew);
+  TileScheduler scheduler(tiling, kernel, scratch);
+  if (workers.count == 1) return scheduler.work();
+  workers.launch(
+      workers.count, [](void* erased) { static_cast<TileScheduler*>(erased)->work(); }, &scheduler);
 }
 
 }  // namespace ksscan::impl::host

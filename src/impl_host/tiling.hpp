@@ -19,16 +19,16 @@ constexpr Index larger(Index a, Index b) { return a < b ? b : a; }
 constexpr Index magnitude(Index a) { return larger(a, -a); }
 
 // Tiles of one line start at multiples of this, and wide panels are cut at them.
-inline constexpr Index granule = 64;
+inline constexpr Index tile_multiple = 64;
 
 // The size of the smallest equal pieces, in whole granules, that are as few as those of `limit`.
 constexpr Index even_piece(Index count, Index limit) {
   if (count <= limit) return count;
-  return smaller(limit, round_up(divide_up(count, divide_up(count, limit)), granule));
+  return smaller(limit, round_up(divide_up(count, divide_up(count, limit)), tile_multiple));
 }
 
 // The room that each thread has for the carries of the lines that it is working on.
-inline constexpr std::size_t carry_room = thread_buffer_bytes;
+inline constexpr std::size_t carry_buffer_bytes = thread_buffer_bytes;
 inline constexpr std::size_t carry_alignment = thread_buffer_alignment;
 
 // Elements [begin, end) of lines [line, line + lines).
@@ -60,7 +60,7 @@ class TileKernel {
 
   // Swaps those totals for what `chain` holds, the folds of all that lies before the tile, and
   // brings `chain` up to the tile's end. It holds nothing yet where the tile begins at 0.
-  virtual void hand_on(const Tile& tile, void* carries, void* chain) const = 0;
+  virtual void exchange_carries(const Tile& tile, void* carries, void* chain) const = 0;
 
   // Scans from the seeds where the tile begins at 0, and else from `carries`. This thread's next
   // tile is `next`, which has no lines if there is none or it is not known.
@@ -71,7 +71,7 @@ class TileKernel {
 };
 
 // What a kernel asks of its tiles.
-struct Grain {
+struct TileLimits {
   bool across = false;      // whether it sweeps neighbouring lines together
   Index tile_elements = 0;  // about as many as stay in cache, and are worth a thread
   Index max_panel = 0;      // the most lines in a panel
@@ -85,15 +85,15 @@ struct Tiling {
   Index group = 0;   // each group of this many lines is cut into bundles
   Index width = 0;   // lines in a bundle
   Index height = 0;  // elements of a line in a tile
-  Index bundles = 1;
-  Index slabs = 1;             // tiles in a bundle
-  std::size_t link_bytes = 0;  // for each chain
+  Index chains = 1;
+  Index parts = 1;              // tiles in a bundle
+  std::size_t chain_bytes = 0;  // for each chain
 
-  bool chained() const { return slabs > 1; }
-  std::size_t scratch_bytes() const { return static_cast<std::size_t>(bundles) * link_bytes; }
+  bool chained() const { return parts > 1; }
+  std::size_t scratch_bytes() const { return static_cast<std::size_t>(chains) * chain_bytes; }
 };
 
-Tiling make_tiling(const Shape& shape, const Grain& grain, int threads);
+Tiling make_tiling(const Shape& shape, const TileLimits& limits, int threads);
 
 // `scratch` has tiling.scratch_bytes() of any contents, aligned to carry_alignment.
 void run_tiles(const Tiling& tiling, const TileKernel& kernel, const Workers& workers,

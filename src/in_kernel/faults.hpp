@@ -37,7 +37,7 @@ enum class KernelFault : unsigned char {
 };
 
 template <class T, Role... roles>
-inline constexpr bool plays = ((role_of<T>() == roles) || ...);
+inline constexpr bool has_role = ((role_of<T>() == roles) || ...);
 
 // The value of the `prefix` option, which is an `init` that is worked out late.
 template <class Function>
@@ -54,7 +54,8 @@ template <class... Args>
 constexpr KernelFault line_fault() {
   using enum Role;
   const bool known =
-      (plays<Args, instance, view, other, reverse, init, total, accumulate_in, sequential> && ...);
+      (has_role<Args, instance, view, other, reverse, init, total, accumulate_in, sequential> &&
+       ...);
   if (!known || (is_prefix<Args> || ...)) return KernelFault::line_option;
   if (((Kokkos::is_view_v<Args> && rank_of<Args> != 1) || ...)) return KernelFault::line_rank;
   return KernelFault::none;

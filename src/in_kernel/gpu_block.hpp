@@ -30,7 +30,7 @@ class GpuBlock {
   __device__ __forceinline__ Scanned<partial_t<Op, T>> scan(const T& value, const Op& op,
                                                             bool reverse) const {
     // The vendors' scans give an operator junk from idle lanes, and only go forwards.
-    if constexpr (Tame<Op, T> && std::is_arithmetic_v<T> && !OneOf<T, bool>) {
+    if constexpr (BuiltInNumeric<Op, T> && std::is_arithmetic_v<T> && !OneOf<T, bool>) {
       if (has_shape() && !reverse) return by_vendor<inclusive, Op>(value);
     }
     if constexpr (Shape::raking) {
@@ -41,7 +41,7 @@ class GpuBlock {
 
   // The whole first wave calls back, so that it can look back over other blocks together.
   template <class Function>
-  __device__ __forceinline__ T ask(Function& callback, const T& total) const {
+  __device__ __forceinline__ T call_prefix(Function& callback, const T& total) const {
     T* const prefix = reinterpret_cast<T*>(storage_->prefix);
     if (rank() < wave_size()) {
       const T answer = convert<T>(callback(total));

@@ -10,7 +10,7 @@
 namespace ksscan::impl {
 
 // Kokkos puts vector lanes along x and a team's threads along y.
-struct TeamCrew {
+struct TeamGroup {
   static constexpr LaneMask mask = ~LaneMask{0};  // lanes that do not exist are not waited for
   static constexpr int first_lane = 0;
 
@@ -22,12 +22,10 @@ struct TeamCrew {
 
   // Turns the total of this wave into that of the waves before it.
   // Successive tiles alternate between two sets of slots, which spares them a second barrier.
-  template <class Op, class T, bool tame>
-  __device__ __forceinline__ Scanned<Partial<T, tame>> across_waves(const Op& op,
-                                                                    const Partial<T, tame>& own,
-                                                                    int busy_waves,
-                                                                    bool odd_tile) const {
-    Scanned<Partial<T, tame>> scanned{none<Op, T>(), own, own};
+  template <class Op, class T, bool has_neutral>
+  __device__ __forceinline__ Scanned<Partial<T, has_neutral>> across_waves(
+      const Op& op, const Partial<T, has_neutral>& own, int busy_waves, bool odd_tile) const {
+    Scanned<Partial<T, has_neutral>> scanned{none<Op, T>(), own, own};
     if (size <= wave_size()) return scanned;
     T* const totals = slots<T>() + (odd_tile ? most_waves : 0);
     if (lane == 0) totals[wave] = own.value;
@@ -47,13 +45,13 @@ struct TeamCrew {
 
   template <class T>
   __device__ __forceinline__ static T* slots() {
-    __shared__ gpu::Raw<T, 2 * most_waves> shared;
+    __shared__ gpu::Uninitialized<T, 2 * most_waves> shared;
     return &shared[0];
   }
 };
 
 // A vector length is a power of two, and at most the wave size.
-struct VectorCrew {
+struct VectorGroup {
   static constexpr int wave = 0;
 
   int size = blockDim.x;
@@ -63,11 +61,10 @@ struct VectorCrew {
   int first_lane = threadIdx.y * blockDim.x % wave_size();
   LaneMask mask = first_lanes(size) << first_lane;
 
-  template <class Op, class T, bool tame>
-  __device__ __forceinline__ Scanned<Partial<T, tame>> across_waves(const Op& /*op*/,
-                                                                    const Partial<T, tame>& own,
-                                                                    int /*busy_waves*/,
-                                                                    bool /*odd_tile*/) const {
+  template <class Op, class T, bool has_neutral>
+  __device__ __forceinline__ Scanned<Partial<T, has_neutral>> across_waves(
+      const Op& /*op*/, const Partial<T, has_neutral>& own, int /*busy_waves*/,
+      bool /*odd_tile*/) const {
     return {none<Op, T>(), own, own};
   }
 };

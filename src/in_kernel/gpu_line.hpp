@@ -18,50 +18,49 @@ namespace ksscan::impl {
 
 // Turns each lane's `values`, one per round, into the result over all that precede them in the
 // wave. Returns the wave's total.
-template <class Crew, class Op, class T, bool tame, std::size_t rounds>
-__device__ __forceinline__ Partial<T, tame> scan_rounds(
-    const Crew& crew, const Op& op, Kokkos::Array<Partial<T, tame>, rounds>& values) {
-  const int lane = crew.first_lane + crew.lane;
+template <class Group, class Op, class T, bool has_neutral, std::size_t rounds>
+__device__ __forceinline__ Partial<T, has_neutral> scan_rounds(
+    const Group& group, const Op& op, Kokkos::Array<Partial<T, has_neutral>, rounds>& values) {
+  const int lane = group.first_lane + group.lane;
 #pragma unroll
   for (int distance = 1; distance < widest_wave; distance *= 2) {
-    if (distance >= crew.reach) continue;
+    if (distance >= group.reach) continue;
 #pragma unroll
     for (std::size_t round = 0; round < rounds; ++round) {
-      const auto earlier = read_lane(crew.mask, values[round], lane - distance);
-      if (crew.lane >= distance) values[round] = join(op, earlier, values[round]);
+      const auto earlier = read_lane(group.mask, values[round], lane - distance);
+      if (group.lane >= distance) values[round] = join(op, earlier, values[round]);
     }
   }
   auto total = none<Op, T>();
 #pragma unroll
   for (std::size_t round = 0; round < rounds; ++round) {
-    const auto previous = read_lane(crew.mask, values[round], lane - 1);
-    const auto last = read_lane(crew.mask, values[round], crew.first_lane + crew.width - 1);
-    values[round] = crew.lane > 0 ? join(op, total, previous) : total;
+    const auto previous = read_lane(group.mask, values[round], lane - 1);
+    const auto last = read_lane(group.mask, values[round], group.first_lane + group.width - 1);
+    values[round] = group.lane > 0 ? join(op, total, previous) : total;
     total = join(op, total, last);
   }
   return total;
 }
 
-template <class Crew, class Steps, class Op, class Carry, bool tame>
-__device__ __forceinline__ Partial<Carry, tame> scan_tiles(const Crew& crew, const Steps& steps,
-                                                           const Op& op,
-                                                           Partial<Carry, tame> carry) {
+template <class Group, class Steps, class Op, class Carry, bool has_neutral>
+__device__ __forceinline__ Partial<Carry, has_neutral> scan_tiles(
+    const Group& group, const Steps& steps, const Op& op, Partial<Carry, has_neutral> carry) {
   using Acc = typename Steps::Acc;
   constexpr int rounds = Steps::rounds;
   const int wave_share = wave_size() * rounds;
-  const int tile = crew.size * rounds;
-  const int first = crew.wave * wave_share + crew.lane;
+  const int tile = group.size * rounds;
+  const int first = group.wave * wave_share + group.lane;
 
   bool odd_tile = false;
   for (Index start = 0; start < steps.length(); start += tile, odd_tile = !odd_tile) {
     const int count = static_cast<int>(Kokkos::min<Index>(steps.length() - start, tile));
     // The minimum changes no result. It keeps the compiler from holding each round's offsets in
     // registers for the whole kernel.
-    const int width = Kokkos::min(crew.width, count);
-    auto loaded = blank<Kokkos::Array<typename Steps::Loaded, rounds>>();
-    auto before = blank<Kokkos::Array<Partial<Acc, tame>, rounds>>();
+    const int width = Kokkos::min(group.width, count);
+    auto loaded = placeholder<Kokkos::Array<typename Steps::Loaded, rounds>>();
+    auto before = placeholder<Kokkos::Array<Partial<Acc, has_neutral>, rounds>>();
     auto wave_total = none<Op, Acc>();
-    if (crew.wave * wave_share < count) {
+    if (group.wave * wave_share < count) {
 #pragma unroll
       for (int round = 0; round < rounds; ++round) {
         const int step = first + round * width;
@@ -76,10 +75,10 @@ __device__ __forceinline__ Partial<Carry, tame> scan_tiles(const Crew& crew, con
           before[round] = join(op, before[round], some<Op>(steps.element(loaded[round], k)));
         }
       }
-      wave_total = scan_rounds(crew, op, before);
+      wave_total = scan_rounds(group, op, before);
     }
 
-    const auto waves = crew.across_waves(op, wave_total, divide_up(count, wave_share), odd_tile);
+    const auto waves = group.across_waves(op, wave_total, divide_up(count, wave_share), odd_tile);
     const auto before_wave = join(op, recast<Acc>(carry), waves.before);
     carry = join(op, carry, recast<Carry>(waves.total));
 
@@ -88,7 +87,7 @@ __device__ __forceinline__ Partial<Carry, tame> scan_tiles(const Crew& crew, con
       const int step = first + round * width;
       if (step >= count) continue;
       auto running = join(op, before_wave, before[round]);
-      auto results = blank<Kokkos::Array<Acc, Steps::run + 1>>();
+      auto results = placeholder<Kokkos::Array<Acc, Steps::run + 1>>();
       results[0] = running.value;
 #pragma unroll
       for (int k = 0; k < Steps::run; ++k) {
@@ -101,19 +100,19 @@ __device__ __forceinline__ Partial<Carry, tame> scan_tiles(const Crew& crew, con
   return carry;
 }
 
-template <class Crew, class Line, class Op, class P>
-__device__ __forceinline__ P scan_on_gpu(const Crew& crew, const Line& line, const Op& op,
+template <class Group, class Line, class Op, class P>
+__device__ __forceinline__ P scan_on_gpu(const Group& group, const Line& line, const Op& op,
                                          const P& seed) {
-  return scan_tiles(crew, ElementSteps<Line>{line}, op, seed);
+  return scan_tiles(group, ElementSteps<Line>{line}, op, seed);
 }
 
-template <class Crew, class Acc, class In, class Out, class Op, class P>
+template <class Group, class Acc, class In, class Out, class Op, class P>
   requires(Number<stored_t<In>> && Number<Out> && sizeof(In) <= 8 && sizeof(Out) <= 8)
-__device__ __forceinline__ P scan_on_gpu(const Crew& crew, const ViewLine<Acc, In, Out>& line,
+__device__ __forceinline__ P scan_on_gpu(const Group& group, const ViewLine<Acc, In, Out>& line,
                                          const Op& op, const P& seed) {
   const PacketSteps<Acc, In, Out> packets{line};
-  if (packets.fit()) return scan_tiles(crew, packets, op, seed);
-  return scan_tiles(crew, ElementSteps<ViewLine<Acc, In, Out>>{line}, op, seed);
+  if (packets.fit()) return scan_tiles(group, packets, op, seed);
+  return scan_tiles(group, ElementSteps<ViewLine<Acc, In, Out>>{line}, op, seed);
 }
 
 }  // namespace ksscan::impl

@@ -23,25 +23,25 @@
 namespace ksscan::impl {
 
 // A kernel cannot throw, so it aborts with one of these.
-struct Complaints {
+struct AbortMessages {
   const char* count;
   const char* extents;
   const char* overflow;
 };
 
 template <class S, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION auto make_line(const Complaints& complaints, const Args&... args) {
+KOKKOS_FORCEINLINE_FUNCTION auto make_line(const AbortMessages& messages, const Args&... args) {
   using Acc = typename S::Working;
   using Out = element_t<typename S::Output>;
   const bool reverse = value_or<Role::reverse>(false, args...);
   if constexpr (S::indexed) {
     using Load = typename S::template Argument<Role::other, 1>;
     const Course course{static_cast<Index>(pick<Role::other>(args...)), reverse};
-    if (course.length < 0) Kokkos::abort(complaints.count);
+    if (course.length < 0) Kokkos::abort(messages.count);
     if constexpr (S::select) {
       const auto& out = pick<Role::view>(args...);
       return SelectLine<Acc, Load, Out>{course, pick<Role::other, 1>(args...), strided(out),
-                                        out.extent(0), complaints.overflow};
+                                        out.extent(0), messages.overflow};
     } else {
       return TransformLine<Acc, Load, typename S::Store, typename S::Out>{
           course, pick<Role::other, 1>(args...), pick<Role::other, 2>(args...), S::needs_seed};
@@ -53,18 +53,18 @@ KOKKOS_FORCEINLINE_FUNCTION auto make_line(const Complaints& complaints, const A
     const auto& out = pick<Role::view, views - 1>(args...);
     const Index length = static_cast<Index>(out.extent(0)) - (offsets ? 1 : 0);
     const bool suits = views == 1 ? length >= 0 : length == static_cast<Index>(in.extent(0));
-    if (!suits) Kokkos::abort(complaints.extents);
+    if (!suits) Kokkos::abort(messages.extents);
     return ViewLine<Acc, element_t<typename S::Input>, Out>{
         {suits ? length : -1, reverse}, strided(in), strided(out), S::exclusive(reverse)};
   }
 }
 
 template <class S, class Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void run_line_call(const Complaints& complaints, const Handle& handle,
+KOKKOS_FORCEINLINE_FUNCTION void run_line_call(const AbortMessages& messages, const Handle& handle,
                                                const Args&... args) {
   using Acc = typename S::Working;
   using Op = typename S::Op;
-  const auto line = make_line<S>(complaints, args...);
+  const auto line = make_line<S>(messages, args...);
   if (line.length < 0) return;  // on SYCL, Kokkos::abort returns
   const Op& op = pick<Role::other, S::template count<Role::other> - 1>(args...);
 
@@ -81,12 +81,13 @@ KOKKOS_FORCEINLINE_FUNCTION void run_line_call(const Complaints& complaints, con
 
   if constexpr (S::form == Form::offsets) {
     const Acc& last = line.reverse ? seed.value : total.value;
-    if (leads(handle)) line.out[line.length] = convert<element_t<typename S::Output>>(last);
+    if (is_leader(handle)) line.out[line.length] = convert<element_t<typename S::Output>>(last);
   }
   if constexpr (S::select) {
-    if (!fits<typename S::Total>(total.value)) Kokkos::abort(complaints.overflow);
+    if (!fits<typename S::Total>(total.value)) Kokkos::abort(messages.overflow);
   }
-  if (total.present) report_total<S>(convert<typename S::Acc>(total.value), leads(handle), args...);
+  if (total.present)
+    report_total<S>(convert<typename S::Acc>(total.value), is_leader(handle), args...);
   synchronize(handle);
 }
 

@@ -21,12 +21,12 @@ KOKKOS_INLINE_FUNCTION void synchronize(const VectorLanes<Team>& /*lanes*/) {}
 
 // Whether to write what is written once for a line.
 template <TeamHandle Team>
-KOKKOS_INLINE_FUNCTION bool leads(const Team& team) {
+KOKKOS_INLINE_FUNCTION bool is_leader(const Team& team) {
   return team.team_rank() == 0;
 }
 
 template <class Team>
-KOKKOS_INLINE_FUNCTION bool leads(const VectorLanes<Team>& /*lanes*/) {
+KOKKOS_INLINE_FUNCTION bool is_leader(const VectorLanes<Team>& /*lanes*/) {
   return true;
 }
 
@@ -53,7 +53,7 @@ struct WaveLanes {
   }
 
   template <class Function, class T>
-  KOKKOS_INLINE_FUNCTION T ask(Function& callback, const T& total) const {
+  KOKKOS_INLINE_FUNCTION T call_prefix(Function& callback, const T& total) const {
     return convert<T>(callback(total));
   }
 

@@ -20,18 +20,18 @@ KOKKOS_FORCEINLINE_FUNCTION void synchronize(const Team& /*team*/) {
 
 template <class Team>
 KOKKOS_FORCEINLINE_FUNCTION void synchronize(const VectorLanes<Team>& /*lanes*/) {
-  vendor::sync_lanes(VectorCrew().mask);
+  vendor::sync_lanes(VectorGroup().mask);
 }
 
 template <class Handle>
-KOKKOS_FORCEINLINE_FUNCTION bool leads(const Handle& /*handle*/) {
+KOKKOS_FORCEINLINE_FUNCTION bool is_leader(const Handle& /*handle*/) {
   return threadIdx.x == 0 && (!TeamHandle<Handle> || threadIdx.y == 0);
 }
 
 template <class Handle, class Line, class Op, class P>
 KOKKOS_FORCEINLINE_FUNCTION P scan_line(const Handle& /*handle*/, const Line& line, const Op& op,
                                         const P& seed) {
-  return scan_on_gpu(std::conditional_t<TeamHandle<Handle>, TeamCrew, VectorCrew>(), line, op,
+  return scan_on_gpu(std::conditional_t<TeamHandle<Handle>, TeamGroup, VectorGroup>(), line, op,
                      seed);
 }
 

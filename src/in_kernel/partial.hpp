@@ -11,7 +11,7 @@ namespace ksscan::impl {
 
 namespace {  // for the reason given at ThisFile
 
-template <class T, bool tame>
+template <class T, bool has_neutral>
 struct Partial {
   T value;
   bool present;
@@ -27,33 +27,35 @@ struct Partial<T, true> {
 }  // namespace
 
 template <class Op, class T>
-using partial_t = Partial<T, Tame<Op, T>>;
+using partial_t = Partial<T, BuiltInNumeric<Op, T>>;
 
 template <class Op, class T>
 KOKKOS_FORCEINLINE_FUNCTION partial_t<Op, T> none() {
-  if constexpr (Tame<Op, T>) return {neutral<Op, T>()};
-  else return {blank<T>(), false};
+  if constexpr (BuiltInNumeric<Op, T>) return {neutral<Op, T>()};
+  else return {placeholder<T>(), false};
 }
 
 template <class Op, class T>
 KOKKOS_FORCEINLINE_FUNCTION partial_t<Op, T> some(const T& value) {
-  if constexpr (Tame<Op, T>) return {value};
+  if constexpr (BuiltInNumeric<Op, T>) return {value};
   else return {value, true};
 }
 
-template <class Op, class T, bool tame>
-KOKKOS_FORCEINLINE_FUNCTION Partial<T, tame> join(const Op& op, const Partial<T, tame>& earlier,
-                                                  const Partial<T, tame>& later) {
-  if constexpr (!tame) {
+template <class Op, class T, bool has_neutral>
+KOKKOS_FORCEINLINE_FUNCTION Partial<T, has_neutral> join(const Op& op,
+                                                         const Partial<T, has_neutral>& earlier,
+                                                         const Partial<T, has_neutral>& later) {
+  if constexpr (!has_neutral) {
     if (!earlier.present) return later;
     if (!later.present) return earlier;
   }
   return some<Op>(combine(op, earlier.value, later.value));
 }
 
-template <class To, class From, bool tame>
-KOKKOS_FORCEINLINE_FUNCTION Partial<To, tame> recast(const Partial<From, tame>& from) {
-  if constexpr (tame) return {convert<To>(from.value)};
+template <class To, class From, bool has_neutral>
+KOKKOS_FORCEINLINE_FUNCTION Partial<To, has_neutral> recast(
+    const Partial<From, has_neutral>& from) {
+  if constexpr (has_neutral) return {convert<To>(from.value)};
   else return {convert<To>(from.value), from.present};
 }
 

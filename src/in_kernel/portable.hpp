@@ -24,11 +24,10 @@ KOKKOS_INLINE_FUNCTION T broadcast_from(const Team& team, int rank, const T& val
 }
 
 // Scans one Partial of each thread. Kokkos's team_scan only adds, so each thread has its turn.
-template <class Team, class Op, class T, bool tame>
-KOKKOS_INLINE_FUNCTION Scanned<Partial<T, tame>> scan_threads(const Team& team, const Op& op,
-                                                              const Partial<T, tame>& own,
-                                                              bool reverse) {
-  Scanned<Partial<T, tame>> scanned{none<Op, T>(), own, none<Op, T>()};
+template <class Team, class Op, class T, bool has_neutral>
+KOKKOS_INLINE_FUNCTION Scanned<Partial<T, has_neutral>> scan_threads(
+    const Team& team, const Op& op, const Partial<T, has_neutral>& own, bool reverse) {
+  Scanned<Partial<T, has_neutral>> scanned{none<Op, T>(), own, none<Op, T>()};
   for (int turn = 0; turn < team.team_size(); ++turn) {
     const int rank = reverse ? team.team_size() - 1 - turn : turn;
     if (rank == team.team_rank()) scanned.before = scanned.total;
@@ -39,15 +38,16 @@ KOKKOS_INLINE_FUNCTION Scanned<Partial<T, tame>> scan_threads(const Team& team, 
 }
 
 // Continues `running` over elements [begin, end) from left to right, on one lane of this thread.
-template <bool stores, class Team, class Line, class Op, class Carry, bool tame>
-KOKKOS_INLINE_FUNCTION Partial<Carry, tame> walk(const Team& team, const Line& line, const Op& op,
-                                                 Index begin, Index end,
-                                                 Partial<Carry, tame> running) {
+template <bool stores, class Team, class Line, class Op, class Carry, bool has_neutral>
+KOKKOS_INLINE_FUNCTION Partial<Carry, has_neutral> scan_serially(
+    const Team& team, const Line& line, const Op& op, Index begin, Index end,
+    Partial<Carry, has_neutral> running) {
   using Acc = decltype(line.load(0));
-  const auto loop = [&](Partial<Carry, tame>& result) {
-    Partial<Carry, tame> before = result;
+  const auto loop = [&](Partial<Carry, has_neutral>& result) {
+    Partial<Carry, has_neutral> before = result;
     for (Index i = begin; i < end; ++i) {
-      const Partial<Carry, tame> after = join(op, before, some<Op>(convert<Carry>(line.load(i))));
+      const Partial<Carry, has_neutral> after =
+          join(op, before, some<Op>(convert<Carry>(line.load(i))));
       if constexpr (stores) line.store(i, convert<Acc>(before.value), convert<Acc>(after.value));
       before = after;
     }
@@ -61,14 +61,14 @@ KOKKOS_INLINE_FUNCTION Partial<Carry, tame> walk(const Team& team, const Line& l
 template <class Team, class Line, class Op, class P>
 KOKKOS_INLINE_FUNCTION P scan_in_order(const VectorLanes<Team>& lanes, const Line& line,
                                        const Op& op, const P& seed) {
-  return walk<true>(lanes.team, line, op, 0, line.length, seed);
+  return scan_serially<true>(lanes.team, line, op, 0, line.length, seed);
 }
 
 template <TeamHandle Team, class Line, class Op, class P>
 KOKKOS_INLINE_FUNCTION P scan_in_order(const Team& team, const Line& line, const Op& op,
                                        const P& seed) {
   const Index end = team.team_rank() == 0 ? line.length : 0;
-  return broadcast_from(team, 0, walk<true>(team, line, op, 0, end, seed));
+  return broadcast_from(team, 0, scan_serially<true>(team, line, op, 0, end, seed));
 }
 
 template <class Team, class Line, class Op, class P>
@@ -78,19 +78,18 @@ KOKKOS_INLINE_FUNCTION P scan_portably(const VectorLanes<Team>& lanes, const Lin
 }
 
 // Each thread totals its share of the line, and then scans it.
-template <TeamHandle Team, class Line, class Op, class Carry, bool tame>
-KOKKOS_INLINE_FUNCTION Partial<Carry, tame> scan_portably(const Team& team, const Line& line,
-                                                          const Op& op,
-                                                          const Partial<Carry, tame>& seed) {
+template <TeamHandle Team, class Line, class Op, class Carry, bool has_neutral>
+KOKKOS_INLINE_FUNCTION Partial<Carry, has_neutral> scan_portably(
+    const Team& team, const Line& line, const Op& op, const Partial<Carry, has_neutral>& seed) {
   const Index share = divide_up<Index>(line.length, team.team_size());
   if (team.team_size() == 1 || share < Line::least_share) {
     return scan_in_order(team, line, op, seed);
   }
   const Index begin = share * team.team_rank();
   const Index end = Kokkos::min(begin + share, line.length);
-  const auto own = walk<false>(team, line, op, begin, end, none<Op, Carry>());
+  const auto own = scan_serially<false>(team, line, op, begin, end, none<Op, Carry>());
   const auto scanned = scan_threads(team, op, own, false);
-  walk<true>(team, line, op, begin, end, join(op, seed, scanned.before));
+  scan_serially<true>(team, line, op, begin, end, join(op, seed, scanned.before));
   return join(op, seed, scanned.total);
 }
 
@@ -147,7 +146,7 @@ struct PortableBlock {
   }
 
   template <class Function, class T>
-  KOKKOS_INLINE_FUNCTION T ask(Function& callback, const T& total) const {
+  KOKKOS_INLINE_FUNCTION T call_prefix(Function& callback, const T& total) const {
     return broadcast_from(team, 0, team.team_rank() == 0 ? convert<T>(callback(total)) : total);
   }
 

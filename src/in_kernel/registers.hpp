@@ -48,17 +48,19 @@ struct RegisterCall {
 
   // As far as types go, `prefix` is an `init` of the accumulator type.
   template <class T>
-  using Plain = std::conditional_t<is_prefix<T>, Option<Role::init, widened_t<Chosen>>, T>;
+  using AsInit = std::conditional_t<is_prefix<T>, Option<Role::init, widened_t<Chosen>>, T>;
   template <class... Extra>
-  using With = Signature<form, Index, Holds<Value>, Discards, Op, Plain<Options>..., Extra...>;
+  using With = Signature<form, Index, Holds<Value>, Discards, Op, AsInit<Options>..., Extra...>;
   using type =
       std::conditional_t<block, With<Flag<Role::accumulate_in, widened_t<Chosen>>>, With<>>;
   using Acc = typename type::Acc;
 
   static constexpr KernelFault find_kernel_fault() {
     using enum Role;
-    if (block && !(plays<Options, reverse, init, total> && ...)) return KernelFault::block_option;
-    if (!block && (calls_back || !(plays<Options, reverse, init, total, accumulate_in> && ...))) {
+    if (block && !(has_role<Options, reverse, init, total> && ...))
+      return KernelFault::block_option;
+    if (!block &&
+        (calls_back || !(has_role<Options, reverse, init, total, accumulate_in> && ...))) {
       return KernelFault::wave_option;
     }
     if (calls_back && count_of<init, Options...> > 1) return KernelFault::init_and_prefix;
@@ -100,7 +102,7 @@ KOKKOS_FORCEINLINE_FUNCTION void scan_registers(const Group& group, const In& in
   group.acquire();  // first, so that the wait overlaps with the caller's loads
 
   // Indices stay constant whatever `reverse` is, which keeps the arrays in registers.
-  auto items = blank<Kokkos::Array<Acc, n>>();
+  auto items = placeholder<Kokkos::Array<Acc, n>>();
   for (int k = 0; k < n; ++k) {
     items[k] = reverse ? convert<Acc>(item(in, n - 1 - k)) : convert<Acc>(item(in, k));
   }
@@ -111,7 +113,8 @@ KOKKOS_FORCEINLINE_FUNCTION void scan_registers(const Group& group, const In& in
   const auto scanned = group.template scan<lone_inclusive, totals>(fold, op, reverse);
   auto seed = none<Op, Acc>();
   if constexpr (Sorted::calls_back) {
-    seed = some<Op>(group.ask(*pick<Role::init>(options...).value.function, scanned.total.value));
+    seed = some<Op>(
+        group.call_prefix(*pick<Role::init>(options...).value.function, scanned.total.value));
   } else {
     seed = seed_of<S>(options...);
   }

@@ -21,9 +21,9 @@ struct LineOrder {
   }
 };
 
-inline LineOrder line_order(const Request& request) {
-  const Operand& out = request.out;
-  const int scanned = request.axis < 0 ? request.axis + out.rank : request.axis;
+inline LineOrder line_order(const ScanOperands& operands) {
+  const Operand& out = operands.out;
+  const int scanned = operands.axis < 0 ? operands.axis + out.rank : operands.axis;
   LineOrder order;
   for (int axis = 0; axis < out.rank; ++axis) {
     if (axis == scanned || out.extent[axis] == 1) continue;

@@ -47,14 +47,14 @@ class Ranks {
 
   // Runs `step`, and then throws on every rank if it threw on any, or if their pieces do not match.
   template <class Step>
-  void together(const Piece& piece, const Step& step) {
-    or_abandon(step);
+  void collectively(const Piece& piece, const Step& step) {
+    or_report_failure(step);
     exchange({piece}, "");
   }
 
   // Returns step(). If that throws, this rank joins the others' next `together` to tell them.
   template <class Step>
-  auto or_abandon(const Step& step) {
+  auto or_report_failure(const Step& step) {
     try {
       return step();
     } catch (const OverflowError& error) {
@@ -110,12 +110,12 @@ class Ranks {
     });
     if (failed == reports_.end()) return require_matching_pieces();
 
-    const int culprit = static_cast<int>(failed - reports_.begin());
+    const int failed_rank = static_cast<int>(failed - reports_.begin());
     char text[512] = {};
     std::snprintf(text, sizeof text, "%s", reason);
-    require(MPI_Bcast(text, sizeof text, MPI_CHAR, culprit, comm_));
+    require(MPI_Bcast(text, sizeof text, MPI_CHAR, failed_rank, comm_));
     if (own.failure != Failure::none) return;
-    const std::string message = text + (" (on rank " + std::to_string(culprit) + ')');
+    const std::string message = text + (" (on rank " + std::to_string(failed_rank) + ')');
     if (failed->failure == Failure::overflow) throw OverflowError(message);
     throw Error(message);
   }

@@ -22,11 +22,12 @@ KOKKOS_FORCEINLINE_FUNCTION T combine(const Op& op, const T& earlier, const T& l
 
 // A built-in operator on numbers. It may be given padding or junk, and has a neutral value.
 template <class Op, class T>
-concept Tame = BuiltIn<Op> && (Number<T> || (is_scaled<T> && Real<typename T::Rounded>));
+concept BuiltInNumeric = BuiltIn<Op> && (Number<T> || (is_scaled<T> && Real<typename T::Rounded>));
 
 template <class Op, class T>
-concept HasIdentity = Tame<Op, T> || (OneOf<Op, Multiplies> && (is_complex<T> || is_scaled<T>)) ||
-                      (OneOf<Op, Plus> && std::is_default_constructible_v<T>);
+concept HasIdentity =
+    BuiltInNumeric<Op, T> || (OneOf<Op, Multiplies> && (is_complex<T> || is_scaled<T>)) ||
+    (OneOf<Op, Plus> && std::is_default_constructible_v<T>);
 
 template <Integer T>
 inline constexpr bool is_signed = static_cast<T>(-1) < static_cast<T>(1) && !OneOf<T, bool>;
@@ -68,7 +69,7 @@ KOKKOS_FORCEINLINE_FUNCTION T identity() {
 
 // The value that changes nothing it is combined with. +0.0 would turn -0.0 into +0.0.
 template <class Op, class T>
-  requires Tame<Op, T>
+  requires BuiltInNumeric<Op, T>
 KOKKOS_FORCEINLINE_FUNCTION T neutral() {
   if constexpr (OneOf<Op, Plus> && Real<T>) return convert<T>(-0.0F);
   else return identity<Op, T>();
@@ -83,12 +84,12 @@ struct Carry {
 template <>
 struct Carry<Plus, float> {
   using type = double;
-  KOKKOS_FORCEINLINE_FUNCTION static float nothing() { return -0.0F; }
+  KOKKOS_FORCEINLINE_FUNCTION static float neutral() { return -0.0F; }
 };
 template <>
 struct Carry<Plus, Kokkos::complex<float>> {
   using type = Kokkos::complex<double>;
-  KOKKOS_FORCEINLINE_FUNCTION static Kokkos::complex<float> nothing() { return {-0.0F, -0.0F}; }
+  KOKKOS_FORCEINLINE_FUNCTION static Kokkos::complex<float> neutral() { return {-0.0F, -0.0F}; }
 };
 template <>
 struct Carry<LogAddExp, float> {

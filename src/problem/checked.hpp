@@ -63,15 +63,15 @@ using exact_t =
                        std::conditional_t<bytes == 8, WiderThan64Bits, WideInteger<UInt128>>>;
 
 template <class Memory>
-struct MutedMemory {
+struct DryRunMemory {
   using Item = typename Memory::Item;
 
   Memory memory;
   Layout layout;
-  bool muted;
+  bool dry_run;
 
   KOKKOS_FORCEINLINE_FUNCTION void store(Index offset, const Item& item) const {
-    if (!muted) memory.store(offset, item);
+    if (!dry_run) memory.store(offset, item);
   }
 };
 
@@ -81,7 +81,7 @@ struct CheckedSink {
   using Item = typename Inner::Item;
 
   Inner inner;
-  MutedMemory<decltype(Inner::memory)> memory;
+  DryRunMemory<decltype(Inner::memory)> memory;
   int* overflow;
 
   template <class Acc>
@@ -97,7 +97,7 @@ struct CheckedSink {
                                      const Acc& result) const {
     require(fits<Total>(result));
     if (inner.ends.data) require(fits<Out>(inner.output(result, seed, 0)));
-    if (!memory.muted) inner.finish(shape, line, seed, result);
+    if (!memory.dry_run) inner.finish(shape, line, seed, result);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void require(bool holds) const {
@@ -106,13 +106,14 @@ struct CheckedSink {
 };
 
 template <class Out, class Total, class Source, class Sink>
-auto with_checks(const Problem<Source, Sink, Plus>& problem, int* overflow, bool muted) {
+auto with_checks(const Problem<Source, Sink, Plus>& problem, int* overflow, bool dry_run) {
   const Sink& sink = problem.sink;
   using Checked = CheckedSink<Sink, Out, Total>;
-  return Problem<Source, Checked, Plus>{problem.shape,
-                                        problem.source,
-                                        {sink, {sink.memory, sink.memory.layout, muted}, overflow},
-                                        {}};
+  return Problem<Source, Checked, Plus>{
+      problem.shape,
+      problem.source,
+      {sink, {sink.memory, sink.memory.layout, dry_run}, overflow},
+      {}};
 }
 
 }  // namespace ksscan::impl

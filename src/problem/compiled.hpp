@@ -19,8 +19,8 @@
   X(std::uint64_t, __VA_ARGS__)
 
 // `keywords` is `extern template` to declare the sum of T on a path, and `template` to define it.
-#define KSSCAN_IMPL_COMPILED_SUM(T, keywords, Path)                        \
-  keywords Route Path::plan(const ArrayProblem<T, ::ksscan::Plus>&) const; \
+#define KSSCAN_IMPL_COMPILED_SUM(T, keywords, Path)                           \
+  keywords PathPlan Path::plan(const ArrayProblem<T, ::ksscan::Plus>&) const; \
   keywords void Path::run(const ArrayProblem<T, ::ksscan::Plus>&, Scratch) const;
 
 namespace ksscan::impl {

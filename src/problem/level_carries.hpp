@@ -12,7 +12,7 @@ namespace ksscan::impl::bracketing {
 
 // Adding it changes no bit, so it pads ragged ends and stands for "no offset".
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T nothing() {
+KOKKOS_FORCEINLINE_FUNCTION T negative_zero() {
   return convert<T>(-0.0F);
 }
 
@@ -28,13 +28,13 @@ KOKKOS_FORCEINLINE_FUNCTION void scan_leaf(T* x) {
 
 // For each level, the fold of the finished pieces that lie in the current piece of the level above.
 template <class T, class Owner = ThisFile>
-class Odometer {
+class LevelCarries {
  public:
   KOKKOS_INLINE_FUNCTION int levels() const { return levels_; }
   KOKKOS_INLINE_FUNCTION const T* offsets() const { return offsets_; }
 
   KOKKOS_INLINE_FUNCTION T& offset(int level) {
-    while (levels_ <= level) offsets_[levels_++] = nothing<T>();
+    while (levels_ <= level) offsets_[levels_++] = negative_zero<T>();
     return offsets_[level];
   }
 
@@ -42,7 +42,7 @@ class Odometer {
   KOKKOS_INLINE_FUNCTION void advance(int level, Index number, T total) {
     for (; number % radix == radix - 1; number /= radix, ++level) {
       total = Plus{}(offset(level), total);
-      offset(level) = nothing<T>();
+      offset(level) = negative_zero<T>();
     }
     offset(level) = Plus{}(offset(level), total);
   }
@@ -63,7 +63,7 @@ class Odometer {
   }
 
   // The last output of the finished pieces.
-  KOKKOS_INLINE_FUNCTION T last(T seed) const { return output(nothing<T>(), seed); }
+  KOKKOS_INLINE_FUNCTION T last(T seed) const { return output(negative_zero<T>(), seed); }
 
  private:
   int levels_ = 0;

@@ -13,7 +13,7 @@
 namespace ksscan::impl {
 
 // The fields of a Plan, made without allocating.
-struct Route {
+struct PathPlan {
   const char* path = "";
   const char* kernel = "";
   int launches = 0;
@@ -28,7 +28,7 @@ struct Scratch {
   std::size_t bytes = 0;
   // In round 1 the contents are unknown. In a later round they are what this kind of path left in
   // the round before, so that a path that tags its words with the round need not clear them.
-  std::uint32_t round = 1;
+  std::uint32_t epoch = 1;
 };
 
 // Thrown by a path, which does not know the call's name. Dispatch adds it.

@@ -65,8 +65,8 @@ struct Source {
 
   Memory memory;
   bool seeded = false;
-  Acc common_seed = blank<Acc>();  // the neutral value if there is one and `seeded` is false
-  Array<const Seed> seeds{};       // one per line, or null
+  Acc common_seed = placeholder<Acc>();  // the neutral value if there is one and `seeded` is false
+  Array<const Seed> seeds{};             // one per line, or null
 
   // `position(i) + k`, for k below 31, may stand in for i + k in `decode` and `encode`, and saves
   // some sources work.
@@ -139,7 +139,9 @@ struct Problem {
   Op op;
 
   // Always true for a tame operator, whose seed is then the neutral value if the user gave none.
-  KOKKOS_FORCEINLINE_FUNCTION bool seeded() const { return Tame<Op, Acc> || source.seeded; }
+  KOKKOS_FORCEINLINE_FUNCTION bool seeded() const {
+    return BuiltInNumeric<Op, Acc> || source.seeded;
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION Acc seed(Index line) const { return source.seed(shape, line); }
 

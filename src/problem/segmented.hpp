@@ -26,7 +26,7 @@ template <class T>
 inline constexpr bool is_flagged<Flagged<T>> = true;
 
 template <class Op>
-struct Restarting {
+struct SegmentedOp {
   Op op;
 
   template <class T>
@@ -37,12 +37,12 @@ struct Restarting {
 };
 
 template <class Op, class T>
-struct Carry<Restarting<Op>, Flagged<T>> {
+struct Carry<SegmentedOp<Op>, Flagged<T>> {
   using type = Flagged<carry_t<Op, T>>;
-  KOKKOS_FORCEINLINE_FUNCTION static Flagged<T> nothing()
-    requires requires { Carry<Op, T>::nothing(); }
+  KOKKOS_FORCEINLINE_FUNCTION static Flagged<T> neutral()
+    requires requires { Carry<Op, T>::neutral(); }
   {
-    return {Carry<Op, T>::nothing(), 0};
+    return {Carry<Op, T>::neutral(), 0};
   }
 };
 
@@ -132,7 +132,7 @@ struct SegmentedSource {
 
   KOKKOS_FORCEINLINE_FUNCTION bool seeds_vary() const { return false; }
   KOKKOS_FORCEINLINE_FUNCTION Value seed(const Shape& /*shape*/, Index /*line*/) const {
-    return blank<Value>();
+    return placeholder<Value>();
   }
 };
 
@@ -168,7 +168,7 @@ struct SegmentedSink {
 
 template <class Inner, class Search>
 using SegmentedProblem = Problem<SegmentedSource<Inner, Search>, SegmentedSink<Inner, Search>,
-                                 Restarting<typename Inner::Op>>;
+                                 SegmentedOp<typename Inner::Op>>;
 
 template <class Inner, class Search>
 SegmentedProblem<Inner, Search> with_segments(const Inner& inner, HeadMask heads,

@@ -151,7 +151,7 @@ class Dispatcher {
   ToolsRegion region() const { return ToolsRegion(label_); }
 
   // The route of a problem without elements.
-  Route idle() const { return {.path = decltype(path())::name, .kernel = "nothing to scan"}; }
+  PathPlan idle() const { return {.path = decltype(path())::name, .kernel = "nothing to scan"}; }
 
   // Whether a problem takes GenericPath, as those do that the tuned path cannot hold.
   template <class P>
@@ -161,7 +161,7 @@ class Dispatcher {
   }
 
   template <class P>
-  Route plan(const P& problem) const try {
+  PathPlan plan(const P& problem) const try {
     if constexpr (method == Method::reproducible && MayTuneReproducible<Exec, P>) {
       const auto tuned = Backend<Exec>::reproducible(exec_);
       if (tuned.takes(problem)) return tuned.plan(problem);

@@ -45,10 +45,10 @@ void deliver_total(const Acc& result, const Args&... args) {
 
 // With `checked`, the problem tests what it writes and tells `report`. Muted, it writes nothing.
 template <class S, class P>
-auto checking(const P& problem, [[maybe_unused]] Report* report, [[maybe_unused]] bool muted) {
+auto checking(const P& problem, [[maybe_unused]] Report* report, [[maybe_unused]] bool dry_run) {
   if constexpr (Types<S>::checks) {
     int* const overflow = report != nullptr ? &report->overflow : nullptr;
-    return with_checks<typename S::Out, typename S::Total>(problem, overflow, muted);
+    return with_checks<typename S::Out, typename S::Total>(problem, overflow, dry_run);
   } else {
     return problem;
   }
@@ -56,8 +56,8 @@ auto checking(const P& problem, [[maybe_unused]] Report* report, [[maybe_unused]
 
 // Only after a wait.
 template <class S>
-void require_no_overflow(const Call& call, const Request& request, const Report& report) {
-  if (report.overflow) throw_overflow<typename S::Out, typename S::Total>(call, request.out);
+void require_no_overflow(const Call& call, const ScanOperands& operands, const Report& report) {
+  if (report.overflow) throw_overflow<typename S::Out, typename S::Total>(call, operands.out);
 }
 
 template <class Exec, class P>
@@ -65,23 +65,23 @@ void finish_empty_lines(const Exec& exec, const P& problem) {
   for_each_index("ksscan::empty_lines", exec, problem.shape.lines, FinishEmptyLine<P>{problem});
 }
 
-template <class S, class Plain, class... Args>
+template <class S, class BaseProblem, class... Args>
 class Execution {
  public:
-  Execution(const Call& call, const Request& request, bool in_place, const Plain& problem,
-            const Args&... args)
+  Execution(const Call& call, const ScanOperands& operands, bool in_place,
+            const BaseProblem& problem, const Args&... args)
       : call_(call),
-        request_(request),
-        plain_(problem),
+        operands_(operands),
+        base_(problem),
         dispatcher_(make_dispatcher<S>(call, args...)),
-        looks_first_(checks && in_place) {}
+        needs_dry_run_(checks && in_place) {}
 
   void operator()(const Args&... args) {
-    const Needs needs = plan(args...);
+    const Requirements requirements = plan(args...);
     if constexpr (S::template has<Role::explain>) {
-      *pick<Role::explain>(args...).value = needs.plan();
+      *pick<Role::explain>(args...).value = requirements.plan();
     } else {
-      Workspace workspace(call_, dispatcher_.instance(), needs,
+      Workspace workspace(call_, dispatcher_.instance(), requirements,
                           describe_option<Role::scratch>("scratch", args...));
       const auto region = dispatcher_.region();
       run(workspace, args...);
@@ -89,7 +89,7 @@ class Execution {
   }
 
  private:
-  using Acc = typename Plain::Acc;
+  using Acc = typename BaseProblem::Acc;
   using Exec = typename S::Exec;
 
   static constexpr bool checks = Types<S>::checks;
@@ -98,13 +98,13 @@ class Execution {
   static constexpr bool has_ends = S::template has<Role::total> || S::form == Form::offsets;
   // The generic path loads twice, and a predicate runs once.
   static constexpr bool marks_selected =
-      S::select && Dispatcher<Exec, method_for<S>()>::template is_generic<Plain>();
+      S::select && Dispatcher<Exec, method_for<S>()>::template is_generic<BaseProblem>();
   static constexpr bool has_mask = S::segmented || marks_selected;
 
   // Whether the call waits to learn that all results fit. A selection does where they may not.
   bool may_overflow() const {
     if constexpr (S::select) {
-      const Index first = plain_.source.common_seed;
+      const Index first = base_.source.common_seed;
       return S::template has<Role::checked> || S::total_scalar ||
              !fits<typename S::Out>(std::max<Index>(length() - 1, 0)) ||
              !fits<typename S::Total>(first) || !fits<typename S::Total>(Plus{}(first, length()));
@@ -113,38 +113,39 @@ class Execution {
     }
   }
 
-  Index length() const { return plain_.shape.length; }
-  bool empty() const { return length() == 0 || plain_.shape.lines == 0; }
+  Index length() const { return base_.shape.length; }
+  bool empty() const { return length() == 0 || base_.shape.lines == 0; }
 
   // The problem of one line or segment.
-  auto unsegmented(bool muted) const { return checking<S>(plain_, report_, muted); }
+  auto unsegmented(bool dry_run) const { return checking<S>(base_, report_, dry_run); }
 
   // The problem that the path gets.
-  auto problem(bool muted, [[maybe_unused]] const Args&... args) const {
+  auto problem(bool dry_run, [[maybe_unused]] const Args&... args) const {
     if constexpr (marks_selected) {
-      const auto& [memory, seeded, common_seed, seeds] = plain_.source;
+      const auto& [memory, seeded, common_seed, seeds] = base_.source;
       const Source<Acc, SelectedBits, typename Types<S>::Seed> source{
           {heads_, memory.layout}, seeded, common_seed, seeds};
-      return make_problem(plain_.shape, source, plain_.sink, plain_.op);
+      return make_problem(base_.shape, source, base_.sink, base_.op);
     } else if constexpr (has_segments && (S::init_view || S::total_view)) {
-      return with_segments(unsegmented(muted), heads_, search(args...));
+      return with_segments(unsegmented(dry_run), heads_, search(args...));
     } else if constexpr (S::segmented) {
-      return with_segments(unsegmented(muted), heads_, NoSearch{});
+      return with_segments(unsegmented(dry_run), heads_, NoSearch{});
     } else {
-      return unsegmented(muted);
+      return unsegmented(dry_run);
     }
   }
 
   auto search(const Args&... args) const {
-    return segment_search(pick<Role::segments>(args...).value, length(), request_.reverse);
+    return segment_search(pick<Role::segments>(args...).value, length(), operands_.reverse);
   }
 
-  Needs plan(const Args&... args) const {
-    Route route = empty() ? dispatcher_.idle() : dispatcher_.plan(problem(false, args...));
+  Requirements plan(const Args&... args) const {
+    PathPlan path_plan = empty() ? dispatcher_.idle() : dispatcher_.plan(problem(false, args...));
     const int marking = has_segments ? 2 : has_mask ? 1 : 0;
-    const bool empty_lines = has_ends && !S::segmented && length() == 0 && plain_.shape.lines > 0;
-    route.launches = route.launches * (looks_first_ ? 2 : 1) + marking + validates + empty_lines;
-    return {.route = route,
+    const bool empty_lines = has_ends && !S::segmented && length() == 0 && base_.shape.lines > 0;
+    path_plan.launches =
+        path_plan.launches * (needs_dry_run_ ? 2 : 1) + marking + validates + empty_lines;
+    return {.path_plan = path_plan,
             .mask_bytes = has_mask ? HeadMask::words_for(length()) * sizeof(std::uint32_t) : 0,
             .report = S::total_scalar || may_overflow() || validates};
   }
@@ -152,18 +153,18 @@ class Execution {
   void run(Workspace& workspace, const Args&... args) {
     report_ = workspace.report();
     heads_ = {workspace.mask()};
-    if constexpr (S::total_scalar) plain_.sink.total = reinterpret_cast<Acc*>(report_->total);
+    if constexpr (S::total_scalar) base_.sink.total = reinterpret_cast<Acc*>(report_->total);
     if constexpr (validates) validate_segments(args...);
     if constexpr (S::segmented) mark_heads(args...);
-    if constexpr (S::select) plain_.sink.memory.overflow = report_ ? &report_->overflow : nullptr;
+    if constexpr (S::select) base_.sink.memory.overflow = report_ ? &report_->overflow : nullptr;
     if constexpr (marks_selected) {
       for_each_index(
           "ksscan::mark_selected", dispatcher_.exec(), HeadMask::words_for(length()),
-          MarkSelected<decltype(plain_.source.memory)>{plain_.source.memory, heads_, length()});
+          MarkSelected<decltype(base_.source.memory)>{base_.source.memory, heads_, length()});
     }
 
     if (!empty()) {
-      if (looks_first_) {
+      if (needs_dry_run_) {
         dispatcher_.run(problem(true, args...), workspace.next_scratch());
         wait();
       }
@@ -174,15 +175,15 @@ class Execution {
 
     if (S::total_scalar || may_overflow()) wait();
     if constexpr (S::total_scalar) {
-      if (!empty() || plain_.source.seeded || HasIdentity<typename S::Op, Acc>) {
-        deliver_total<S>(*plain_.sink.total, args...);
+      if (!empty() || base_.source.seeded || HasIdentity<typename S::Op, Acc>) {
+        deliver_total<S>(*base_.sink.total, args...);
       }
     }
   }
 
   void wait() const {
     dispatcher_.exec().fence("ksscan::wait");
-    if constexpr (checks || S::select) require_no_overflow<S>(call_, request_, *report_);
+    if constexpr (checks || S::select) require_no_overflow<S>(call_, operands_, *report_);
   }
 
   void validate_segments(const Args&... args) const {
@@ -191,7 +192,7 @@ class Execution {
                    ValidateOffset<typename decltype(segments.offsets)::Item>{
                        segments, &report_->bad_segments});
     wait();
-    if (report_->bad_segments) reject_segments(call_, request_);
+    if (report_->bad_segments) reject_segments(call_, operands_);
   }
 
   void mark_heads(const Args&... args) const {
@@ -207,41 +208,41 @@ class Execution {
     } else {
       using Key = stored_t<element_t<typename S::template Option<Role::keys>>>;
       const auto& keys = pick<Role::keys>(args...).value;
-      const Layout layout = along_axis(keys.stride(0), length(), request_.reverse);
+      const Layout layout = along_axis(keys.stride(0), length(), operands_.reverse);
       for_each_index("ksscan::mark_keys", exec, words,
                      MarkKeys<Key>{as_array<const Key>(keys, layout), heads_, length()});
     }
   }
 
   const Call& call_;
-  const Request& request_;
-  Plain plain_;
+  const ScanOperands& operands_;
+  BaseProblem base_;
   Dispatcher<Exec, method_for<S>()> dispatcher_;
-  bool looks_first_;  // so that an overflow never costs the input
+  bool needs_dry_run_;  // so that an overflow never costs the input
   Report* report_ = nullptr;
   HeadMask heads_{};
 };
 
 // Defined in across.hpp, which comes with the option.
-template <class S, class Plain, class... Args>
-class ExecutionAcross;
+template <class S, class BaseProblem, class... Args>
+class MpiExecution;
 
 // Returns step(), which checks arguments before `execute`. If it throws, so do any other ranks.
 template <class Step, class... Args>
 auto check_arguments([[maybe_unused]] const Call& call, const Step& step,
                      [[maybe_unused]] const Args&... args) {
   if constexpr (has<Role::across, Args...> && !has<Role::explain, Args...>)
-    return pick<Role::across>(args...).value.ranks(call).or_abandon(step);
+    return pick<Role::across>(args...).value.ranks(call).or_report_failure(step);
   else return step();
 }
 
-template <class S, class Plain, class... Args>
-void execute(const Call& call, const Request& request, bool in_place, const Plain& problem,
-             const Args&... args) {
+template <class S, class BaseProblem, class... Args>
+void execute(const Call& call, const ScanOperands& operands, bool in_place,
+             const BaseProblem& problem, const Args&... args) {
   using Chosen =
-      std::conditional_t<S::template has<Role::across>, ExecutionAcross<S, Plain, Args...>,
-                         Execution<S, Plain, Args...>>;
-  Chosen(call, request, in_place, problem, args...)(args...);
+      std::conditional_t<S::template has<Role::across>, MpiExecution<S, BaseProblem, Args...>,
+                         Execution<S, BaseProblem, Args...>>;
+  Chosen(call, operands, in_place, problem, args...)(args...);
 }
 
 }  // namespace ksscan::impl

@@ -32,16 +32,16 @@ void scan_views(const Call& call, const Args&... args) {
   using Out = typename Types<S>::Out;
   const auto& in = pick<Role::view>(args...);
   const auto& out = pick<Role::view, S::template count<Role::view> - 1>(args...);
-  const Request request = make_request<S>(describe("in", in), describe("out", out), args...);
-  const Arrangement arrangement =
-      check_arguments(call, [&] { return arrange(call, request); }, args...);
+  const ScanOperands operands = make_operands<S>(describe("in", in), describe("out", out), args...);
+  const ScanGeometry geometry =
+      check_arguments(call, [&] { return arrange(call, operands); }, args...);
 
-  auto sink = make_sink<S>(as_array<Out>(out, arrangement.out), S::exclusive(request.reverse),
-                           arrangement, args...);
-  if (S::form == Form::offsets) sink.ends = as_array<Out>(out, arrangement.ends);
-  const auto source = make_source<S>(as_array<const In>(in, arrangement.in), arrangement, args...);
-  execute<S>(call, request, arrangement.in_place,
-             make_problem(arrangement.shape, source, sink, pick<Role::other>(args...)), args...);
+  auto sink = make_sink<S>(as_array<Out>(out, geometry.out), S::exclusive(operands.reverse),
+                           geometry, args...);
+  if (S::form == Form::offsets) sink.ends = as_array<Out>(out, geometry.ends);
+  const auto source = make_source<S>(as_array<const In>(in, geometry.in), geometry, args...);
+  execute<S>(call, operands, geometry.in_place,
+             make_problem(geometry.shape, source, sink, pick<Role::other>(args...)), args...);
 }
 
 }  // namespace ksscan::impl

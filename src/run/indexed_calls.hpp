@@ -9,47 +9,46 @@ namespace ksscan::impl {
 
 // These calls have no View to compare with, so `in` and `out` both stand for the indices.
 template <class S, class... Args>
-Request indexed_request(const Call& call, const Args&... args) {
+ScanOperands indexed_operands(const Call& call, const Args&... args) {
   const auto n = static_cast<Index>(pick<Role::other>(args...));
   const Operand in =
       check_arguments(call, [&] { return indices(call, "the index range", n); }, args...);
-  return make_request<S>(in, indices(call, "the output", n), args...);
+  return make_operands<S>(in, indices(call, "the output", n), args...);
 }
 
 template <class S, class... Args>
 void scan_transformed(const Call& call, const Args&... args) {
-  const Request request = indexed_request<S>(call, args...);
-  const Arrangement arrangement =
-      check_arguments(call, [&] { return arrange(call, request); }, args...);
+  const ScanOperands operands = indexed_operands<S>(call, args...);
+  const ScanGeometry geometry =
+      check_arguments(call, [&] { return arrange(call, operands); }, args...);
   const Loader<typename S::In, typename S::template Argument<Role::other, 1>> loader{
-      pick<Role::other, 1>(args...), arrangement.in};
+      pick<Role::other, 1>(args...), geometry.in};
   const Storer<typename S::Out, typename S::Store> storer{pick<Role::other, 2>(args...),
-                                                          arrangement.out};
-  const auto sink = make_sink<S>(storer, S::needs_seed, arrangement, args...);
-  execute<S>(call, request, false,
-             make_problem(arrangement.shape, make_source<S>(loader, arrangement, args...), sink,
+                                                          geometry.out};
+  const auto sink = make_sink<S>(storer, S::needs_seed, geometry, args...);
+  execute<S>(call, operands, false,
+             make_problem(geometry.shape, make_source<S>(loader, geometry, args...), sink,
                           pick<Role::other, 3>(args...)),
              args...);
 }
 
 template <class S, class... Args>
 void scan_selection(const Call& call, const Args&... args) {
-  Request request = indexed_request<S>(call, args...);
-  const Arrangement arrangement = arrange(call, request);
+  ScanOperands operands = indexed_operands<S>(call, args...);
+  const ScanGeometry geometry = arrange(call, operands);
   const auto& out = pick<Role::view>(args...);
-  request.out = describe("out", out);
-  check_overlap(call, request, false);
+  operands.out = describe("out", out);
+  check_overlap(call, operands, false);
 
   const Loader<bool, typename S::template Argument<Role::other, 1>> loader{
-      pick<Role::other, 1>(args...), arrangement.in};
+      pick<Role::other, 1>(args...), geometry.in};
   const Scatterer<typename S::Out> scatterer{
-      {out.data(), {.step = request.out.stride[0]}}, request.out.extent[0], arrangement.out};
-  const auto counting = make_sink<S>(scatterer, true, arrangement, args...);
+      {out.data(), {.step = operands.out.stride[0]}}, operands.out.extent[0], geometry.out};
+  const auto counting = make_sink<S>(scatterer, true, geometry, args...);
   const SelectSink<std::remove_const_t<decltype(counting)>, typename S::Total> sink{counting};
-  execute<S>(
-      call, request, false,
-      make_problem(arrangement.shape, make_source<S>(loader, arrangement, args...), sink, Plus{}),
-      args...);
+  execute<S>(call, operands, false,
+             make_problem(geometry.shape, make_source<S>(loader, geometry, args...), sink, Plus{}),
+             args...);
 }
 
 }  // namespace ksscan::impl

@@ -19,13 +19,13 @@ struct CachedBuffer {
   int exceptions_when_leased = 0;
   std::shared_ptr<void> memory{};
   std::size_t bytes = 0;
-  std::uint32_t rounds = 0;
+  std::uint32_t epochs = 0;
 };
 
 namespace {
 
 // Paths keep the round in a tag of at least this range.
-constexpr std::uint32_t rounds_between_clears = 1U << 30;
+constexpr std::uint32_t max_epoch = 1U << 30;
 
 // Keeps the shared library that holds `code` loaded past any dlclose, as freeing a buffer runs it.
 void keep_loaded(void* code) {
@@ -113,7 +113,7 @@ Lease::Lease(const Call& call, const char* purpose, QueueId queue, Allocator all
       std::max(bytes, std::min(buffer.bytes + buffer.bytes / 2, max_cached_bytes / 2));
   buffer.memory.reset();
   buffer.bytes = 0;
-  buffer.rounds = 0;
+  buffer.epochs = 0;
   keep_loaded(reinterpret_cast<void*>(allocate));
   try {
     buffer.memory = allocate(exec, grown + scratch_alignment);
@@ -123,14 +123,14 @@ Lease::Lease(const Call& call, const char* purpose, QueueId queue, Allocator all
   buffer.bytes = grown;
 }
 
-Scratch Lease::next_round() {
-  buffer_->rounds = buffer_->rounds % rounds_between_clears + 1;
-  return {align_scratch(buffer_->memory.get()), buffer_->bytes, buffer_->rounds};
+Scratch Lease::next_epoch() {
+  buffer_->epochs = buffer_->epochs % max_epoch + 1;
+  return {align_scratch(buffer_->memory.get()), buffer_->bytes, buffer_->epochs};
 }
 
 void Lease::Release::operator()(CachedBuffer* buffer) const {
   // A call that threw may not have left the contents in order.
-  if (std::uncaught_exceptions() > buffer->exceptions_when_leased) buffer->rounds = 0;
+  if (std::uncaught_exceptions() > buffer->exceptions_when_leased) buffer->epochs = 0;
   cache().give_back(Cache::Buffer(buffer));
 }
 

@@ -39,7 +39,7 @@ class Lease {
   Lease(const Call& call, const char* purpose, QueueId queue, Allocator allocate, const void* exec,
         std::size_t bytes);
 
-  Scratch next_round();
+  Scratch next_epoch();
 
  private:
   struct Release {

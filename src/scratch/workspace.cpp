@@ -23,43 +23,45 @@ void check_given(const Call& call, const Operand& given, std::size_t needed) {
 
 }  // namespace
 
-std::size_t Needs::scratch_bytes() const {
-  const std::size_t bytes = padded(mask_bytes) + route.scratch_bytes;
+std::size_t Requirements::scratch_bytes() const {
+  const std::size_t bytes = padded(mask_bytes) + path_plan.scratch_bytes;
   return bytes == 0 ? 0 : bytes + scratch_alignment - 1;
 }
 
-Workspace::Workspace(const Call& call, const Instance& instance, const Needs& needs,
+Workspace::Workspace(const Call& call, const Instance& instance, const Requirements& requirements,
                      const std::optional<Operand>& given) {
-  const std::size_t bytes = needs.scratch_bytes();
+  const std::size_t bytes = requirements.scratch_bytes();
   if (given) check_given(call, *given, bytes);
-  if ((needs.report || (bytes > 0 && !given)) && instance.capturing(instance.exec)) {
+  if ((requirements.report || (bytes > 0 && !given)) && instance.capturing(instance.exec)) {
     // A replay would use the cache behind the back of later calls.
-    call.fail(needs.report ? "a call that waits cannot be captured in a graph"
-                           : "to be captured in a graph, this call needs scratch(...) of " +
-                                 std::to_string(bytes) + " bytes");
+    call.fail(requirements.report ? "a call that waits cannot be captured in a graph"
+                                  : "to be captured in a graph, this call needs scratch(...) of " +
+                                        std::to_string(bytes) + " bytes");
   }
 
   const auto lease = [&](const char* purpose, Allocator allocate, std::size_t size) {
     return Lease(call, purpose, instance.queue, allocate, instance.exec, size);
   };
-  if (needs.report) {
+  if (requirements.report) {
     report_lease_ = lease("report", instance.allocate_pinned, sizeof(Report));
-    report_ = new (report_lease_.next_round().data) Report;
+    report_ = new (report_lease_.next_epoch().data) Report;
   }
   if (bytes == 0) return;
 
   if (given) {
     std::byte* const first = align_scratch(const_cast<void*>(given->data));
     mask_ = reinterpret_cast<std::uint32_t*>(first);
-    scratch_ = {first + padded(needs.mask_bytes), needs.route.scratch_bytes};
+    scratch_ = {first + padded(requirements.mask_bytes), requirements.path_plan.scratch_bytes};
     return;
   }
-  if (needs.mask_bytes > 0) {
-    mask_lease_ = lease("mask", instance.allocate, needs.mask_bytes);
-    mask_ = reinterpret_cast<std::uint32_t*>(mask_lease_.next_round().data);
+  if (requirements.mask_bytes > 0) {
+    mask_lease_ = lease("mask", instance.allocate, requirements.mask_bytes);
+    mask_ = reinterpret_cast<std::uint32_t*>(mask_lease_.next_epoch().data);
   }
-  cached_ = needs.route.scratch_bytes > 0;
-  if (cached_) path_lease_ = lease(needs.route.path, instance.allocate, needs.route.scratch_bytes);
+  cached_ = requirements.path_plan.scratch_bytes > 0;
+  if (cached_)
+    path_lease_ =
+        lease(requirements.path_plan.path, instance.allocate, requirements.path_plan.scratch_bytes);
 }
 
 }  // namespace ksscan::impl

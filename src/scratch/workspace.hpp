@@ -19,14 +19,16 @@ struct Report {
   int bad_segments = 0;
 };
 
-struct Needs {
-  Route route;
+struct Requirements {
+  PathPlan path_plan;
   std::size_t mask_bytes = 0;
   bool report = false;
 
   // The size for the `scratch` option. The report is always cached.
   std::size_t scratch_bytes() const;
-  Plan plan() const { return {route.path, route.kernel, route.launches, scratch_bytes()}; }
+  Plan plan() const {
+    return {path_plan.path, path_plan.kernel, path_plan.launches, scratch_bytes()};
+  }
 };
 
 // An execution space instance with its type erased. Dispatch makes it.
@@ -40,11 +42,11 @@ struct Instance {
 
 class Workspace {
  public:
-  Workspace(const Call& call, const Instance& instance, const Needs& needs,
+  Workspace(const Call& call, const Instance& instance, const Requirements& requirements,
             const std::optional<Operand>& given);
 
   // To be called once for each run of the path.
-  Scratch next_scratch() { return cached_ ? path_lease_.next_round() : scratch_; }
+  Scratch next_scratch() { return cached_ ? path_lease_.next_epoch() : scratch_; }
   std::uint32_t* mask() const { return mask_; }
   Report* report() const { return report_; }
 

@@ -13,7 +13,7 @@ MUTATIONS = {
     # Right, as long as all blocks are resident.
     "tile_from_block_index": (
         "impl_gpu/tile_counter.hpp",
-        [(r"counter_ != nullptr \? draw\(\) : ", ""), (r"redraws_ \? draw\(\) : ", "")],
+        [(r"counter_ != nullptr \? next_number\(\) : ", ""), (r"counts_again_ \? \w+\(\) : ", "")],
     ),
 }
 

@@ -17,7 +17,7 @@ struct GenericReproduciblePath {
   const char* label;
 
   template <class P>
-  Route plan(const P& problem) const {
+  PathPlan plan(const P& problem) const {
     const auto tree = tree_of(problem, {});
     if (tree.chunks.count == 1) return {name, "fixed bracketing, a thread per line", 1};
     const int finding_starts = tree.starts.count > 0 ? 1 + tree.starts.levels() : 0;
@@ -27,36 +27,37 @@ struct GenericReproduciblePath {
 
   template <class P>
   void run(const P& problem, Scratch scratch) const {
-    const plain::Segments<P> segments(problem);
+    const generic_path::Segments<P> segments(problem);
     const auto tree = tree_of(problem, scratch);
-    const auto visit = [&](plain::Pass pass) {
+    const auto visit = [&](generic_path::Pass pass) {
       for_each_index(label, exec, tree.totals.lines * tree.chunks.visited_in(pass),
-                     plain::VisitPieces<P>{segments, tree, pass});
+                     generic_path::VisitPieces<P>{segments, tree, pass});
     };
 
-    if constexpr (plain::Segments<P>::many) {
+    if constexpr (generic_path::Segments<P>::many) {
       for_each_index(label, exec, tree.starts.count,
-                     plain::FindLastHead<>{segments.heads, tree.chunks.length, tree.starts});
-      plain::fold_levels(label, exec, tree.starts);
+                     generic_path::FindLastHead<>{segments.heads, tree.chunks.length, tree.starts});
+      generic_path::fold_levels(label, exec, tree.starts);
     }
-    visit(plain::Pass::total);
+    visit(generic_path::Pass::total);
     for (Index span = 1; tree.totals.count / span > 1; span *= bracketing::radix) {
-      for_each_index(label, exec, tree.totals.lines * tree.totals.count,
-                     plain::FoldPieces<typename plain::VisitPieces<P>::T>{tree, span});
+      for_each_index(
+          label, exec, tree.totals.lines * tree.totals.count,
+          generic_path::FoldPieces<typename generic_path::VisitPieces<P>::T>{tree, span});
     }
-    visit(plain::Pass::scan);
+    visit(generic_path::Pass::scan);
   }
 
  private:
-  static std::size_t totals_offset(const plain::Starts& starts) {
+  static std::size_t totals_offset(const generic_path::Starts& starts) {
     return round_up(starts.bytes(), alignof(std::max_align_t));
   }
 
   // The largest pieces that occupy every thread, unless their totals would take 1% of the input.
   template <class P>
   auto tree_of(const P& problem, Scratch scratch) const {
-    using T = typename plain::VisitPieces<P>::T;
-    constexpr bool segmented = plain::Segments<P>::many;
+    using T = typename generic_path::VisitPieces<P>::T;
+    constexpr bool segmented = generic_path::Segments<P>::many;
     constexpr Index slot_bytes = sizeof(T) + (segmented ? sizeof(Index) : 0);
     constexpr Index shortest = 128 * divide_up<Index>(slot_bytes, sizeof(typename P::In));
     const Shape& shape = problem.shape;
@@ -64,18 +65,18 @@ struct GenericReproduciblePath {
     const auto too_short = [&](Index length) {
       const Index longer = shape.lines * divide_up(shape.length, length * bracketing::radix);
       return length < shortest || shape.lines >= workers ||
-             longer >= plain::chunks_per_worker * workers;
+             longer >= generic_path::chunks_per_worker * workers;
     };
 
     int level = 1;
     Index length = bracketing::piece<1>;
     for (; length < shape.length && too_short(length); length *= bracketing::radix) ++level;
 
-    const plain::Chunks chunks{length, divide_up(shape.length, length)};
-    const plain::Starts starts{
+    const generic_path::Chunks chunks{length, divide_up(shape.length, length)};
+    const generic_path::Starts starts{
         reinterpret_cast<Index*>(scratch.data), 1, segmented ? chunks.count - 1 : 0, 32, {}};
     std::byte* const totals = scratch.data ? scratch.data + totals_offset(starts) : nullptr;
-    return plain::PieceTotals<T>{
+    return generic_path::PieceTotals<T>{
         level,
         chunks,
         {reinterpret_cast<T*>(totals), shape.lines, chunks.count - 1, bracketing::radix, {}},

@@ -12,7 +12,7 @@
 #include "../../problem/segmented.hpp"
 #include "../chunks.hpp"
 
-namespace ksscan::impl::plain {
+namespace ksscan::impl::generic_path {
 
 // A problem's lines, each as one segment. A cut is where a segment starts or the line ends.
 template <class P>
@@ -91,9 +91,9 @@ struct PieceTotals {
     return chunk * chunks.length + start % chunks.length;
   }
 
-  KOKKOS_INLINE_FUNCTION bracketing::Odometer<T> odometer(Index line, Index start,
-                                                          Index begin) const {
-    bracketing::Odometer<T> result;
+  KOKKOS_INLINE_FUNCTION bracketing::LevelCarries<T> level_carries(Index line, Index start,
+                                                                   Index begin) const {
+    bracketing::LevelCarries<T> result;
     const Index first = start / chunks.length;
     Index span = 1;
     int k = level;
@@ -131,8 +131,8 @@ struct FoldPieces {
 
 template <class P>
 struct VisitPieces {
-  using Plain = decltype(Segments<P>::problem);
-  using T = typename Plain::Acc;
+  using BaseProblem = decltype(Segments<P>::problem);
+  using T = typename BaseProblem::Acc;
 
   Segments<P> segments;
   PieceTotals<T> tree;
@@ -150,16 +150,17 @@ struct VisitPieces {
     if (pass == Pass::scan) i = segments.next_cut(chunk_begin - 1, i);
     while (i < chunk_end) {
       if (segments.cut_at(i)) start = i;
-      auto odometer = tree.odometer(line, pass == Pass::total ? i : start, i);
-      i = visit(line, start, i, odometer);
+      auto level_carries = tree.level_carries(line, pass == Pass::total ? i : start, i);
+      i = visit(line, start, i, level_carries);
       if (pass == Pass::total)
-        tree.totals.at(line, chunk) = odometer.last(bracketing::nothing<T>());
+        tree.totals.at(line, chunk) = level_carries.last(bracketing::negative_zero<T>());
     }
   }
 
   // Keeps the compiler from fusing a multiplication in the user's `load` with our addition.
   KOKKOS_FORCEINLINE_FUNCTION static T rounded(T x) {
-    if constexpr (std::is_floating_point_v<T> && !Addressable<decltype(Plain::source.memory)>) {
+    if constexpr (std::is_floating_point_v<T> &&
+                  !Addressable<decltype(BaseProblem::source.memory)>) {
       const volatile T stored = x;
       return stored;
     } else {
@@ -169,30 +170,30 @@ struct VisitPieces {
 
   // Returns the end of the piece.
   KOKKOS_INLINE_FUNCTION Index visit(Index line, Index start, Index begin,
-                                     bracketing::Odometer<T>& odometer) const {
+                                     bracketing::LevelCarries<T>& level_carries) const {
     using bracketing::leaf;
-    const Plain& problem = segments.problem;
-    const Line<Plain> elements(problem, line);
+    const BaseProblem& problem = segments.problem;
+    const Line<BaseProblem> elements(problem, line);
     const Index end = segments.next_cut(begin, begin + tree.chunks.length);
     const Index id = segments.id(line, start);
     const T seed = problem.seed(id);
 
-    T last = odometer.last(seed);
+    T last = level_carries.last(seed);
     for (Index i = begin; i < end; i += leaf) {
       const auto count = static_cast<int>(Kokkos::min(end - i, Index{leaf}));
       T x[leaf];
       for (int j = 0; j < leaf; ++j)
-        x[j] = j < count ? rounded(elements.read(i + j)) : bracketing::nothing<T>();
+        x[j] = j < count ? rounded(elements.read(i + j)) : bracketing::negative_zero<T>();
       bracketing::scan_leaf(x);
       const T total = x[leaf - 1];
       if (pass == Pass::scan) {
-        odometer.add_to(x, seed);
+        level_carries.add_to(x, seed);
         for (int j = 0; j < leaf; ++j) {
           if (j < count) elements.write(i + j, last, x[j]);
           last = x[j];
         }
       }
-      odometer.advance(0, (i - begin) / leaf, total);
+      level_carries.advance(0, (i - begin) / leaf, total);
     }
     if (pass == Pass::scan && segments.cut_at(end) && problem.sink.wants_total()) {
       problem.finish(id, last);
@@ -201,4 +202,4 @@ struct VisitPieces {
   }
 };
 
-}  // namespace ksscan::impl::plain
+}  // namespace ksscan::impl::generic_path

@@ -17,7 +17,7 @@
 namespace ksscan::impl::gpu {
 
 template <class Tuning, class P>
-struct BracketedScan {
+struct ReproducibleAgent {
   using In = typename P::In;
   using Acc = typename P::Acc;
   using Out = typename P::Out;
@@ -26,7 +26,7 @@ struct BracketedScan {
   static constexpr int radix = bracketing::radix;
   static constexpr int radix_bits = std::countr_zero(unsigned{radix});
   static constexpr int tile_leaves = radix * radix;
-  static constexpr int board_levels = divide_up(31, radix_bits);
+  static constexpr int tree_levels = divide_up(31, radix_bits);
 
   // The bracketing fixes a tile's size. Where two do not fit in shared memory, the one that waits
   // for its carry does so in registers.
@@ -45,8 +45,8 @@ struct BracketedScan {
     int offset_levels;   // of the board that come before the tile
     int closing_levels;  // on which it is the last child
     Tile tile;
-    Site in;
-    Site out;
+    TileOrigin in;
+    TileOrigin out;
   };
 
   struct Pending {
@@ -57,10 +57,10 @@ struct BracketedScan {
   P problem;
   Tiling tiling;
   Divisor strip_leaves;
-  Footing input;
-  Footing output;
-  Board<Acc> board;
-  Tickets tickets;
+  TileStrides input;
+  TileStrides output;
+  TileState<Acc> tile_state;
+  TileCounter tile_counter;
 
   // Each row starts a leaf of its own.
   static Tiling tiling_of(const P& problem) {
@@ -70,8 +70,8 @@ struct BracketedScan {
                             .row_items = leaf,
                             .word_items = leaf,
                             .column_items = leaf,
-                            .solo_chains = INT_MAX,  // carries always go through the board
-                            .solo_width = 1,
+                            .unshared_chains = INT_MAX,  // carries always go through the board
+                            .unshared_width = 1,
                             .shared_width = 1,
                             .packet_items = 1,
                             .max_blocks = max_blocks<Tuning>};
@@ -82,16 +82,16 @@ struct BracketedScan {
   }
 
   static std::size_t scratch_bytes(const Tiling& tiling) {
-    return Board<Acc>::bytes(tiling, radix_bits);
+    return TileState<Acc>::bytes(tiling, radix_bits);
   }
 
-  static BracketedScan make(const P& problem, const Scratch& scratch) {
+  static ReproducibleAgent make(const P& problem, const Scratch& scratch) {
     const Tiling tiling = tiling_of(problem);
     return {problem,
             tiling,
             Divisor(divide_up(tiling.span.value(), leaf)),
-            make_footing(problem.shape, tiling, threads, problem.source.memory),
-            make_footing(problem.shape, tiling, threads, problem.sink.memory),
+            make_strides(problem.shape, tiling, threads, problem.source.memory),
+            make_strides(problem.shape, tiling, threads, problem.sink.memory),
             {scratch, tiling, radix_bits},
             {}};
   }
@@ -104,8 +104,8 @@ struct BracketedScan {
             divide_up(32 - __clz(tile.part), radix_bits),
             (static_cast<int>(__ffs(~tile.part)) - 1) / radix_bits,
             tile,
-            site_of(problem.shape, tiling, tile, problem.source.memory, input),
-            site_of(problem.shape, tiling, tile, problem.sink.memory, output)};
+            origin_of(problem.shape, tiling, tile, problem.source.memory, input),
+            origin_of(problem.shape, tiling, tile, problem.sink.memory, output)};
   }
 
   __device__ __forceinline__ void fetch(const Job& job, std::byte* given) const {
@@ -158,7 +158,7 @@ struct BracketedScan {
       LeafOf<Acc> sums;
       if constexpr (in_registers) sums = pending.sums;
       else sums = scan_leaf<true>(job, own, given);
-      Acc before = bracketing::nothing<Acc>();
+      Acc before = bracketing::negative_zero<Acc>();
       const auto add = [&](Acc offset) {
         before = offset + before;
 #pragma unroll
@@ -209,7 +209,7 @@ struct BracketedScan {
 
   __device__ __forceinline__ static std::byte* buffer([[maybe_unused]] std::byte* given) {
     if constexpr (in_registers) {
-      __shared__ Raw<Packet, tile_bytes / packet_bytes> only;
+      __shared__ Uninitialized<Packet, tile_bytes / packet_bytes> only;
       return reinterpret_cast<std::byte*>(only.bytes);
     } else {
       return given;
@@ -217,7 +217,7 @@ struct BracketedScan {
   }
 
   __device__ __forceinline__ static Acc fold(const Acc* totals, int count) {
-    Acc sum = bracketing::nothing<Acc>();
+    Acc sum = bracketing::negative_zero<Acc>();
 #pragma unroll
     for (int k = 0; k < radix - 1; ++k) {
       if (k < count) sum = sum + totals[k];
@@ -239,15 +239,15 @@ struct BracketedScan {
 
   // The tile's offsets on the lowest levels of the board. They last until the next call.
   __device__ __forceinline__ const Acc* await_offsets(const Tile& tile, int levels) const {
-    __shared__ Acc siblings[board_levels * radix];
-    __shared__ Acc offsets[board_levels];
+    __shared__ Acc siblings[tree_levels * radix];
+    __shared__ Acc offsets[tree_levels];
     const int level = thread_index() / radix;
     const int k = thread_index() % radix;
-    const int digit = level < levels ? board.digit(tile.part, level) : 0;
+    const int digit = level < levels ? tile_state.digit(tile.part, level) : 0;
     if (k < digit) {
-      const int eldest = board.node(tile.part, level) - digit;
-      Raw<Acc, 1> node;
-      board.await(board.address(tile.chain, level, eldest, 0), k, digit, node);
+      const int first_sibling = tile_state.node(tile.part, level) - digit;
+      Uninitialized<Acc, 1> node;
+      tile_state.await(tile_state.address(tile.chain, level, first_sibling, 0), k, digit, node);
       siblings[thread_index()] = node[0];
     }
     __syncthreads();
@@ -264,7 +264,7 @@ struct BracketedScan {
     if (thread_index() != threads - 1) return;
 #pragma unroll 1
     for (int level = 0; level < levels; ++level) total = offsets[level] + total;
-    board.post(tile.chain, levels, board.node(tile.part, levels), 0, total);
+    tile_state.publish(tile.chain, levels, tile_state.node(tile.part, levels), 0, total);
   }
 };
 

@@ -57,10 +57,10 @@ class Leaf {
 
     Unit unit[count];
 
-    __device__ __forceinline__ void exchange(int twist) {
+    __device__ __forceinline__ void exchange(int swizzle) {
 #pragma unroll
       for (int bit = 1; bit < count; bit *= 2) {
-        const bool swaps = (twist & bit) != 0;
+        const bool swaps = (swizzle & bit) != 0;
 #pragma unroll
         for (int k = 0; k < count; ++k) {
           if ((k & bit) != 0 || !swaps) continue;
@@ -80,7 +80,7 @@ class Leaf {
   // The thread visits part k ^ twist as its kth. The thread's index would serve as well, but the
   // compiler would then keep every part's number in a register from tile to tile.
   template <class Layout>
-  __device__ __forceinline__ int twist() const {
+  __device__ __forceinline__ int swizzle() const {
     constexpr unsigned bank_bytes = 128;
     constexpr unsigned apart =
         bracketing::leaf * divide_up<unsigned>(bank_bytes, Layout::leaf_bytes);
@@ -96,7 +96,7 @@ class Leaf {
     const int pitch = backwards_ ? -1 : 1;
 #pragma unroll
     for (int k = 0; k < Layout::count; ++k) {
-      const int part = k ^ twist<Layout>();
+      const int part = k ^ swizzle<Layout>();
       if (part * Layout::items < count_) move(k, origin + part * pitch);
     }
   }
@@ -106,14 +106,14 @@ class Leaf {
     Parts<Unit, Item> parts{};
     for_each<Parts<Unit, Item>>(
         [&](int k, int place) { parts.unit[k] = reinterpret_cast<const Unit*>(tile)[place]; });
-    if constexpr (ordered) parts.exchange(twist<Parts<Unit, Item>>());
+    if constexpr (ordered) parts.exchange(swizzle<Parts<Unit, Item>>());
     return impl::bit_cast<LeafOf<Item>>(parts);
   }
 
   template <class Unit, class Item>
   __device__ __forceinline__ void write_as(std::byte* tile, const LeafOf<Item>& items) const {
     auto parts = impl::bit_cast<Parts<Unit, Item>>(items);
-    parts.exchange(twist<Parts<Unit, Item>>());
+    parts.exchange(swizzle<Parts<Unit, Item>>());
     for_each<Parts<Unit, Item>>(
         [&](int k, int place) { reinterpret_cast<Unit*>(tile)[place] = parts.unit[k]; });
   }

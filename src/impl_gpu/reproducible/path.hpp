@@ -23,22 +23,22 @@ struct TunedGpuReproduciblePath {
               sizeof(P) <= gpu::max_problem_bytes)
   static bool takes(const P& problem) {
     return !gpu::has_columns(problem.shape, problem.sink.memory.layout) &&
-           gpu::BracketedScan<Tuning, P>::tiling_of(problem).tiles > 0;
+           gpu::ReproducibleAgent<Tuning, P>::tiling_of(problem).tiles > 0;
   }
 
   template <class P>
-  Route plan(const P& problem) const {
-    using Work = gpu::BracketedScan<Tuning, P>;
-    const gpu::Tiling tiling = Work::tiling_of(problem);
+  PathPlan plan(const P& problem) const {
+    using Agent = gpu::ReproducibleAgent<Tuning, P>;
+    const gpu::Tiling tiling = Agent::tiling_of(problem);
     return {name,
             tiling.split() ? "fixed bracketing, rows in chained tiles"
                            : "fixed bracketing, tiles of whole rows",
-            1, Work::scratch_bytes(tiling)};
+            1, Agent::scratch_bytes(tiling)};
   }
 
   template <class P>
   void run(const P& problem, Scratch scratch) const {
-    gpu::launch(gpu::BracketedScan<Tuning, P>::make(problem, scratch), device, stream, scratch);
+    gpu::launch(gpu::ReproducibleAgent<Tuning, P>::make(problem, scratch), device, stream, scratch);
   }
 };
 

@@ -1,4 +1,4 @@
-// The sweep of BracketedTiles across neighbouring lines.
+// The sweep of ReproducibleTiles across neighbouring lines.
 #pragma once
 
 #include <algorithm>
@@ -31,7 +31,7 @@ struct Lanes {
 
 // P goes from one array to another.
 template <class P>
-class Across {
+class ColumnSweep {
  public:
   using Value = Lanes<typename P::Acc>;
 
@@ -39,10 +39,10 @@ class Across {
   static constexpr int step_level = 0;
   static constexpr int tile_level = 1;
 
-  explicit Across(const P& problem) : problem_(problem) {}
+  explicit ColumnSweep(const P& problem) : problem_(problem) {}
 
   Value seed(const Tile& step) const {
-    auto seeds = bracketing::nothing<Value>();
+    auto seeds = bracketing::negative_zero<Value>();
     for (Index k = 0; k < step.lines; ++k) seeds.lane[k] = problem_.seed(step.line + k);
     return seeds;
   }
@@ -53,15 +53,15 @@ class Across {
     return x[bracketing::leaf - 1];
   }
 
-  Value scan(const Tile& step, const bracketing::Odometer<Value>& odometer, const Value& seed,
-             const Tile& /*ahead*/) const {
+  Value scan(const Tile& step, const bracketing::LevelCarries<Value>& level_carries,
+             const Value& seed, const Tile& /*ahead*/) const {
     Value x[bracketing::leaf];
     scan_leaf(step, x);
     const Value total = x[bracketing::leaf - 1];
     Value results[1 + bracketing::leaf];
-    results[0] = odometer.last(seed);
+    results[0] = level_carries.last(seed);
     for (int row = 0; row < bracketing::leaf; ++row)
-      results[1 + row] = odometer.output(x[row], seed);
+      results[1 + row] = level_carries.output(x[row], seed);
 
     const auto& sink = problem_.sink;
     const Value* const outputs = results + (sink.exclusive ? 0 : 1);
@@ -102,7 +102,7 @@ class Across {
 
   void scan_leaf(const Tile& step, Value* __restrict x) const {
     if (step.lines < lanes || step.end - step.begin < bracketing::leaf) {
-      std::fill_n(x, bracketing::leaf, bracketing::nothing<Value>());
+      std::fill_n(x, bracketing::leaf, bracketing::negative_zero<Value>());
     }
     for_each_row(step, problem_.source.memory,
                  [&](Index row, auto* first, auto stride, auto count) {

@@ -30,18 +30,18 @@ class Kernels {
   static T total(const T* in) {
     T pieces[radix];
     for (int k = 0; k < radix; k += lanes) {
-      V fold = hn::Set(d, nothing);
+      V fold = hn::Set(d, negative_zero);
       for (Index i = 0; i < bracketing::piece<1>; i += leaf) {
         fold = hn::Add(fold, pairwise<leaf>(in + k * bracketing::piece<1> + i));
       }
       hn::StoreU(fold, d, pieces + k);
     }
-    return std::accumulate(pieces, pieces + radix, nothing);
+    return std::accumulate(pieces, pieces + radix, negative_zero);
   }
 
   static T scan(Piece<T>& given) {
     const Piece<T> piece = given;  // which no store can change
-    Running running{hn::Set(d, nothing), hn::Set(d, nothing), hn::Set(d, piece.last)};
+    Running running{hn::Set(d, negative_zero), hn::Set(d, negative_zero), hn::Set(d, piece.last)};
     Index i = 0;
     while (i + batch <= piece.count) {
       const std::uintptr_t ahead = piece.ahead + i * piece.ahead_step;
@@ -52,7 +52,7 @@ class Kernels {
       i += batch;
       if (i % bracketing::piece<1> == 0) {
         running.pieces = hn::Add(running.pieces, running.leaves);
-        running.leaves = hn::Set(d, nothing);
+        running.leaves = hn::Set(d, negative_zero);
       }
     }
     for (; i + leaf <= piece.count; i += leaf) {
@@ -60,7 +60,7 @@ class Kernels {
     }
     if (i < piece.count) {
       T padded[leaf];
-      std::fill_n(padded, leaf, nothing);
+      std::fill_n(padded, leaf, negative_zero);
       std::copy(piece.in + i, piece.in + piece.count, padded);
       scan_leaves<1>(piece, padded, padded, false, running);
       std::copy_n(padded, piece.count - i, piece.out + i);
@@ -78,7 +78,7 @@ class Kernels {
   static constexpr int lanes = hn::MaxLanes(d);
   static constexpr int vectors = leaf / lanes;
   static constexpr int batch = 8 * lanes;
-  static constexpr T nothing = -0.0F;
+  static constexpr T negative_zero = -0.0F;
 
   // Totals of runs of `size` elements, as Sklansky's network gives them. Each step halves the runs
   // of a piece that a vector holds and doubles the pieces, until lane k belongs to piece k alone.
@@ -115,7 +115,7 @@ class Kernels {
     }
     if constexpr (lanes * sizeof(T) > 16) {
       const V half = hn::Broadcast<lanes / 2 - 1>(v);
-      v = hn::Add(hn::ConcatLowerLower(d, half, hn::Set(d, nothing)), v);
+      v = hn::Add(hn::ConcatLowerLower(d, half, hn::Set(d, negative_zero)), v);
     }
     return v;
   }
@@ -176,15 +176,15 @@ class Kernels {
 
 }  // namespace
 
-void float_kernels(BracketedKernels<float>& found) {
+void float_kernels(ReproducibleKernels<float>& found) {
   found = {Kernels<float>::total, Kernels<float>::scan, hwy::FlushStream};
 }
-void double_kernels(BracketedKernels<double>& found) {
+void double_kernels(ReproducibleKernels<double>& found) {
   found = {Kernels<double>::total, Kernels<double>::scan, hwy::FlushStream};
 }
 #else
-void float_kernels(BracketedKernels<float>& /*found*/) {}
-void double_kernels(BracketedKernels<double>& /*found*/) {}
+void float_kernels(ReproducibleKernels<float>& /*found*/) {}
+void double_kernels(ReproducibleKernels<double>& /*found*/) {}
 #endif
 }  // namespace ksscan::impl::host::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -195,10 +195,10 @@ namespace ksscan::impl::host {
 HWY_EXPORT(float_kernels);
 HWY_EXPORT(double_kernels);
 
-void find_kernels(BracketedKernels<float>& kernels) {
+void find_kernels(ReproducibleKernels<float>& kernels) {
   HWY_DYNAMIC_DISPATCH(float_kernels)(kernels);
 }
-void find_kernels(BracketedKernels<double>& kernels) {
+void find_kernels(ReproducibleKernels<double>& kernels) {
   HWY_DYNAMIC_DISPATCH(double_kernels)(kernels);
 }
 
@@ -207,8 +207,8 @@ void find_kernels(BracketedKernels<double>& kernels) {
 #else
 namespace ksscan::impl::host {
 
-void find_kernels(BracketedKernels<float>& /*kernels*/) {}
-void find_kernels(BracketedKernels<double>& /*kernels*/) {}
+void find_kernels(ReproducibleKernels<float>& /*kernels*/) {}
+void find_kernels(ReproducibleKernels<double>& /*kernels*/) {}
 
 }  // namespace ksscan::impl::host
 #endif

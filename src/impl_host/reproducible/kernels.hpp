@@ -27,13 +27,13 @@ struct Piece {
 
 // Null where there is no kernel. The first two return the total, if the piece is full.
 template <class T>
-struct BracketedKernels {
+struct ReproducibleKernels {
   T (*total)(const T* in) = nullptr;
   T (*scan)(Piece<T>& piece) = nullptr;
   void (*end_streams)() = nullptr;  // waits until other threads can see what was streamed
 };
 
-void find_kernels(BracketedKernels<float>& kernels);
-void find_kernels(BracketedKernels<double>& kernels);
+void find_kernels(ReproducibleKernels<float>& kernels);
+void find_kernels(ReproducibleKernels<double>& kernels);
 
 }  // namespace ksscan::impl::host

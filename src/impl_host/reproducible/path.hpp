@@ -20,17 +20,17 @@ struct HostReproduciblePath {
   template <class P>
     requires OneOf<typename P::Acc, float, double>
   static bool takes(const P& problem) {
-    return across(problem) || host::Along(problem, host::Streaming::never).available();
+    return across(problem) || host::RowSweep(problem, host::Streaming::never).available();
   }
 
   template <class P>
-  Route plan(const P& problem) const {
-    Route route{name, across(problem) ? "fixed bracketing, across lines" : "fixed bracketing, SIMD",
-                1};
+  PathPlan plan(const P& problem) const {
+    PathPlan path_plan{
+        name, across(problem) ? "fixed bracketing, across lines" : "fixed bracketing, SIMD", 1};
     with_tiles(problem, [&](const auto& tiles) {
-      route.scratch_bytes = tiles.tiling(workers.count).scratch_bytes();
+      path_plan.scratch_bytes = tiles.tiling(workers.count).scratch_bytes();
     });
-    return route;
+    return path_plan;
   }
 
   template <class P>
@@ -51,9 +51,10 @@ struct HostReproduciblePath {
   template <class P, class Use>
   void with_tiles(const P& problem, const Use& use) const {
     if constexpr (Addressable<decltype(problem.source.memory)>) {  // others have one line
-      if (across(problem)) return use(host::BracketedTiles(problem.shape, host::Across(problem)));
+      if (across(problem))
+        return use(host::ReproducibleTiles(problem.shape, host::ColumnSweep(problem)));
     }
-    use(host::BracketedTiles(problem.shape, host::Along(problem, streaming)));
+    use(host::ReproducibleTiles(problem.shape, host::RowSweep(problem, streaming)));
   }
 };
 

@@ -1,4 +1,4 @@
-// The sweep of BracketedTiles along one line.
+// The sweep of ReproducibleTiles along one line.
 #pragma once
 
 #include <cmath>
@@ -16,7 +16,7 @@ namespace ksscan::impl::host {
 
 // The vector kernels work in the arrays themselves where they can, and else in a buffer.
 template <class P>
-class Along {
+class RowSweep {
  public:
   using Value = typename P::Acc;
 
@@ -24,7 +24,7 @@ class Along {
   static constexpr int step_level = Piece<Value>::level;
   static constexpr int tile_level = step_level;
 
-  Along(const P& problem, [[maybe_unused]] Streaming streaming) : problem_(problem) {
+  RowSweep(const P& problem, [[maybe_unused]] Streaming streaming) : problem_(problem) {
     find_kernels(kernels_);
     if constexpr (has_simd<P>) {
       const auto find = [](const Layout& layout) {
@@ -49,10 +49,10 @@ class Along {
     return kernels_.total(load(step, buffer));
   }
 
-  Value scan(const Tile& step, const bracketing::Odometer<Value>& odometer, Value seed,
+  Value scan(const Tile& step, const bracketing::LevelCarries<Value>& level_carries, Value seed,
              const Tile& ahead) const {
     const ThreadBuffer<Value, Piece<Value>::full> buffer;
-    const Value before = odometer.last(seed);
+    const Value before = level_carries.last(seed);
     Value offsets[bracketing::max_levels];
     Piece<Value> piece{.in = load(step, buffer),
                        .out = buffer,
@@ -64,7 +64,8 @@ class Along {
     const auto add = [&](Value offset) {
       if (offset != 0 || !std::signbit(offset)) offsets[piece.levels++] = offset;
     };
-    for (int level = step_level; level < odometer.levels(); ++level) add(odometer.offsets()[level]);
+    for (int level = step_level; level < level_carries.levels(); ++level)
+      add(level_carries.offsets()[level]);
     add(seed);
 
     if constexpr (has_simd<P>) {
@@ -147,7 +148,7 @@ class Along {
   }
 
   const P& problem_;
-  BracketedKernels<Value> kernels_;
+  ReproducibleKernels<Value> kernels_;
   decltype(Conversions::widen) widen_ = nullptr;
   decltype(Conversions::narrow) narrow_ = nullptr;
   bool streams_ = false;

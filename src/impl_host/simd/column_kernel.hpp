@@ -12,16 +12,16 @@ inline constexpr Index panel_bytes = 16 << 10;
 
 // A room holds a carry for each line of a panel, in the order of the kernels.
 template <class Lane>
-class ColumnWalker final : public Walker<Lane> {
-  using Base = Walker<Lane>;
+class ColumnTileKernel final : public SimdTileKernel<Lane> {
+  using Base = SimdTileKernel<Lane>;
   using Base::scan_, Base::scans_, Base::seed_;
   using typename Base::Carry, typename Base::Pass;
 
  public:
   using Base::Base;
 
-  void total(const Tile& tile, void* room) const override {
-    auto* const carries = static_cast<Carry*>(room);
+  void total(const Tile& tile, void* buffer) const override {
+    auto* const carries = static_cast<Carry*>(buffer);
     const Index slots = scans_.slots(tile.lines);
     const Grid in = this->in_grid(tile);
     std::fill_n(carries, slots, Carry{scans_.neutral});
@@ -30,14 +30,14 @@ class ColumnWalker final : public Walker<Lane> {
     for (Index row = 0; row < in.rows; row += max_partial_rows) {
       std::fill_n(&partials[0], slots, Lane{scans_.neutral});
       this->fold(
-          in.slab(row, max_partial_rows), max_partial_rows,
+          in.row_range(row, max_partial_rows), max_partial_rows,
           [&](const Block& block, Index column) { scans_.fold_columns(block, partials + column); });
       scans_.join(carries, partials, slots);
     }
   }
 
-  void hand_on(const Tile& tile, void* room, void* chain) const override {
-    auto* const carries = static_cast<Carry*>(room);
+  void exchange_carries(const Tile& tile, void* buffer, void* chain) const override {
+    auto* const carries = static_cast<Carry*>(buffer);
     auto* const shared = static_cast<Carry*>(chain);
     const Index slots = scans_.slots(tile.lines);
     const ThreadBuffer<Lane, max_columns> totals;
@@ -49,7 +49,7 @@ class ColumnWalker final : public Walker<Lane> {
 
  private:
   static constexpr Index max_columns = panel_bytes / min_item_size<Lane>;
-  static_assert(max_columns * sizeof(Carry) <= carry_room);
+  static_assert(max_columns * sizeof(Carry) <= carry_buffer_bytes);
 
   // A float sum joins its carry this often, which bounds the rounding errors that it gathers.
   static constexpr Index max_partial_rows = 64;      // of many columns
@@ -60,11 +60,11 @@ class ColumnWalker final : public Walker<Lane> {
     const bool finishes = scan_.wants_total && panel.end == scan_.shape.length;
     const ThreadBuffer<Lane, max_columns> spare;
     // Short lines with nothing but a common seed need no carries.
-    const bool bare = panel.begin == 0 && scan_.common_seed && !finishes &&
-                      panel.lines > scans_.lanes && pass.in.rows <= max_partial_rows;
-    if (panel.begin == 0 && !bare) start_lines(panel, carries, spare);
+    const bool unseeded = panel.begin == 0 && scan_.common_seed && !finishes &&
+                          panel.lines > scans_.lanes && pass.in.rows <= max_partial_rows;
+    if (panel.begin == 0 && !unseeded) start_lines(panel, carries, spare);
     if (panel.lines <= scans_.lanes) scan_few(pass, carries);
-    else scan_many(pass, bare ? nullptr : carries, spare, finishes);
+    else scan_many(pass, unseeded ? nullptr : carries, spare, finishes);
     if (!finishes) return;
     for (Index k = 0; k < panel.lines; ++k) spare[k] = static_cast<Lane>(carries[slot(panel, k)]);
     this->finish(this->line_at(panel, 0), panel.lines, spare);
@@ -91,21 +91,21 @@ class ColumnWalker final : public Walker<Lane> {
   // Brings the carries up to the end of the panel only if `finishes`.
   void scan_many(const Pass& pass, Carry* carries, Lane* bases, bool finishes) const {
     const Index slots = scans_.slots(pass.panel.lines);
-    const Index rows = scans_.rounds ? max_partial_rows : pass.in.rows;
+    const Index rows = scans_.inexact ? max_partial_rows : pass.in.rows;
     const ThreadBuffer<Lane, max_columns> partials;
     for (Index row = 0; row < pass.in.rows; row += rows) {
-      Lane* const start = scans_.rounds ? bases : partials;
+      Lane* const start = scans_.inexact ? bases : partials;
       if (carries != nullptr) std::copy_n(carries, slots, start);
       else std::fill_n(start, slots, Lane{seed_});
-      if (scans_.rounds) std::fill_n(&partials[0], slots, Lane{scans_.neutral});
-      for_each_window(pass.in.slab(row, rows), pass.reader.capacity(), [&](Window window) {
+      if (scans_.inexact) std::fill_n(&partials[0], slots, Lane{scans_.neutral});
+      for_each_window(pass.in.row_range(row, rows), pass.reader.capacity(), [&](Window window) {
         window.row += row;
         pass.through(window, {.exact = scans_.whole_steps(window.width)}, [&](const Block& block) {
           scans_.columns(block, bases + window.column, partials + window.column);
         });
       });
       if (row + rows >= pass.in.rows && !finishes) return;
-      if (scans_.rounds) scans_.join(carries, partials, slots);
+      if (scans_.inexact) scans_.join(carries, partials, slots);
       else std::copy_n(&partials[0], slots, carries);
     }
   }

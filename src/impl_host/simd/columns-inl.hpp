@@ -15,14 +15,15 @@ namespace ksscan::impl::host::HWY_NAMESPACE {
 template <class T, Operation operation>
 struct Columns : Vectors<T, operation> {
   using Base = Vectors<T, operation>;
-  using Base::d, Base::n, Base::step, Base::rounds;
-  using Base::op, Base::joined, Base::nothing, Base::load, Base::store, Base::input, Base::output;
+  using Base::d, Base::n, Base::step, Base::inexact;
+  using Base::op, Base::joined, Base::all_neutral, Base::load, Base::store, Base::input,
+      Base::output;
   using typename Base::Item, typename Base::Lane, typename Base::Carry;
   using typename Base::V, typename Base::Pack;
 
   static void join(Carry* HWY_RESTRICT earlier, const Lane* HWY_RESTRICT later, Index count) {
     Index k = 0;
-    for (; rounds && k + n <= count; k += n) {
+    for (; inexact && k + n <= count; k += n) {
       for (Index j = k; j != k + n; ++j) earlier[j] += later[j];
     }
     for (; k < count; ++k) earlier[k] = joined(earlier[k], later[k]);
@@ -40,30 +41,30 @@ struct Columns : Vectors<T, operation> {
     const V base = hn::LoadU(d, lanes);
     store(base, output(block));
 
-    Mover mover(block.traffic);
+    PrefetchAndStream traffic(block.traffic);
     const Item* const in = input(block);
     Item* const out = output(block) + (block.exclusive ? width : 0);
     V running = load(in);
     for (Index back = width; back < depth * width; back += width) {
-      running = op(hn::IfThenElse(hn::FirstN(d, back), nothing(), load(in - back)), running);
+      running = op(hn::IfThenElse(hn::FirstN(d, back), all_neutral(), load(in - back)), running);
     }
-    mover.step(depth * width);
+    traffic.step(depth * width);
     Item* place = out;
     const Index used = depth * width;
-    mover.in_turns<n * sizeof(Item)>(used, block.rows * width, used,
-                                     [&](Index k) KSSCAN_IMPL_INLINE_LAMBDA {
-                                       V x = load(in + k);
-                                       for (Index back = 1; back < depth; ++back)
-                                         x = op(load(in + k - back * width), x);
-                                       store(op(base, running), place);
-                                       running = op(running, x);
-                                       place = out + k;
-                                     });
+    traffic.in_turns<n * sizeof(Item)>(used, block.rows * width, used,
+                                       [&](Index k) KSSCAN_IMPL_INLINE_LAMBDA {
+                                         V x = load(in + k);
+                                         for (Index back = 1; back < depth; ++back)
+                                           x = op(load(in + k - back * width), x);
+                                         store(op(base, running), place);
+                                         running = op(running, x);
+                                         place = out + k;
+                                       });
     store(op(base, running), place);
     hn::StoreU(running, d, lanes);
     const Lane* const last_row = lanes + (block.rows - 1) % depth * width;
     for (Index k = 0; k < width; ++k) carries[k] = joined(carries[k], last_row[k]);
-    mover.finish();
+    traffic.finish();
   }
 
   static void few_columns(const Block& block, Carry* carries) {
@@ -77,7 +78,7 @@ struct Columns : Vectors<T, operation> {
     const Index width = block.width;
     const Index used = n / width * width;
     const Index size = block.rows * width;
-    V sums[] = {nothing(), nothing(), nothing(), nothing()};
+    V sums[] = {all_neutral(), all_neutral(), all_neutral(), all_neutral()};
     Index k = 0;
     for (; k + 4 * used <= size; k += 4 * used) {
       HWY_UNROLL(4)
@@ -92,7 +93,7 @@ struct Columns : Vectors<T, operation> {
     for (Index column = 0; column < width; ++column) {
       Lane total = lanes[column];
       for (k = column + width; k < used; k += width) total = Base::scalar_op(total, lanes[k]);
-      if (Base::real && !rounds && total == 0) {
+      if (Base::real && !inexact && total == 0) {
         // The order was lost, and of +0.0 and -0.0 the earlier must win.
         for (k = column; k + width < size && hn::GetLane(load(in + k)) != 0;) k += width;
         total = hn::GetLane(load(in + k));
@@ -109,19 +110,19 @@ struct Columns : Vectors<T, operation> {
 
   template <bool exclusive>
   static HWY_INLINE void columns_of(const Block& block, const Lane* bases, Lane* partials) {
-    Mover mover(block.traffic);
+    PrefetchAndStream traffic(block.traffic);
     const auto add = [&](V x, Index slot) KSSCAN_IMPL_INLINE_LAMBDA {
       const V before = hn::LoadU(d, partials + slot);
       const V after = op(before, x);
       hn::StoreU(after, d, partials + slot);
       const V result = exclusive ? before : after;
-      return rounds ? op(hn::LoadU(d, bases + slot), result) : result;
+      return inexact ? op(hn::LoadU(d, bases + slot), result) : result;
     };
     const Item* in = input(block);
     Item* out = output(block);
     const Index width = block.width;
     for (Index rows = block.rows; rows > 0; --rows, in += width, out += width) {
-      mover.in_turns<step * sizeof(Item)>(0, width, step, [&](Index k) KSSCAN_IMPL_INLINE_LAMBDA {
+      traffic.in_turns<step * sizeof(Item)>(0, width, step, [&](Index k) KSSCAN_IMPL_INLINE_LAMBDA {
         const Pack x = load_columns(in + k);
         const Pack result{add(x.even, k), add(x.odd, k + n)};
         if constexpr (Base::bfloat) {
@@ -132,7 +133,7 @@ struct Columns : Vectors<T, operation> {
         }
       });
     }
-    mover.finish();
+    traffic.finish();
   }
 
   static void columns(const Block& block, const Lane* bases, Lane* partials) {

@@ -165,7 +165,7 @@ Conversion find_widen(Element in, Element scanned) {
 }
 
 void stream(const Traffic& traffic) {
-  Mover(traffic).finish();
+  PrefetchAndStream(traffic).finish();
   hwy::FlushStream();
 }
 

@@ -9,11 +9,11 @@ namespace ksscan::impl::host {
 class Panels {
  public:
   Panels(const SimdScan& scan, bool across)
-      : scan_(scan), across_(across), direction_(falls(scan, across) ? -1 : 1) {}
+      : scan_(scan), across_(across), direction_(descends(scan, across) ? -1 : 1) {}
 
   // A reversed scan takes a panel's lines backwards too, so that a dense panel is still one run.
   // That is no gain where a row of them fills a block.
-  static bool falls(const SimdScan& scan, bool across) {
+  static bool descends(const SimdScan& scan, bool across) {
     return scan.out_layout.step < 0 &&
            !(across && scan.shape.extent[0] * size_of(scan.out_type) >= max_block_bytes);
   }

@@ -12,19 +12,19 @@ namespace ksscan::impl::host {
 // A tile in a chain is part of one line. Its room holds its total from its last head on, and
 // whether it has a head.
 template <class Lane>
-class RowWalker final : public Walker<Lane> {
-  using Base = Walker<Lane>;
+class RowTileKernel final : public SimdTileKernel<Lane> {
+  using Base = SimdTileKernel<Lane>;
   using Base::scan_, Base::scans_, Base::seed_;
   using typename Base::Carry, typename Base::Pass;
 
  public:
   using Base::Base;
 
-  void total(const Tile& tile, void* room) const override {
-    auto* const mine = static_cast<Carry*>(room);
+  void total(const Tile& tile, void* buffer) const override {
+    auto* const own = static_cast<Carry*>(buffer);
     const Index head = last_head(tile);
-    mine[0] = head < 0 ? scans_.neutral : seed_of(line_of(tile.line, head));
-    mine[1] = head >= 0;
+    own[0] = head < 0 ? scans_.neutral : seed_of(line_of(tile.line, head));
+    own[1] = head >= 0;
     Tile part = tile;
     part.begin = larger(head, tile.begin);
     const Grid in = this->in_grid(part);
@@ -32,20 +32,20 @@ class RowWalker final : public Walker<Lane> {
     if (in.direction < 0 && scan_.operation == Operation::sum) {  // then any order will do
       column = {in.lowest(in.origin, in.width), -in.direction, -in.direction, in.width, 1};
     }
-    this->fold_few_columns(column, mine);
+    this->fold_few_columns(column, own);
   }
 
-  void hand_on(const Tile& /*tile*/, void* room, void* chain) const override {
-    auto* const mine = static_cast<Carry*>(room);
+  void exchange_carries(const Tile& /*tile*/, void* buffer, void* chain) const override {
+    auto* const own = static_cast<Carry*>(buffer);
     Carry& shared = *static_cast<Carry*>(chain);
-    const auto total = static_cast<Lane>(mine[0]);
-    mine[0] = shared;
-    if (mine[1] != 0) shared = total;
+    const auto total = static_cast<Lane>(own[0]);
+    own[0] = shared;
+    if (own[1] != 0) shared = total;
     else scans_.join(&shared, &total, 1);
   }
 
  private:
-  void scan_panel(Pass pass, Carry* room) const override {
+  void scan_panel(Pass pass, Carry* buffer) const override {
     if (pass.in.dense() && pass.out.dense()) {
       pass.in = pass.in.flattened();
       pass.out = pass.out.flattened();
@@ -53,7 +53,7 @@ class RowWalker final : public Walker<Lane> {
     const Index length = scan_.shape.length;
     const ThreadBuffer<Lane, capacity> seeds;
     const ThreadBuffer<Lane, capacity> results;
-    Carry carry = pass.panel.begin > 0 ? room[0] : Carry{};
+    Carry carry = pass.panel.begin > 0 ? buffer[0] : Carry{};
     Index position = pass.panel.begin;  // in the panel's lines, laid end to end
     Heads<Lane> heads{
         .first = position > 0 ? length - position : 0, .period = length, .seed = seed_};
@@ -66,7 +66,7 @@ class RowWalker final : public Walker<Lane> {
         spread_seeds(pass.panel, position, size, seeds);
         heads.seeds = seeds;
       }
-      pass.through(window, {.exact = scans_.whole_steps(size), .turns = true}, [&](Block block) {
+      pass.through(window, {.exact = scans_.whole_steps(size), .descends = true}, [&](Block block) {
         block.width = size;
         (scan_.segmented ? scans_.segments : scans_.rows)(block, heads, carry);
       });

@@ -14,11 +14,11 @@ HWY_BEFORE_NAMESPACE();
 namespace ksscan::impl::host::HWY_NAMESPACE {
 
 // The everyday ways through a block have loops of their own, without the tests that `any` needs.
-enum class Way : unsigned char { inclusive, exclusive, falling, any };
+enum class Variant : unsigned char { inclusive, exclusive, descending, any };
 
 // A block is scanned in whole steps, wherever its lines start. So a short or odd length wastes no
 // lanes, and only the steps near a head pay for masks.
-template <class T, Operation operation, Way way = Way::any>
+template <class T, Operation operation, Variant variant = Variant::any>
 class Rows : public Vectors<T, operation> {
   using Base = Vectors<T, operation>;
 
@@ -26,13 +26,15 @@ class Rows : public Vectors<T, operation> {
   using typename Base::Bits, typename Base::Carry, typename Base::Lane;
 
   static void rows(const Block& block, const Heads<Lane>& heads, Carry& carry) {
-    if constexpr (way == Way::any && operation == Operation::sum && Base::widest) {
-      if (!heads.seeds && !heads.results && block.in_falls == block.out_falls) {
-        if (!block.in_falls) {
-          return block.exclusive ? Rows<T, operation, Way::exclusive>::rows(block, heads, carry)
-                                 : Rows<T, operation, Way::inclusive>::rows(block, heads, carry);
+    if constexpr (variant == Variant::any && operation == Operation::sum && Base::widest) {
+      if (!heads.seeds && !heads.results && block.in_descends == block.out_descends) {
+        if (!block.in_descends) {
+          return block.exclusive
+                     ? Rows<T, operation, Variant::exclusive>::rows(block, heads, carry)
+                     : Rows<T, operation, Variant::inclusive>::rows(block, heads, carry);
         }
-        if (!block.exclusive) return Rows<T, operation, Way::falling>::rows(block, heads, carry);
+        if (!block.exclusive)
+          return Rows<T, operation, Variant::descending>::rows(block, heads, carry);
       }
     }
     Rows(block, heads).scan(EvenHeads<Bits>(heads.first, heads.period), carry);
@@ -42,25 +44,25 @@ class Rows : public Vectors<T, operation> {
     Rows(block, heads).scan(MarkedHeads<Bits>(heads.words), carry);
   }
 
-  using Base::n, Base::rounds;
+  using Base::n, Base::inexact;
 
  private:
-  using Base::d, Base::half, Base::step, Base::op, Base::nothing;
+  using Base::d, Base::half, Base::step, Base::op, Base::all_neutral;
   using typename Base::Item, typename Base::Pack, typename Base::V;
 
-  static constexpr bool any = way == Way::any;
+  static constexpr bool any = variant == Variant::any;
 
   HWY_INLINE Rows(const Block& block, const Heads<Lane>& heads)
-      : mover_(block.traffic),
+      : traffic_(block.traffic),
         seed_(heads.seed),
         seeds_(any ? heads.seeds : nullptr),
         results_(any ? heads.results : nullptr),
-        exclusive_(any ? block.exclusive : way == Way::exclusive),
-        in_falls_(any ? block.in_falls : way == Way::falling),
-        out_falls_(any ? block.out_falls : way == Way::falling),
-        unusual_(exclusive_ || out_falls_ || results_ != nullptr),
-        in_(Base::input(block) - (in_falls_ ? step - 1 : 0)),
-        out_(Base::output(block) - (out_falls_ ? step - 1 : 0)),
+        exclusive_(any ? block.exclusive : variant == Variant::exclusive),
+        in_descends_(any ? block.in_descends : variant == Variant::descending),
+        out_descends_(any ? block.out_descends : variant == Variant::descending),
+        has_options_(exclusive_ || out_descends_ || results_ != nullptr),
+        in_(Base::input(block) - (in_descends_ ? step - 1 : 0)),
+        out_(Base::output(block) - (out_descends_ ? step - 1 : 0)),
         size_(round_up(block.width, step)),
         place_(out_) {}
 
@@ -70,11 +72,11 @@ class Rows : public Vectors<T, operation> {
     for (Index k = 0; k < size_;) {
       if (const Index end = cursor.plain_end(k, size_); end > k) {
         const V total = scan_plain(k, end, before);
-        if (rounds && end - k == size_) {
+        if (inexact && end - k == size_) {
           carry = Base::joined(carry, hn::GetLane(total));
           return finish();
         }
-        before = rounds ? op(before, total) : total;
+        before = inexact ? op(before, total) : total;
         k = end;
         if (k == size_) break;
       }
@@ -87,7 +89,7 @@ class Rows : public Vectors<T, operation> {
   }
 
   HWY_INLINE Pack take(Index k) const {
-    if (HWY_UNLIKELY(in_falls_)) return Base::turned(Base::load_pack(in_ - k));
+    if (HWY_UNLIKELY(in_descends_)) return Base::reversed(Base::load_pack(in_ - k));
     return Base::load_pack(in_ + k);
   }
 
@@ -98,13 +100,13 @@ class Rows : public Vectors<T, operation> {
     if constexpr (!any) {
       constexpr int turns = 2 / Base::pack_vectors;
       for (; k + turns * step < end; k += turns * step) {
-        mover_.step<2>(turns * step);
+        traffic_.step<2>(turns * step);
         turn(k, k + step);
         if constexpr (turns > 1) turn(k + step, k + 2 * step);
       }
     }
     for (; k < end; k += step) {
-      mover_.step<Base::pack_vectors>(step);
+      traffic_.step<Base::pack_vectors>(step);
       turn(k, smaller(k + step, end - step));
     }
   }
@@ -116,21 +118,21 @@ class Rows : public Vectors<T, operation> {
   HWY_INLINE void complete(Index k, Pack after, Before before) {
     done_ = after;
     place_ = out_ + k;
-    if (HWY_LIKELY(!unusual_)) return;
+    if (HWY_LIKELY(!has_options_)) return;
     if (results_ != nullptr) {
       hn::StoreU(after.even, d, results_ + k);
       hn::StoreU(after.odd, d, results_ + k + n);
     }
     if (exclusive_) done_ = before();
-    if (out_falls_) {
-      done_ = Base::turned(done_);
+    if (out_descends_) {
+      done_ = Base::reversed(done_);
       place_ = out_ - k;
     }
   }
 
   HWY_INLINE void finish() {
     store_done();
-    mover_.finish();
+    traffic_.finish();
   }
 
   // A step with each half scanned on its own.
@@ -146,14 +148,14 @@ class Rows : public Vectors<T, operation> {
 
   // Steps without a head. Returns their total, after `base` unless the operation rounds.
   HWY_INLINE V scan_plain(Index begin, Index end, V base) {
-    if constexpr (Base::real && !rounds) {
+    if constexpr (Base::real && !inexact) {
       begin = repeat_extreme(begin, end, base);
       if (begin == end) return base;
     }
     // The halves run on their own, each taking in the two halves before it, so that only one
     // shuffle in a step crosses between them.
-    V running = rounds ? nothing() : base;
-    V ends = nothing();
+    V running = inexact ? all_neutral() : base;
+    V ends = all_neutral();
     Scanned x = scan_halves(begin);
     take_turns(begin, end, [&](Index k, Index k_next) KSSCAN_IMPL_INLINE_LAMBDA {
       const Scanned next = scan_halves(k_next);
@@ -161,7 +163,7 @@ class Rows : public Vectors<T, operation> {
       const V new_ends = Base::ends_of_halves(x.halves);
       running = op(running, n > half ? op(ends, hn::ConcatLowerUpper(d, new_ends, ends)) : ends);
       ends = new_ends;
-      const V before = rounds ? op(base, running) : running;
+      const V before = inexact ? op(base, running) : running;
       const V odd = op(before, x.halves);
       const V previous = Base::template shift_halves<1>(odd, before);
       const V even = op(previous, x.even);
@@ -179,7 +181,7 @@ class Rows : public Vectors<T, operation> {
     for (const Pack same{extreme, extreme}; k < end; k += step) {
       const Pack x = take(k);
       if (!hn::AllTrue(d, hn::And(within(x.even), within(x.odd)))) break;
-      mover_.step<Base::pack_vectors>(step);
+      traffic_.step<Base::pack_vectors>(step);
       store_done();
       complete(k, same, [&]() HWY_ATTR { return same; });
     }
@@ -223,7 +225,7 @@ class Rows : public Vectors<T, operation> {
         seed = {hn::LoadU(d, seeds_ + k), hn::LoadU(d, seeds_ + k + n)};
       }
       if constexpr (n > half) {
-        const V lower = hn::ConcatLowerLower(d, Base::ends_of_halves(x.pairs), nothing());
+        const V lower = hn::ConcatLowerLower(d, Base::ends_of_halves(x.pairs), all_neutral());
         x.pairs = unless_head(x.masks, Span::upper_half, op(lower, x.pairs), x.pairs);
       }
       const V odd = op(unless_head(x.masks, Span::all, before, seed.odd), x.pairs);
@@ -240,18 +242,18 @@ class Rows : public Vectors<T, operation> {
     return before;
   }
 
-  Mover mover_;
+  PrefetchAndStream traffic_;
   Lane seed_;
   const Lane* seeds_;
   Lane* results_;
   bool exclusive_;
-  bool in_falls_;
-  bool out_falls_;
-  bool unusual_;
+  bool in_descends_;
+  bool out_descends_;
+  bool has_options_;
   const Item* in_;
   Item* out_;
   Index size_;
-  Pack done_{nothing(), nothing()};
+  Pack done_{all_neutral(), all_neutral()};
   Item* place_;  // where `done_` belongs. The first store, of nothing, is overwritten.
 };
 

@@ -23,7 +23,7 @@ const void* table() {
   using R = Rows<T, operation>;
   using C = Columns<T, operation>;
   static constexpr Scans<typename R::Lane> kernels{
-      R::n,        R::bfloat,      R::rounds,           R::neutral, C::join,        R::rows,
+      R::n,        R::bfloat,      R::inexact,          R::neutral, C::join,        R::rows,
       R::segments, C::few_columns, C::fold_few_columns, C::columns, C::fold_columns};
   return &kernels;
 }

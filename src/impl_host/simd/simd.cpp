@@ -21,16 +21,16 @@ Element scanned_type(const SimdScan& scan) {
   return narrow_floats ? scan.in_type : scan.lane;
 }
 
-Toolkit toolkit_for(const SimdScan& scan, bool across) {
+SimdKernels kernels_for(const SimdScan& scan, bool across) {
   const Element scanned = scanned_type(scan);
   return {find_scans(scanned, scan.operation),
-          find_conversions(scan.in_type, scanned, scan.out_type, Panels::falls(scan, across)),
+          find_conversions(scan.in_type, scanned, scan.out_type, Panels::descends(scan, across)),
           size_of(scanned)};
 }
 
 }  // namespace
 
-bool simd_grain(const SimdScan& scan, Grain& grain) {
+bool simd_grain(const SimdScan& scan, TileLimits& limits) {
   const Shape& shape = scan.shape;
   const Layout& in = scan.in_layout;
   const Layout& out = scan.out_layout;
@@ -44,27 +44,28 @@ bool simd_grain(const SimdScan& scan, Grain& grain) {
   if (shape.extent[0] * shape.length < (shape.batch_rank > 1 ? 256 : 64) || (!dense && run < 16))
     return false;
 
-  const Toolkit toolkit = toolkit_for(scan, across);
-  if (!toolkit.scans || !toolkit.conversions.widen || !toolkit.conversions.narrow) return false;
+  const SimdKernels kernels = kernels_for(scan, across);
+  if (!kernels.scans || !kernels.conversions.widen || !kernels.conversions.narrow) return false;
 
   const Index size = element_size(scan);
-  grain = {.across = across,
-           .tile_elements = tile_bytes / size,
-           .max_panel = across ? panel_bytes / larger(size, toolkit.size)
-                               : std::numeric_limits<Index>::max() / (1 << 20),
-           .min_panel = page / size,
-           .carry_size = sizeof(double)};
+  limits = {.across = across,
+            .tile_elements = tile_bytes / size,
+            .max_panel = across ? panel_bytes / larger(size, kernels.size)
+                                : std::numeric_limits<Index>::max() / (1 << 20),
+            .min_panel = page / size,
+            .carry_size = sizeof(double)};
   return true;
 }
 
-void run_simd(const SimdScan& scan, const Grain& grain, const Tiling& tiling,
+void run_simd(const SimdScan& scan, const TileLimits& limits, const Tiling& tiling,
               const Workers& workers, Streaming streaming, std::byte* scratch) {
-  Toolkit toolkit = toolkit_for(scan, grain.across);
-  toolkit.streams = streams(streaming, scan.in == scan.out,
+  SimdKernels kernels = kernels_for(scan, limits.across);
+  kernels.streams = streams(streaming, scan.in == scan.out,
                             scan.shape.length * scan.shape.lines * size_of(scan.out_type));
   const auto run = [&]<class Lane>(Lane) {
-    if (grain.across) run_tiles(tiling, ColumnWalker<Lane>(scan, grain, toolkit), workers, scratch);
-    else run_tiles(tiling, RowWalker<Lane>(scan, grain, toolkit), workers, scratch);
+    if (limits.across)
+      run_tiles(tiling, ColumnTileKernel<Lane>(scan, limits, kernels), workers, scratch);
+    else run_tiles(tiling, RowTileKernel<Lane>(scan, limits, kernels), workers, scratch);
   };
   if (scan.lane == Element::f32) return run(float{});
   if (scan.lane == Element::f64) return run(double{});

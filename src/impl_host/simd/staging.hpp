@@ -30,7 +30,7 @@ struct Grid {
 
   Grid flattened() const { return {origin, pitch, direction, 1, rows * width}; }
 
-  Grid slab(Index row, Index max_rows) const {
+  Grid row_range(Index row, Index max_rows) const {
     return {at(row, 0), pitch, direction, smaller(max_rows, rows - row), width};
   }
 
@@ -97,13 +97,13 @@ struct Lookahead {
 }
 
 // What a kernel does with a block.
-struct Reach {
-  bool exact = false;  // it touches nothing around it
-  bool turns = false;  // it can run downwards through memory
+struct BlockAccess {
+  bool exact = false;     // it touches nothing around it
+  bool descends = false;  // it can run downwards through memory
 
   // Whether it can use the elements of `grid` as they lie, given their size.
   bool follows(const Grid& grid, Index size) const {
-    return grid.direction == size || (turns && grid.direction == -size);
+    return grid.direction == size || (descends && grid.direction == -size);
   }
 };
 
@@ -125,7 +125,7 @@ class Reader {
 
   // Sets the block's input and prefetching.
   [[gnu::always_inline]] void read(const Grid& grid, const Window& window, const Lookahead& look,
-                                   Reach reach, Block& block) {
+                                   BlockAccess access, Block& block) {
     const Index offset = grid.at(window.row, window.column);
     std::byte* const staged = buffer_ + cache_line;
     block.in = staged;
@@ -135,9 +135,9 @@ class Reader {
     } else {
       block.traffic.fetch = look.address(data_, grid, window.row, window.column);
       block.traffic.fetch_step = grid.direction;
-      if (reach.follows(grid, size_) && (reach.exact || surrounded(grid, window))) {
+      if (access.follows(grid, size_) && (access.exact || surrounded(grid, window))) {
         block.in = data_ + offset;
-        block.in_falls = grid.direction < 0;
+        block.in_descends = grid.direction < 0;
         return;
       }
       widen_(data_ + grid.lowest(offset, window.size()), staged, window.size());
@@ -181,14 +181,14 @@ class Writer {
         streams_(streams) {}
 
   // Sets the block's output and streaming.
-  [[gnu::always_inline]] void place(const Grid& grid, const Window& window, Reach reach,
+  [[gnu::always_inline]] void place(const Grid& grid, const Window& window, BlockAccess access,
                                     Block& block) {
     block.out = results_;
-    if (reach.follows(grid, size_) && (window.rows == 1 || grid.dense()) &&
-        (streams_ || reach.exact)) {
+    if (access.follows(grid, size_) && (window.rows == 1 || grid.dense()) &&
+        (streams_ || access.exact)) {
       block.out = streams_ ? buffer() - grid.lowest(0, window.size())
                            : data_ + grid.at(window.row, window.column);
-      block.out_falls = grid.direction < 0;
+      block.out_descends = grid.direction < 0;
     }
     block.traffic.from_end = waiting_.from_end;
     block.traffic.to_end = waiting_.to_end;
@@ -231,14 +231,14 @@ class Writer {
     }
   };
 
-  std::uint8_t* buffer() { return results_ + (1 + turn_) * room + cache_line; }
+  std::uint8_t* buffer() { return results_ + (1 + current_) * buffer_bytes + cache_line; }
   void store_held() { std::exchange(held_, {}).store(); }
 
   // Only whole cache lines can be streamed. So an unfinished one is held for the next block, and
   // stored if that does not continue it.
   void queue(std::uint8_t* to, Index bytes, bool forward) {
     Span span{buffer(), to, bytes};
-    turn_ ^= 1;
+    current_ ^= 1;
     if (held_.bytes > 0 && forward && held_.to + held_.bytes == to) {
       std::memcpy(span.from - cache_line, held_.from + held_.bytes - cache_line, cache_line);
       span = span.part(-held_.bytes, bytes);
@@ -256,16 +256,16 @@ class Writer {
     waiting_ = {.from_end = span.from + end, .to_end = span.to + end, .left = begin - end};
   }
 
-  static constexpr Index room = max_block_bytes + 3 * cache_line;
+  static constexpr Index buffer_bytes = max_block_bytes + 3 * cache_line;
 
   std::uint8_t* data_;
   Conversions conversions_;
   Index size_;
   bool streams_;
-  int turn_ = 0;
+  int current_ = 0;
   Traffic waiting_;
   Span held_;
-  ThreadBuffer<std::uint8_t, 3 * room> results_;  // and after them the two buffers
+  ThreadBuffer<std::uint8_t, 3 * buffer_bytes> results_;  // and after them the two buffers
 };
 
 }  // namespace ksscan::impl::host

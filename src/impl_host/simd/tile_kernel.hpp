@@ -12,7 +12,7 @@
 namespace ksscan::impl::host {
 
 // The kernels for a scan, and how its elements get to and from them.
-struct Toolkit {
+struct SimdKernels {
   const void* scans;
   Conversions conversions;
   Index size;  // of what the kernels load and store
@@ -20,28 +20,29 @@ struct Toolkit {
 };
 
 template <class Lane>
-class Walker : public TileKernel, protected Panels {
+class SimdTileKernel : public TileKernel, protected Panels {
  public:
-  Walker(const SimdScan& scan, const Grain& grain, const Toolkit& toolkit)
-      : Panels(scan, grain.across),
-        scans_(*static_cast<const Scans<Lane>*>(toolkit.scans)),
-        toolkit_(toolkit),
-        max_panel_(grain.max_panel) {
+  SimdTileKernel(const SimdScan& scan, const TileLimits& limits, const SimdKernels& kernels)
+      : Panels(scan, limits.across),
+        scans_(*static_cast<const Scans<Lane>*>(kernels.scans)),
+        kernels_(kernels),
+        max_panel_(limits.max_panel) {
     if (scan.common_seed) load_seeds(0, 1, &seed_);
   }
 
-  void scan(const Tile& tile, void* room, const Tile& next) const final {
+  void scan(const Tile& tile, void* buffer, const Tile& next) const final {
     Reader reader = make_reader();
-    Writer writer(scan_.out, toolkit_.conversions, toolkit_.size, toolkit_.streams);
+    Writer writer(scan_.out, kernels_.conversions, kernels_.size, kernels_.streams);
     Tile panel = first_panel(scan_.shape, tile, max_panel_);
     for (Tile rest = tile; rest.lines > 0;) {
       rest = without(rest, panel);
       const Tile following = first_panel(scan_.shape, rest, max_panel_);
       const Grid in = in_grid(panel);
       const Grid out = out_grid(panel);
-      scan_panel({panel, in, out, lookahead(&Walker::in_grid, in, following, next),
-                  lookahead(&Walker::out_grid, out, following, next), reader, writer, scan_},
-                 static_cast<Carry*>(room));
+      scan_panel(
+          {panel, in, out, lookahead(&SimdTileKernel::in_grid, in, following, next),
+           lookahead(&SimdTileKernel::out_grid, out, following, next), reader, writer, scan_},
+          static_cast<Carry*>(buffer));
       panel = following;
     }
     writer.finish();
@@ -62,18 +63,19 @@ class Walker : public TileKernel, protected Panels {
     const SimdScan& scan;
 
     template <class Kernel>
-    [[gnu::always_inline]] void through(const Window& window, Reach reach, Kernel kernel) const {
+    [[gnu::always_inline]] void through(const Window& window, BlockAccess access,
+                                        Kernel kernel) const {
       Block block{nullptr, nullptr, window.rows, window.width, scan.exclusive};
       touch_pages(scan.in, in, window, in_ahead);
       touch_pages(scan.out, out, window, out_ahead);
-      reader.read(in, window, in_ahead, reach, block);
-      writer.place(out, window, reach, block);
+      reader.read(in, window, in_ahead, access, block);
+      writer.place(out, window, access, block);
       kernel(block);
       writer.write(out, window, block);
     }
   };
 
-  ~Walker() = default;
+  ~SimdTileKernel() = default;
 
   virtual void scan_panel(Pass pass, Carry* carries) const = 0;
 
@@ -87,7 +89,7 @@ class Walker : public TileKernel, protected Panels {
       const void* const in = static_cast<const std::byte*>(scan_.in) + whole.at(row, 0);
       kernel({in, nullptr, smaller(max_rows, direct - row), whole.width}, 0);
     }
-    const Grid rest = whole.slab(direct, whole.rows);
+    const Grid rest = whole.row_range(direct, whole.rows);
     for_each_window(rest, reader.capacity(), [&](const Window& window) {
       Block block{nullptr, nullptr, window.rows, window.width};
       reader.read(rest, window, {}, {.exact = scans_.whole_steps(window.width)}, block);
@@ -121,9 +123,9 @@ class Walker : public TileKernel, protected Panels {
   Lane seed_{};  // if it is common
 
  private:
-  Reader make_reader() const { return {scan_.in, toolkit_.conversions.widen, toolkit_.size}; }
+  Reader make_reader() const { return {scan_.in, kernels_.conversions.widen, kernels_.size}; }
 
-  Toolkit toolkit_;
+  SimdKernels kernels_;
   Index max_panel_;
 };
 

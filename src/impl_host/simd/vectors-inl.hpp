@@ -49,7 +49,7 @@ struct Vectors {
                                     : (real ? -Limits::infinity() : Limits::min()));
 
   // A float sum keeps a block's running result apart from the carry, which could swallow it.
-  static constexpr bool rounds = real && operation == Operation::sum;
+  static constexpr bool inexact = real && operation == Operation::sum;
 
   static HWY_INLINE const Item* input(const Block& block) {
     return static_cast<const Item*>(block.in);
@@ -60,7 +60,7 @@ struct Vectors {
     return scalar_op<Carry>(earlier, later);
   }
 
-  static HWY_INLINE V nothing() { return hn::Set(d, neutral); }
+  static HWY_INLINE V all_neutral() { return hn::Set(d, neutral); }
 
   template <class U>
   static HWY_INLINE U scalar_op(U a, U b) {
@@ -180,11 +180,13 @@ struct Vectors {
     }
   }
 
-  static HWY_INLINE Pack turned(Pack x) { return {hn::Reverse(d, x.odd), hn::Reverse(d, x.even)}; }
+  static HWY_INLINE Pack reversed(Pack x) {
+    return {hn::Reverse(d, x.odd), hn::Reverse(d, x.even)};
+  }
 
   // Moves each half up by `lanes`, and fills up from the end of the same half of `fill`.
   template <int lanes>
-  static HWY_INLINE V shift_halves(V x, V fill = nothing()) {
+  static HWY_INLINE V shift_halves(V x, V fill = all_neutral()) {
     return hn::CombineShiftRightLanes<half - lanes>(d, x, fill);
   }
 
@@ -203,9 +205,9 @@ struct Vectors {
 };
 
 // A kernel's copy of its block's Traffic, in registers.
-class Mover {
+class PrefetchAndStream {
  public:
-  HWY_INLINE explicit Mover(const Traffic& traffic) : traffic_(traffic) {}
+  HWY_INLINE explicit PrefetchAndStream(const Traffic& traffic) : traffic_(traffic) {}
 
   // For each `count` elements of work, which fill about so many vectors in memory.
   template <int vectors = 1>
