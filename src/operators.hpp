@@ -24,7 +24,7 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr bool is_nan([[maybe_unused]] const T& valu
   }
 }
 
-// Between values and not references, so that it needs no branch.
+// Selects between copies and not references, which compilers do without a branch.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION constexpr T choose(bool first, T a, T b) {
   return first ? a : b;

@@ -12,7 +12,7 @@
 namespace ksscan {
 namespace impl {
 
-// What an argument is. An option names its own role.
+// The kind of a call's argument. Each option has its own.
 enum class Role : unsigned char {
   instance,
   view,

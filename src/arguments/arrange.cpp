@@ -20,7 +20,7 @@ int resolve_axis(const Call& call, const Operand& in, int axis) {
   return axis < 0 ? axis + in.rank : axis;
 }
 
-// `wanted` is `source` with the extents that follow from it.
+// Throws unless `operand` has the extents of `wanted`. The message names `source` as their origin.
 void require_extents(const Call& call, const Operand& operand, const Operand& wanted,
                      const Operand& source) {
   if (std::equal(operand.extent, operand.extent + max_rank, wanted.extent)) return;

@@ -9,6 +9,7 @@
 
 namespace ksscan::impl {
 
+// A call's type-erased Views, with its axis and direction.
 struct ScanOperands {
   Operand in;
   Operand out;
@@ -23,6 +24,7 @@ struct ScanOperands {
   bool one_view = false;  // `in` is `out`, that slot included
 };
 
+// The shape of the batch, and the layout of each array.
 struct ScanGeometry {
   Shape shape;
   Layout in;
@@ -33,14 +35,14 @@ struct ScanGeometry {
   bool in_place = false;
 };
 
-// Stands for the indices 0 to n of a call that has no View for `in` or `out`.
+// An operand of extent n without memory, for a call that has no View for `in` or `out`.
 Operand indices(const Call& call, const char* role, std::int64_t n);
 
 // The layout of one line, in the order of the scan.
 Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse);
 
-// Nothing that is written may be read, or written again, through another View. Keys are exempt, as
-// they are read before anything is written.
+// Throws if a View that is written overlaps any other. Keys are exempt, as they are read before
+// anything is written.
 void check_overlap(const Call& call, const ScanOperands& operands, bool in_place);
 
 ScanGeometry arrange(const Call& call, const ScanOperands& operands);

@@ -1,4 +1,4 @@
-// From a call's arguments to a Problem.
+// Builds a Problem from a call's arguments.
 #pragma once
 
 #include <Kokkos_Core.hpp>

@@ -21,7 +21,7 @@ struct Operand {
   int rank = 0;
   std::int64_t extent[max_rank] = {};
   std::int64_t stride[max_rank] = {};
-  // Reading a label allocates, so it waits for an error.
+  // The label is read only for an error message, as reading it allocates.
   const void* view = nullptr;
   std::string (*label_of)(const void* view) = nullptr;
 

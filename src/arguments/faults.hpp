@@ -1,4 +1,5 @@
-// The mistakes that a call's types show. Only the first is reported, in one static_assert.
+// Compile-time checks of a call's arguments. Only the first mistake is reported, in one
+// static_assert.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -108,7 +109,7 @@ constexpr Fault argument_fault() {
   return Fault::none;
 }
 
-// `Written` is what finally holds an output, where the Signature does not know that.
+// `Written` is the type that an output is stored in, where the Signature's Out is not that.
 template <class S,
           class Written = std::conditional_t<S::widens, typename S::Least, typename S::Out>>
 constexpr Fault value_fault() {

@@ -27,7 +27,8 @@ class Footprint {
     }
   }
 
-  // Two lattices that meet almost always do so at a corner of one, and a corner is a proof.
+  // Whether one of this operand's corner elements lies in `other`. That proves an overlap, and
+  // finds nearly all that occur in practice.
   bool meets(Footprint other) const {
     if (empty_ || other.empty_ || end() <= other.first_ || other.end() <= first_) return false;
     std::sort(other.axes_.begin(), other.axes_.end(), std::greater<>());

@@ -8,7 +8,7 @@ namespace ksscan::impl {
 // Throws if two elements have the same address.
 void require_distinct_elements(const Call& call, const Operand& operand);
 
-// Element for element the same memory. The two have equal extents.
+// Whether two operands of equal extents have each element at the same address.
 bool same_elements(const Operand& a, const Operand& b);
 
 // Throws if the two can be shown to share a byte. Interleaved Views, such as two columns of a

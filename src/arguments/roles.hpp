@@ -1,4 +1,4 @@
-// Sorts a call's arguments by role. Works in kernels too.
+// Finds a call's arguments by their role. Works in kernels too.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -16,7 +16,7 @@ inline constexpr bool is_kernel_handle = Kokkos::is_team_handle_v<T>;
 template <class... Args>
 concept HostCall = !(is_kernel_handle<Args> || ...);
 
-// Views come before operators, since a rank-2 View can be called with two values too.
+// Views are tested before operators, since a rank-2 View can also be called with two values.
 template <class T>
 KOKKOS_INLINE_FUNCTION constexpr Role role_of() {
   if constexpr (Kokkos::is_execution_space_v<T> || is_kernel_handle<T>) return Role::instance;

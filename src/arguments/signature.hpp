@@ -1,5 +1,5 @@
-// The types of a call, worked out from its arguments. Everything here can be named for any
-// arguments; what cannot be worked out is Absent, and faults.hpp says why.
+// The types of a call, deduced from its arguments. No deduction is a hard error: a type that cannot
+// be deduced is Absent, and faults.hpp reports why.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -47,8 +47,8 @@ constexpr auto accumulator_type() {
   }
 }
 
-// A braced argument suits only a parameter whose type is named, and only if it does not narrow. So
-// this instantiates no generic lambda.
+// Whether the value parameter of `store` holds every T. A braced argument matches only a parameter
+// of a named type, and only without narrowing, so this never instantiates a generic lambda.
 template <class Store, class T>
 concept TakesAllOf = requires(const Store& store, Index i, T value) { store(i, {value}); };
 
@@ -59,7 +59,7 @@ constexpr auto widest_taken() {
   else return as_type<Absent>;
 }
 
-// A number with the range of the value parameter of `store`, if that is a named type of number.
+// A type with the range of the value parameter of `store`. Absent if that is `auto` or no number.
 template <class Store>
 using parameter_t =
     typename decltype(widest_taken<Store, float, UInt128, Int128, std::uint64_t, std::int64_t,
@@ -107,7 +107,8 @@ struct OwnedSignature {
   // Whether a line starts at the identity when there is no `init`.
   static constexpr bool needs_seed = form != Form::inclusive && form != Form::transform_inclusive;
 
-  // Reversed offsets are inclusive, so that each still goes in the slot of its count.
+  // Whether slot i gets the result before element i. Reversed offsets are inclusive, as their extra
+  // slot is still the last.
   KOKKOS_FUNCTION static constexpr bool exclusive(bool reverse) {
     return form == Form::offsets ? !reverse : needs_seed;
   }
@@ -141,7 +142,7 @@ struct OwnedSignature {
   using Store = std::conditional_t<transform, Argument<Role::other, 2>, Absent>;
   using Chosen = typename Argument<Role::accumulate_in>::type;
 
-  // The accumulator that input, output and total call for.
+  // The accumulator that the input, output and total types require.
   using Least =
       typename decltype(accumulator_type<Op, In, std::conditional_t<indexed, In, element_t<Output>>,
                                          Total, Chosen>())::type;

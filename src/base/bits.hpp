@@ -1,4 +1,4 @@
-// Small tools for values of any trivially copyable type.
+// Byte-wise access to values of any trivially copyable type.
 #pragma once
 
 #include <Kokkos_Macros.hpp>
@@ -13,7 +13,8 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr To bit_cast(const From& from) {
   return __builtin_bit_cast(To, from);
 }
 
-// A value for a variable that is assigned later, or never read.
+// A T whose bytes are zero. It initialises variables that are assigned later or never read, as T
+// may have no default constructor.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T placeholder() {
   struct {

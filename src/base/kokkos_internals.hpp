@@ -10,8 +10,8 @@ namespace ksscan::impl {
 // Kokkos::push_finalize_hook for a static initialiser, which may run before Kokkos's own.
 void at_finalize(void (*hook)());
 
-// Takes the lock that the instance's kernels and fences take, which puts them in order. A caller
-// inside one of its kernels is in order already, and gets no lock.
+// Locks the mutex that Kokkos's kernels and fences on this instance lock, which orders a scan among
+// them. A caller inside one of those kernels is already ordered, and gets no lock.
 #if defined(KOKKOS_ENABLE_SERIAL)
 std::unique_lock<std::mutex> lock_instance(const Kokkos::Serial& exec);
 #endif
@@ -19,7 +19,8 @@ std::unique_lock<std::mutex> lock_instance(const Kokkos::Serial& exec);
 std::unique_lock<std::mutex> lock_instance(const Kokkos::OpenMP& exec);
 #endif
 
-// Threads takes work from one thread only, and the other spaces have a queue.
+// Other spaces need no lock: Threads accepts work from one thread only, and GPUs order it by
+// stream.
 template <class Exec>
 std::unique_lock<std::mutex> lock_instance(const Exec& /*exec*/) {
   return {};

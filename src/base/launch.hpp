@@ -7,8 +7,9 @@
 
 namespace ksscan::impl {
 
-// Without the hint, a functor that holds a Problem goes through a GPU's constant memory, and its
-// launch waits for the last kernel that did.
+// Kokkos::parallel_for, with the functor passed as a kernel argument. Without the hint, Kokkos
+// passes a functor as large as a Problem through constant memory, and the launch waits for the last
+// kernel that did so.
 template <class Policy, class Functor>
 void launch_light(const char* label, const Policy& policy, const Functor& functor) {
   namespace hints = Kokkos::Experimental;

@@ -1,4 +1,4 @@
-// Arithmetic on sizes. The vector kernels, which are compiled without Kokkos, use it too.
+// The index type, and integer rounding. This needs no Kokkos, so the SIMD kernels use it too.
 #pragma once
 
 #include <cstdint>

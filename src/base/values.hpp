@@ -24,8 +24,9 @@ __extension__ using UInt128 = unsigned __int128;
 template <class T, class... Types>
 concept OneOf = (std::is_same_v<T, Types> || ...);
 
-// _Float16, __fp16 or __bf16, which std::float16_t and std::bfloat16_t are too. They are known by
-// what they are not, because each compiler and target lets a program name only some of them.
+// _Float16, __fp16 or __bf16, and so std::float16_t and std::bfloat16_t. They are matched as "two
+// bytes, and no other kind of type", because each compiler and target lets a program name only some
+// of them.
 template <class T>
 concept BuiltIn16BitFloat =
     sizeof(T) == 2 && !std::is_integral_v<T> && !std::is_enum_v<T> && !std::is_class_v<T> &&
@@ -36,7 +37,7 @@ template <class T>
 concept BuiltInHalf =
     BuiltIn16BitFloat<T> && requires { requires static_cast<int>(static_cast<T>(257.0F)) == 257; };
 
-// Kokkos's types are float in some builds, hence the size.
+// The size excludes Kokkos's half types in builds where they are aliases of float.
 template <class T>
 concept HalfLike =
     BuiltInHalf<T> || (OneOf<T, Half, __half, Kokkos::Experimental::half_t> && sizeof(T) == 2);
@@ -71,7 +72,7 @@ inline constexpr bool is_scaled = false;
 template <class T>
 inline constexpr bool is_scaled<Scaled<T>> = true;
 
-// The type that paths use for elements of type T: all 16-bit floats become our two.
+// The type that paths use for elements of type T. Every 16-bit float maps to Half or BFloat16.
 template <class T, class Bare = std::remove_cvref_t<T>>
 using stored_t = std::conditional_t<HalfLike<Bare>, Half,
                                     std::conditional_t<BFloat16Like<Bare>, BFloat16, Bare>>;
@@ -87,7 +88,7 @@ using unsigned_t = std::conditional_t<
                        std::conditional_t<bytes == 4, std::uint32_t,
                                           std::conditional_t<bytes == 8, std::uint64_t, UInt128>>>>;
 
-// static_cast, also between any two of the 16-bit types and from or to any other number.
+// Like static_cast, but also converts between any 16-bit float and any other number.
 template <class To, class From>
 KOKKOS_FORCEINLINE_FUNCTION To convert(const From& from) {
   if constexpr (std::is_same_v<To, From>) {

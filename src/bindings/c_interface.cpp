@@ -28,7 +28,7 @@ bool has_backend(std::int32_t backend) {
   return backend == KSSCAN_HOST;
 }
 
-// Any other Error but a LaunchError is an invalid argument.
+// An error with a status of its own. Any other Error, except a LaunchError, is an invalid argument.
 template <int status>
 class Refusal : public Error {
  public:
@@ -98,7 +98,8 @@ void check_fields(const ksscan_args& args) {
   }
 }
 
-// An array without its memory, which so overlaps nothing.
+// Describes an array's extents and strides. It has no address until `attach`, so a size query
+// checks no overlap.
 Operand shape_of(const char* role, const ksscan_args& args, const std::int64_t* strides) {
   // Far past any memory, and low enough that no sum of offsets in bytes overflows.
   constexpr std::int64_t limit = std::int64_t{1} << 55;

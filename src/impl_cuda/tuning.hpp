@@ -14,11 +14,11 @@ struct Tuning {
   // A thread's share of a tile, of which a block holds two. An odd number of words.
   static constexpr int bytes_per_thread = 132;
 #endif
-  // More for a thread in rows of 16-bit elements. An even number.
+  // Added to bytes_per_thread, in words, for rows of 16-bit elements. An even number.
   static constexpr int extra_16_bit_words = 8;
   static constexpr int min_blocks = 3;         // per multiprocessor; caps the registers
   static constexpr int radix_bits = 5;         // of the tree of tile totals
-  static constexpr int unshared_chains = 512;  // this many fill the device with a block each
+  static constexpr int unshared_chains = 512;  // from this many chains on, each gets one block
   static constexpr int strip_bytes = 256;      // the width of such a chain
   static constexpr bool nontemporal_loads = false;
 };

@@ -48,7 +48,8 @@ inline void clear(void* data, std::size_t bytes, Stream stream) {
   check(cudaMemsetAsync(data, 0, bytes, stream), "clearing scratch");
 }
 
-// Lets the kernel have that much shared memory, and says how many of its blocks then run at once.
+// Allows the kernel that much dynamic shared memory, and returns how many of its blocks can be
+// resident.
 inline int prepare(const void* kernel, int device, int threads, int shared_bytes) {
   int per_processor = 0;
   int processors = 0;
@@ -67,7 +68,8 @@ inline int prepare(const void* kernel, int device, int threads, int shared_bytes
 inline bool starts_early(const void* kernel) {
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel), "asking about the kernel");
-  return attributes.ptxVersion >= 90 && CUDART_VERSION >= 12030;  // before, no graph could hold it
+  return attributes.ptxVersion >= 90 &&
+         CUDART_VERSION >= 12030;  // earlier graphs cannot capture it
 }
 
 inline void launch(const void* kernel, unsigned blocks, int threads, int shared_bytes, bool early,
@@ -86,7 +88,7 @@ inline void launch(const void* kernel, unsigned blocks, int threads, int shared_
 
 // Waves and blocks.
 
-// A kernel's argument, for use in one step of a loop. nvcc reads it where it is needed anyway.
+// Returns the kernel's argument. Only HIP needs to read it again in each iteration.
 template <class T>
 __device__ __forceinline__ const T& reread(const T& argument) {
   return argument;
@@ -98,7 +100,7 @@ __device__ __forceinline__ T* in_global(T* address) {
   return address;
 }
 
-// Comes before a kernel's first access to global memory.
+// Waits for the previous kernel in the stream. Must precede any access to global memory.
 __device__ __forceinline__ void await_earlier_work() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
@@ -144,7 +146,7 @@ __device__ __forceinline__ int count_up_to(unsigned* counter, int period) {
   return static_cast<int>(atomicInc(counter, static_cast<unsigned>(period - 1)));
 }
 
-// Between two looks at a word.
+// Called between two polls of a word.
 __device__ __forceinline__ void pause() {}
 
 // Moving 16-byte packets between global and shared memory.

@@ -15,7 +15,8 @@ enum class Pass : unsigned char { total, scan };
 
 inline constexpr Index chunks_per_worker = 4;  // so that an uneven share costs little
 
-// Every chunk of a line has `length` elements, except the last, whose total nobody needs.
+// A line has `count` chunks of `length` elements, of which the last may be shorter. The first pass
+// skips that one, as no prefix includes it.
 struct Chunks {
   Index length;
   Index count;
@@ -25,7 +26,8 @@ struct Chunks {
   }
 };
 
-// What precedes a chunk. Meaningless for the first chunk of a line without a seed.
+// The exclusive prefix of a chunk, seed included. Unspecified for the first chunk of a line without
+// a seed.
 template <class P, class Carry>
 KOKKOS_INLINE_FUNCTION Carry carry_into(const P& problem,
                                         const Totals<typename P::Op, Carry>& totals, Index line,

@@ -13,8 +13,9 @@
 
 namespace ksscan::impl {
 
-// Totals the chunks, scans the totals, scans the chunks. Kokkos::parallel_scan takes the middle
-// pass only, because on a GPU it would load each element three times.
+// Reduce-then-scan: reduces each chunk, scans the totals, and scans each chunk from its prefix.
+// Kokkos::parallel_scan takes at most the middle pass, because on a GPU it would load each element
+// three times.
 template <class Exec>
 struct GenericPath {
   static constexpr const char* name = "generic";
@@ -49,8 +50,8 @@ struct GenericPath {
  private:
   static constexpr int team_size = 128;
 
-  // On a device, neighbouring threads must touch neighbouring elements. With strided lines, a
-  // thread per line does so already.
+  // Teams make a GPU's accesses to contiguous lines coalesce. With strided lines, a thread per line
+  // does so already.
   template <class P>
   static constexpr bool has_teams =
       generic_path::TeamsScan<P> &&
@@ -100,7 +101,7 @@ struct GenericPath {
            problem.shape.lines == 1;
   }
 
-  // Kokkos::parallel_scan leaves a tree of one level.
+  // Kokkos::parallel_scan scans all totals at once, which is a tree of one level.
   template <class P>
   static auto totals_of(const P& problem, generic_path::Chunks chunks, Scratch scratch) {
     using Carry = generic_path::CarryOf<P>;

@@ -1,4 +1,5 @@
-// The two passes over the elements, with a team for each chunk. Kokkos's team scans only add.
+// The two passes over the elements, with a team for each chunk. It serves sums only, as Kokkos's
+// team_scan takes no operator.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -65,7 +66,7 @@ struct TeamChunk {
     if (i + 1 == problem.shape.length && problem.sink.wants_total()) problem.finish(line, after);
   }
 
-  // `carry` is the same in all members.
+  // Returns `carry` plus the `sum` of each earlier member. All members pass the same `carry`.
   template <class Team>
   KOKKOS_INLINE_FUNCTION static Carry add_earlier_members(const Team& team, Carry carry,
                                                           Carry sum) {
@@ -89,7 +90,8 @@ void visit_in_teams(const char* label, const Exec& exec, int team_size, const Te
   constexpr Index most_teams = 1 << 20;
   const auto teams = static_cast<int>(Kokkos::min(chunk.work(), most_teams));
   Kokkos::TeamPolicy<Exec> policy(exec, teams, team_size);
-  // Unused. While its pool of such scratch is empty, Kokkos allocates it anew for each launch.
+  // Requests scratch that is never used. Without that, Kokkos's pool of level-1 scratch stays
+  // empty, and it allocates at every launch.
   policy.set_scratch_size(1, Kokkos::PerTeam(8));
   launch_light(label, policy, chunk);
 }

@@ -11,8 +11,8 @@
 
 namespace ksscan::impl::generic_path {
 
-// Scanned totals form a tree. Each group of `radix` holds its running folds, except that the last
-// slot belongs to the level above, where such slots form groups in turn.
+// The chunk totals, scanned in place as a tree. Within each group of `radix` slots they become
+// inclusive prefixes. The last slots of the groups form the next level, which is scanned likewise.
 template <class Op, class T, class Owner = ThisFile>
 struct Totals {
   T* data;
@@ -27,7 +27,8 @@ struct Totals {
     return data[chunk * lines + line];
   }
 
-  // The fold of all chunks before one that is not the first: a slot for each digit that is not 0.
+  // The exclusive prefix of a chunk other than the first. It combines one slot for each non-zero
+  // digit of `chunk` in base `radix`.
   KOKKOS_INLINE_FUNCTION T before(Index line, Index chunk) const {
     T fold = at(line, chunk - 1);
     for (Index span = radix; span <= count; span *= radix) {
@@ -71,7 +72,8 @@ void fold_levels(const char* label, const Exec& exec, const Totals<Op, T>& total
   }
 }
 
-// Kokkos's scans may swap operands, which float min and max would show in the sign of a zero.
+// Whether Kokkos::parallel_scan may scan the totals. It may swap operands, which would change the
+// sign of a zero in a float min or max.
 template <class Op, class T>
 concept KokkosScans = BuiltInNumeric<Op, T> && (sizeof(T) == 4 || sizeof(T) == 8) &&
                       !(Real<T> && OneOf<Op, Minimum, Maximum>);

@@ -1,9 +1,9 @@
-// The one kernel, and its launch.
+// The tile scan kernel, and its launch.
 //
-// A block starts a tile (loads it and posts its total) before it finishes the one that it started
-// last (scans and stores it). By then the totals that it needs have had a round to arrive, so it
-// seldom waits, and yet reads the input only once. Where a block has a chain to itself, there is
-// nothing to wait for at all.
+// In a shared chain the kernel is software-pipelined. A block loads a tile and publishes its total,
+// and only then scans and stores the tile that it loaded one iteration earlier. By then the totals
+// before that tile have usually been published, so the look-back seldom waits, and the input is
+// still read only once. A block that has a chain to itself needs no look-back.
 #pragma once
 
 #include <algorithm>
@@ -31,16 +31,18 @@ static void begin_launch(int device, vendor::Stream stream) {
   if constexpr (OneOf<typename P::Owner, ThisFile>) vendor::prepare_atomics(stream);
 }
 
-// `Work` has a Tiling `tiling`, TileCounter `tickets`, the constants used below, and these steps:
-//   job        one thread works out where a tile is
-//   fetch      starts to load it into a buffer
-//   start      totals it, and returns what `finish` needs
-//   finish     waits for the earlier tiles, calls `waited()`, and scans and stores it
+// An Agent has a Tiling `tiling`, a TileCounter `tile_counter`, the constants used below, and these
+// steps:
+//   job     one thread computes where a tile is
+//   fetch   starts to load the tile into a buffer in shared memory
+//   start   reduces it, publishes its total, and returns what `finish` needs
+//   finish  looks back, calls `waited()`, and scans and stores the tile
 template <class Agent>
 static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan_tiles(
     KSSCAN_IMPL_KERNEL_ARGUMENT Agent agent) {
   extern __shared__ __attribute__((aligned(64))) std::byte ksscan_shared[];
-  __shared__ Uninitialized<typename Agent::Job, 3> jobs;  // held, fresh and next, in rotation
+  __shared__ Uninitialized<typename Agent::Job, 3>
+      jobs;  // the previous, current and next, in rotation
   const auto buffer = [&](int which) {
     return ksscan_shared + Agent::spare_bytes + which * Agent::buffer_bytes;
   };
@@ -65,8 +67,8 @@ static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan
       pending = vendor::reread(agent).start(fresh, pending, buffer(iteration & lag));
       if (!lag) due = pending;
     }
-    // Others wait for a tile from the moment it is drawn, so the draw comes after this turn's
-    // waits. Before them, it costs a sixth of the speed.
+    // Other blocks may wait for a tile as soon as it is claimed, so a block claims its next only
+    // after its own look-back. Claiming before that costs a sixth of the speed.
     const auto claim_next = [&] {
       if (leader && more) next = agent.tile_counter.next_tile(fresh.number);
     };
@@ -80,7 +82,7 @@ static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan
   }
 }
 
-// Static, as is the kernel: each shared library has a kernel of its own, and needs its own facts.
+// Static, like the kernel: each shared library has its own copy of a kernel, and must configure it.
 template <class Agent>
 static void launch(Agent agent, int device, vendor::Stream stream, const Scratch& scratch) {
   const auto* const kernel = reinterpret_cast<const void*>(scan_tiles<Agent>);
@@ -104,7 +106,7 @@ static void launch(Agent agent, int device, vendor::Stream stream, const Scratch
   const int most = tiling.shared ? resident.load() : tiling.concurrent_chains.value();
   const int blocks = std::min(tiling.tiles, most);
   agent.tile_counter = TileCounter(tiling.shared ? scratch.data : nullptr, tiling.tiles, blocks);
-  // Later rounds count on this one, whether or not it uses the board itself.
+  // Later epochs rely on cleared scratch, even if this launch does not use it.
   if (scratch.epoch == 1 && scratch.bytes > 0) vendor::clear(scratch.data, scratch.bytes, stream);
   vendor::launch(kernel, static_cast<unsigned>(blocks), Agent::threads,
                  tiling.shared ? two_buffers : one_buffer, early, stream, &agent);

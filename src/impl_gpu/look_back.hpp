@@ -1,4 +1,5 @@
-// Passes totals along a chain whose tiles go to different blocks.
+// The look-back of a shared chain: a tile publishes its total, and gets its prefix from the
+// published totals of the tiles before it.
 #pragma once
 
 #include "block_scan.hpp"
@@ -14,8 +15,8 @@ class LookBack {
                                       const Tiling& tiling, const Tile& tile)
       : state_(tile_state), op_(op), width_(tiling.width), tile_(tile) {}
 
-  // Posts the tile's totals, which the first threads bring. The last child of a node posts that
-  // node too.
+  // Publishes the tile's totals: thread c passes that of column c. A tile that completes a node of
+  // a higher level also sums and publishes that node.
   __device__ __forceinline__ void publish(const T& total) const {
     if (wave() != 0) return;
     if (lane() < tile_.columns) state_.publish(tile_.chain, 0, tile_.part, lane(), total);
@@ -27,7 +28,8 @@ class LookBack {
     }
   }
 
-  // Each wave folds the earlier siblings on its share of the levels.
+  // Reads the totals before this tile. The waves divide the tree's levels among them, and each
+  // leaves a partial prefix in shared memory.
   __device__ __forceinline__ void fold_predecessors() const {
     const int share = levels_per_wave();
     bool first = true;
@@ -44,7 +46,7 @@ class LookBack {
     }
   }
 
-  // A bit for each wave that `look_back` gives something to fold.
+  // A bit for each wave that produces a partial prefix in `fold_predecessors`.
   __device__ __forceinline__ unsigned look_back_waves() const {
     const int bits = state_.bits(levels_per_wave());
     unsigned waves = 0;
@@ -55,7 +57,7 @@ class LookBack {
     return waves;
   }
 
-  // The total of all earlier parts, a barrier after `look_back`. `waves` is not 0.
+  // The tile's exclusive prefix. Requires a barrier after `fold_predecessors`, and `waves` != 0.
   __device__ __forceinline__ T carry(unsigned waves, int column) const {
     const auto next = [&]() -> const T& {
       const int lowest = __ffs(static_cast<int>(waves)) - 1;
@@ -69,7 +71,7 @@ class LookBack {
   }
 
  private:
-  static constexpr int batch = sizeof(T) <= 8 ? 4 : 1;  // nodes that a lane asks for at once
+  static constexpr int batch = sizeof(T) <= 8 ? 4 : 1;  // nodes that a lane polls at once
 
   __device__ __forceinline__ static int lane() { return thread_index() % vendor::wave_size(); }
   __device__ __forceinline__ static int wave() { return thread_index() / vendor::wave_size(); }

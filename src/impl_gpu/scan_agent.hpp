@@ -1,4 +1,4 @@
-// What the kernel does with a tile of any Problem.
+// The Agent of kernel.hpp for any Problem: a block's steps for one tile.
 #pragma once
 
 #include <algorithm>
@@ -42,8 +42,8 @@ struct TileSize {
   static constexpr int buffer_bytes = bytes_for(in_bytes);
   static constexpr int spare_bytes = overwrites ? 0 : bytes_for(out_bytes);
 
-  // Each column of a shared chain costs a value on the board, which must stay under 1% of the
-  // input.
+  // Each column of a shared tile publishes a total, and scratch must stay under 1% of the input.
+  // That limits the width.
   static constexpr int column_items = items - word_items + 1;
   static constexpr int shared_width = std::clamp<int>(
       threads * column_items * in_bytes / (120 * Words<Acc>::count * sizeof(Word)), 1, 32);
@@ -70,6 +70,7 @@ struct ScanAgent : TileSize<Tuning, typename P::In, typename P::Acc, typename P:
   using Size = TileSize<Tuning, In, Acc, Out, block>;
   using Size::threads;
 
+  // A tile and its place in memory.
   struct Job {
     int number;
     unsigned look_back_waves;
@@ -78,10 +79,11 @@ struct ScanAgent : TileSize<Tuning, typename P::In, typename P::Acc, typename P:
     TileOrigin out;
   };
 
+  // What a thread keeps between `start` and `finish`.
   struct Pending {
-    Acc prefix;             // the fold of the groups above the thread's own
-    Acc carry;              // in a chain that the block has to itself: the fold of earlier tiles,
-    carry_t<Op, Acc> next;  // and of those and this one
+    Acc prefix;             // the thread's exclusive prefix within the tile
+    Acc carry;              // in an unshared chain, the tile's exclusive prefix
+    carry_t<Op, Acc> next;  // in an unshared chain, the tile's inclusive prefix
   };
 
   P problem;

@@ -1,5 +1,6 @@
-// Moves a tile between a source's or sink's memory and shared memory, in the widest way that its
-// layout allows. Slot s of the tile is column s % width of row s / width, in the order of memory.
+// Copies a tile between a source's or sink's memory and shared memory, with the widest accesses
+// that its layout allows. Slot s of the tile is column s % width of row s / width, in the order of
+// memory.
 #pragma once
 
 #include <cstddef>
@@ -13,8 +14,8 @@
 
 namespace ksscan::impl::gpu {
 
-// One tile in one memory. A thread moves about `items` of its slots. Only contiguous tiles take
-// the hint `nontemporal`, as the others may share their cache lines with a neighbour.
+// The loads or stores of one tile, of which a thread copies about `items` slots. Only contiguous
+// tiles take the hint `nontemporal`, as the others may share cache lines with a neighbour.
 template <int threads, int items, class Memory,
           bool nontemporal = vendor::Tuning::nontemporal_loads>
 class Staging {
@@ -31,8 +32,8 @@ class Staging {
         origin_(origin.offset),
         shift_(origin.shift) {}
 
-  // Into the buffer, at the site's shift. The tile is there after vendor::await_staged and a
-  // barrier.
+  // Starts to copy the tile to `buffer` plus the origin's shift. It has arrived after
+  // vendor::await_staged and a barrier.
   __device__ __forceinline__ void load(std::byte* buffer) const {
     if constexpr (Addressable<Memory>) {
       if (strides_.contiguous) return load_run(buffer + shift_);
@@ -63,7 +64,7 @@ class Staging {
     }
   }
 
-  // From `buffer + shift`, which need not be this memory's own shift.
+  // Copies the tile from `buffer + shift`. The shift may be that of the input.
   __device__ __forceinline__ void store(const std::byte* buffer, int shift) const {
     if constexpr (Addressable<Memory>) {
       if (strides_.contiguous && shift == shift_) return store_run(buffer + shift);
@@ -130,7 +131,8 @@ class Staging {
     if (loose >= 0) global[loose] = shared[loose];
   }
 
-  // With no branch between them, the loads inside a user's function all start before any is used.
+  // Loads a full tile through a user's function. There is no branch between the calls, so all their
+  // loads start before any is waited for.
   __device__ __forceinline__ void load_full(Item* shared) const {
     constexpr int batch = divide_up(items, divide_up(items, 33));
     const Index first = origin_ + thread_index();
@@ -154,7 +156,7 @@ class Staging {
     }
   }
 
-  // Where a thread is in its sweeps over the tile.
+  // A thread's position during its passes over the tile.
   struct Place {
     int slot;
     int row;  // in its strip
@@ -187,7 +189,8 @@ class Staging {
     else return *reinterpret_cast<const Unit*>(data() + offset);
   }
 
-  // Many loads must be in flight at once: either they are asynchronous, or they go in batches.
+  // Loads the tile in Units, which are items or packets. To keep many loads in flight, they are
+  // asynchronous where the GPU allows, and else batched in registers.
   template <class Unit>
   __device__ __forceinline__ void load_units(std::byte* buffer, const PassStride& pass) const {
     const auto at = [&](int slot) { return reinterpret_cast<Unit*>(buffer + slot * sizeof(Item)); };

@@ -1,5 +1,5 @@
-// One thread's share of a staged tile: consecutive rows of one column, which may cross from one
-// line into the next.
+// The serial reduction and scan of one thread's items: consecutive rows of one column of a tile in
+// shared memory. They may span several short lines.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -35,8 +35,9 @@ class ThreadScan {
 
   __device__ __forceinline__ bool empty() const { return count_ <= 0; }
 
-  // The fold of the rows in the strand's last line, with the seed if that line starts here. It
-  // runs from the end, where all threads are in step and so meet no bank conflict.
+  // Reduces the thread's rows from the last line start on, and flags whether there is one. It runs
+  // from the last row backwards, so that all threads stay an odd number of words apart and have no
+  // bank conflicts.
   __device__ __forceinline__ Flagged<Acc> total(const In* in) const {
     const int line_start = count_ - 1 - tiling_.span.remainder(row_ + count_ - 1);
     const Index first_index = tile_.first - line_start;
@@ -98,22 +99,22 @@ class ThreadScan {
  private:
   static constexpr int batch = sizeof(Acc) <= 16 ? 8 : 1;
 
-  // Items smaller than a word would spend most of their time on addresses, so a strand that is
-  // whole words goes a word at a time.
+  // Items smaller than 32 bits are read and written a word at a time where the thread's rows are
+  // whole words. Otherwise most instructions would compute addresses.
   static constexpr int word_items =
       Number<In> && Number<Out> && sizeof(In) == sizeof(Out) && sizeof(In) < 4 ? 4 / sizeof(In) : 1;
 
   template <int sign>
   using Direction = std::integral_constant<int, sign>;
 
-  // Small floats that are added one by one to a large carry would be lost, so such sums keep the
-  // carry apart, as a base for each result.
+  // Whether the tile's carry is added to each result separately. If the running sum started from a
+  // large carry, small floats would be rounded away one by one.
   static constexpr bool keeps_base = requires { Carry<Op, Acc>::neutral(); };
 
   struct Cursor {
     Acc base;
     Acc running;
-    int next_head;  // the row of the strand at which the next line starts
+    int next_head;  // the thread's row at which the next line starts
 
     __device__ __forceinline__ Acc result([[maybe_unused]] const Op& op, const Acc& local) const {
       if constexpr (keeps_base) return combine(op, base, local);
@@ -134,7 +135,8 @@ class ThreadScan {
     return cursor;
   }
 
-  // Calls use(direction) with a constant: 1 or -1 for a strand of whole words, and else 0.
+  // Calls use(direction) with a compile-time constant: 1 or -1 if the rows are whole words that run
+  // up or down through memory, and else 0.
   template <class Use>
   __device__ __forceinline__ void with_direction([[maybe_unused]] const In* in,
                                                  const Use& use) const {
@@ -200,7 +202,8 @@ class ThreadScan {
     return value;
   }
 
-  // The bulk of the work, where all lines have the same seed. Returns the rows done.
+  // Scans whole batches of rows, and returns how many rows that was. Requires a seed that all lines
+  // share.
   template <int direction, bool heads>
   __device__ __forceinline__ int scan_batches(Cursor& cursor, const In* in, Out* out) const {
     const Acc seed = heads ? problem_.seed(tile_.line) : cursor.running;

@@ -7,15 +7,15 @@
 
 namespace ksscan::impl::gpu {
 
-// The numbers of a block's tiles. Blocks that wait for each other draw them from a counter, in
-// order, and wait only for lower ones. So they cannot hang, however few are resident and whatever
-// order they start in.
+// Hands out tile numbers. Blocks that wait for each other take them from an atomic counter, and
+// wait only for lower numbers, which running blocks hold. So they cannot deadlock, however few are
+// resident and whatever order they start in.
 class TileCounter {
  public:
   static constexpr std::size_t bytes = 128;  // a cache line to itself
 
   TileCounter() = default;
-  // With no counter, blocks take the tiles in turn.
+  // If `counter` is null, block b takes tiles b, b + blocks, and so on.
   TileCounter(std::byte* counter, int tiles, int blocks)
       : counter_(reinterpret_cast<unsigned*>(counter)),
         blocks_(blocks),
@@ -26,13 +26,14 @@ class TileCounter {
     return counter_ != nullptr ? next_number() : static_cast<int>(blockIdx.x);
   }
 
-  // Not to be called after a number that is no tile.
+  // Requires current < tiles. An extra increment would leave the counter non-zero for the next
+  // launch.
   __device__ __forceinline__ int next_tile(int current) const {
     return counts_again_ ? next_number() : current + blocks_;
   }
 
  private:
-  // The counter wraps to zero with the launch's last draw, ready for the next round.
+  // The launch's last increment wraps the counter to zero, so the next launch need not clear it.
   __device__ __forceinline__ int next_number() const {
     return vendor::count_up_to(counter_, period_);
   }

@@ -1,8 +1,8 @@
-// Where blocks draw their tiles, and post the totals that later tiles of a chain need.
+// The tile totals (CUB's aggregates) that blocks publish in scratch memory for later tiles to read.
 //
-// A chain's totals form a fixed tree: level 0 has a node for each part, and each level above a node
-// for every `radix` nodes below. The digits of a part's number say which nodes precede it, so the
-// bracketing never depends on timing.
+// The totals of a chain form a fixed tree. Level 0 has a node for each tile, and each higher level
+// a node for every `radix` nodes below. The digits of a tile's part number say which nodes make up
+// its prefix, so the bracketing never depends on timing.
 #pragma once
 
 #include <algorithm>
@@ -20,8 +20,8 @@ namespace ksscan::impl::gpu {
 
 using vendor::Word;
 
-// Each 32 bits of a value share a word with the number of the round. A reader therefore needs no
-// fence, and the board no clearing between rounds.
+// Each 32 bits of a value share a 64-bit word with the launch's epoch, which marks them as valid.
+// So a reader needs no fence, and the memory needs no clearing between launches.
 template <class T>
 class TileState {
  public:
@@ -48,7 +48,7 @@ class TileState {
   __device__ __forceinline__ int radix() const { return 1 << radix_bits_; }
   __device__ __forceinline__ int levels() const { return levels_; }
   __device__ __forceinline__ int bits(int levels) const { return levels * radix_bits_; }
-  // The siblings that a lane reads, when 32 lanes share all the columns.
+  // How many siblings each lane reads, when 32 lanes divide the nodes of all columns among them.
   __device__ __forceinline__ int lane_share() const { return lane_share_; }
 
   // The node of a level that a part belongs to, and how many of its siblings precede it.
@@ -73,7 +73,8 @@ class TileState {
     }
   }
 
-  // Waits for up to `batch` nodes, from `begin` to before `end`, counted from the one at `slot`.
+  // Polls until nodes [begin, min(begin + batch, end)), counted from `slot`, are published, and
+  // reads them.
   template <int batch>
   __device__ __forceinline__ void await(const Word* slot, int begin, int end,
                                         Uninitialized<T, batch>& values) const {

@@ -11,21 +11,22 @@
 
 namespace ksscan::impl::gpu {
 
-using vendor::Packet;
+using vendor::Packet;  // the unit of a 16-byte access
 inline constexpr int packet_bytes = sizeof(Packet);
 
 template <class Item>
 inline constexpr int items_in_packet =
     packet_bytes % sizeof(Item) == 0 ? packet_bytes / sizeof(Item) : 1;
 
-// A block moves a tile in sweeps of whole rows, in which a thread keeps its column.
+// A block copies a tile in passes of whole rows, and a thread keeps its column. This is the step
+// from one pass to the next.
 struct PassStride {
   int slots;
   int rows;       // beyond whole strips
   Index advance;  // in memory, if those rows stay in their strip
 };
 
-// How a tile lies in one memory. Distances are in items.
+// The strides of a tile in one array, in items.
 struct TileStrides {
   Index row;
   Index column;
@@ -34,11 +35,12 @@ struct TileStrides {
   PassStride by_item;
   PassStride by_packet;
   bool contiguous;
-  bool packets;         // in full strips, every packet of shared memory is one aligned packet there
-  bool splits_sectors;  // between neighbouring strips
+  bool packets;         // whether full strips can be copied in aligned packets
+  bool splits_sectors;  // whether neighbouring strips share memory sectors
 };
 
-// From a memory's first column to the next that starts a cache line, if all rows agree on that.
+// The number of columns before the first that is aligned, to a cache line or as far as the pitch
+// allows. 0 if rows differ in their alignment to a packet.
 template <class Memory>
 int items_to_alignment([[maybe_unused]] const Memory& memory) {
   constexpr Index line_bytes = 128;
@@ -79,7 +81,7 @@ TileStrides make_strides(const Shape& shape, const Tiling& tiling, int threads,
                        (tiling.stack == 1 || tiling.full_strips == 1 || strides.wrap == 0);
 
   if constexpr (Addressable<Memory> && packet_bytes % sizeof(Item) == 0) {
-    // A bit below the packet size in any of these would put some packet off its alignment.
+    // Packets are aligned only if all these distances are multiples of a packet.
     Index distances = width == 1 ? shape.length | tiling.span.value() : width | strides.row;
     for (int axis = width == 1 ? 0 : 1; axis < shape.batch_rank; ++axis) {
       distances |= layout.stride[axis];
@@ -95,10 +97,10 @@ TileStrides make_strides(const Shape& shape, const Tiling& tiling, int threads,
   return strides;
 }
 
-// Where a tile is in one memory.
+// Where a tile starts in one array.
 struct TileOrigin {
   Index offset;  // the offset of slot 0
-  int shift;     // in bytes; a contiguous tile starts this far into a packet, in its buffer too
+  int shift;     // a contiguous tile's misalignment in bytes, which its buffer copies
 };
 
 template <class Memory>

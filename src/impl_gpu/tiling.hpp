@@ -1,10 +1,11 @@
 // How a batch of lines is cut into tiles.
 //
-// A tile is a matrix in shared memory, `width` columns wide, and is scanned down its columns. Lines
-// that are neighbours in memory stand side by side in a strip; contiguous lines make strips one
-// column wide. Short strips are stacked, several to a tile. A long one is split into parts, a tile
-// each, which form a chain. Strips that are evenly spaced in memory make up a sheet, and no tile
-// spans two sheets.
+// A tile is a matrix in shared memory that is scanned down its columns. These terms describe it:
+//   strip  lines that are neighbours in memory, one to a column. A contiguous line is a strip of
+//          width 1. A tile holds several short strips, stacked one below the other.
+//   chain  the tiles of one long strip, which depend on each other. Each is a `part` of the chain.
+//   slice  strips that are evenly spaced in memory. No tile spans two slices.
+// A chain is `shared` if its tiles go to different blocks, which then need a look-back.
 #pragma once
 
 #include <Kokkos_Macros.hpp>
@@ -60,13 +61,13 @@ struct Tile {
 template <class Tuning>
 inline constexpr int max_blocks = 1 << 22;
 
-// What a kernel can hold.
+// The limits of a kernel, from which a Tiling is chosen.
 struct Capacity {
   int threads;
   int row_items;        // for each thread, where a tile has one column
-  int word_items;       // of which any odd multiple will do
+  int word_items;       // row_items may shrink to any odd multiple of this
   int column_items;     // for each thread, where a tile has more columns
-  int unshared_chains;  // this many chains fill the device with a block each
+  int unshared_chains;  // from this many chains on, each gets one block
   int unshared_width;   // the columns of such a chain
   int shared_width;     // the most columns of a chain that blocks share
   int packet_items;     // strips are best a multiple of this wide
@@ -77,7 +78,7 @@ struct Tiling {
   enum class Kind : unsigned char { rows, all_columns, some_columns };
 
   Kind kind;
-  bool backwards;  // tiles mirror memory, so a reversed scan goes up them
+  bool backwards;  // a reversed scan: tiles keep the order of memory, and are scanned upwards
   bool shared;     // whether the tiles of a chain go to different blocks
   Divisor items;   // consecutive rows for each thread
   int groups;      // threads for each column
@@ -85,13 +86,14 @@ struct Tiling {
   Divisor width;
   Divisor span;  // rows of each strip in a full tile
   Divisor parts;
-  Divisor concurrent_chains;  // chains whose tiles alternate, so that tiles are taken in the order
+  Divisor concurrent_chains;  // consecutive tile numbers cycle through this many chains
                               // of memory
   Divisor slice_chains;
   int chains;
-  int tiles;        // 0 if there are too many to number. The last may have no chain.
-  int first_width;  // of the narrower strips that start and end a sheet, or 0. Each has a chain
-  int last_width;   // to itself.
+  int tiles;  // 0 if an int cannot number them. The last few may be padding.
+  // The widths of the narrower strips at both ends of a slice, or 0. Each is a chain of its own.
+  int first_width;
+  int last_width;
   Index full_strips;
   Index slice_lines;
   Index length;
@@ -133,15 +135,17 @@ inline bool has_columns(const Shape& shape, const Layout& out) {
   return shape.batch_rank > 0 && std::abs(out.stride[0]) < std::abs(out.step);
 }
 
-// Narrower where that gives the device more chains to even out its load with.
+// The width of an unshared chain. It is halved if there would be too few chains to balance the
+// load.
 inline Index unshared_width(const Shape& shape, const Capacity& capacity) {
   const bool enough_lines =
       shape.lines / capacity.unshared_width >= Index{2} * capacity.unshared_chains;
   return enough_lines ? capacity.unshared_width : divide_up(capacity.unshared_width, 2);
 }
 
-// Whether each chain gets a block to itself. Sharing reads memory in order, which is faster for
-// long rows, but narrows strips and spends a whole turn on a row's ragged end.
+// Whether each chain gets a block to itself. Shared chains read memory in order, which is faster
+// for long rows, but they need narrower strips and spend a whole iteration on a row's partial last
+// tile.
 inline bool is_unshared(const Shape& shape, Index columns, const Capacity& capacity) {
   const bool long_rows =
       columns == 1 && shape.length > Index{6} * capacity.threads * capacity.row_items;
@@ -149,7 +153,8 @@ inline bool is_unshared(const Shape& shape, Index columns, const Capacity& capac
                            capacity.unshared_chains;
 }
 
-// A scan of only a few tiles is over sooner in 32 smaller ones.
+// The items per thread in a tile of one column. A small scan is cut into about 32 smaller tiles, so
+// that more blocks work on it.
 inline int row_items(const Shape& shape, const Capacity& capacity) {
   if (shape.length <= Index{capacity.threads} * capacity.row_items) return capacity.row_items;
   const Index words =
@@ -157,7 +162,8 @@ inline int row_items(const Shape& shape, const Capacity& capacity) {
   return static_cast<int>(std::min<Index>((words | 1) * capacity.word_items, capacity.row_items));
 }
 
-// As wide as lets a tile hold whole lines, unless that is narrower than a chain could be.
+// The columns of a strip: as many as let a tile hold whole lines, but no fewer than a chain may
+// have.
 inline Index strip_width(const Shape& shape, Index columns, bool unshared,
                          const Capacity& capacity) {
   const Index fitting = capacity.threads / divide_up<Index>(shape.length, capacity.column_items);
@@ -169,8 +175,8 @@ inline Index strip_width(const Shape& shape, Index columns, bool unshared,
   return std::min(widest, round_up<Index>(even, capacity.packet_items));
 }
 
-// `lead` columns come before the first well-aligned one. They get a strip of their own where that
-// changes neither the results nor the scratch.
+// `lead` is the number of columns before the first aligned one. They get a strip of their own,
+// which aligns the others, if that changes neither the results nor the size of scratch.
 inline Tiling make_tiling(const Shape& shape, const Layout& out, const Capacity& capacity,
                           int lead = 0) {
   using Kind = Tiling::Kind;
@@ -210,7 +216,7 @@ inline Tiling make_tiling(const Shape& shape, const Layout& out, const Capacity&
   const Index chains = divide_up<Index>(tiling.full_strips, tiling.stack) +
                        (tiling.first_width > 0) + (tiling.last_width > 0);
   const Index all_chains = shape.lines / tiling.slice_lines * chains;
-  // Unless they share chains, blocks take one each, and move on together.
+  // Unshared chains go one to a block, so the grid's size is the number of concurrent chains.
   const Index concurrent_chains = !tiling.shared ? std::min<Index>(all_chains, capacity.max_blocks)
                                   : tiling.kind == Kind::some_columns ? chains
                                                                       : 1;

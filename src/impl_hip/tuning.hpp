@@ -25,7 +25,7 @@ struct Gfx90aTuning {
   static constexpr int extra_16_bit_words = 0;      // more for a thread in light blocks; even
   static constexpr int min_blocks = 3;  // HIP reads this as waves per SIMD; caps the registers
   static constexpr int radix_bits = 5;  // of the tree of tile totals; a wave reads a whole level
-  static constexpr int unshared_chains = 512;  // this many fill the device with a block each
+  static constexpr int unshared_chains = 512;  // from this many chains on, each gets one block
   static constexpr int strip_bytes = 128;      // the width of such a chain: a cache line
 };
 

@@ -48,7 +48,7 @@ inline void clear(void* data, std::size_t bytes, Stream stream) {
   check(hipMemsetAsync(data, 0, bytes, stream), "clearing scratch");
 }
 
-// Says how many blocks of the kernel to launch to fill the device, with that much LDS each.
+// Returns how many blocks of the kernel can be resident, with that much LDS each.
 //
 // On RDNA, whose waves have 32 lanes, HIP counts work-group processors as multiprocessors, but its
 // occupancy query divides the LDS of only one of a processor's two compute units. So the answer is
@@ -104,7 +104,8 @@ __device__ __forceinline__ T* in_global(T* address) {
 
 // Waves and blocks.
 
-// HIP's answer, as rocPRIM's calls for this differ between releases and Clang 18 has no built-in.
+// This is HIP's warpSize, as rocPRIM's calls for it differ between releases and Clang 18 has no
+// built-in.
 __device__ __forceinline__ int wave_size() { return warpSize; }
 
 // Every lane of the wave takes part.
@@ -145,7 +146,7 @@ __device__ __forceinline__ int count_up_to(unsigned* counter, int period) {
   return count;
 }
 
-// Between two looks at a word.
+// Called between two polls of a word.
 __device__ __forceinline__ void pause() { __builtin_amdgcn_s_sleep(1); }
 
 // Moving 16-byte packets between global memory and LDS.
@@ -162,7 +163,7 @@ __device__ __forceinline__ void stage(T* shared, const T* global) {
 
 __device__ __forceinline__ void await_staged() {}
 
-// Nothing is fetched ahead of a store, as no gain from that is known.
+// Turns off the prefetch of partly written sectors, which is not known to help on AMD.
 inline constexpr int sector_bytes = 1;
 
 __device__ __forceinline__ void prefetch_sector(const void* /*global*/) {}

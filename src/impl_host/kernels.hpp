@@ -32,20 +32,21 @@ inline constexpr Index min_item_size = std::is_same_v<Lane, float> ? 2 : sizeof(
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
 }
 
-// The memory traffic that a kernel spreads over its work. In bursts between kernels, it would not
-// overlap with them.
+// Prefetches and streaming stores that a kernel interleaves with its arithmetic. Issued in bursts
+// between kernels, they would not overlap with it.
 struct Traffic {
   std::uintptr_t fetch = 0;  // an address to prefetch, which may lie outside any array
   Index fetch_step = 0;      // its progress for each element
 
-  // Whole cache lines of the block before, to be streamed past the caches: `-left` bytes.
+  // The previous block's results that remain to be streamed: the `-left` bytes before these ends.
   const std::uint8_t* from_end = nullptr;
   std::uint8_t* to_end = nullptr;
   Index left = 0;
 };
 
-// `rows` runs of `width` elements, one after another. A kernel may read a step before and after
-// `in`, and write one after `out`.
+// The data of one kernel call: `rows` rows of `width` elements, without gaps. A step is the two
+// vectors that a kernel takes at once. It may read a step before and after `in`, and write one
+// after `out`.
 struct Block {
   const void* in;
   void* out;
@@ -58,8 +59,8 @@ struct Block {
   Traffic traffic{};
 };
 
-// The elements of a block that start a line. Arrays have a value for each element, and the even
-// ones of each step come first.
+// The heads of a block: the elements that start a line or segment. The arrays have a value for each
+// element, with the even-numbered ones of each step first.
 template <class Lane>
 struct Heads {
   Index first = 0;  // for `rows`, with another every `period`
@@ -71,6 +72,7 @@ struct Heads {
   Lane* results = nullptr;      // gets the inclusive results, if not null
 };
 
+// The kernels for one element type and operation.
 template <class Lane>
 struct Scans {
   using Carry = lane_carry_t<Lane>;
@@ -83,15 +85,16 @@ struct Scans {
   // earlier[k] = op(earlier[k], later[k])
   void (*join)(Carry* earlier, const Lane* later, Index count);
 
-  // The block is one run, in whole steps unless it ends a line. The scan starts again at each head.
+  // Scan the block as one sequence that restarts at each head. Its size is whole steps, unless it
+  // ends a line.
   void (*rows)(const Block& block, const Heads<Lane>& heads, Carry& carry);
   void (*segments)(const Block& block, const Heads<Lane>& heads, Carry& carry);
 
-  // Each column is part of a line, and a vector holds a row or more.
+  // Scan, or only reduce, down the columns, where a vector holds at least one row.
   void (*few_columns)(const Block& block, Carry* carries);
   void (*fold_few_columns)(const Block& block, Carry* carries);
-  // Each column is part of a line, so far partials[k], after bases[k] if the operation rounds. Both
-  // are in whole steps.
+  // The same for wider rows. Column k's running result is partials[k], which is added to bases[k]
+  // if the operation is inexact. Both arrays are padded to whole steps.
   void (*columns)(const Block& block, const Lane* bases, Lane* partials);
   void (*fold_columns)(const Block& block, Lane* partials);
 
@@ -108,7 +111,8 @@ struct Scans {
   }
 };
 
-// Touches exactly `count` elements of the user's array, from its pointer upwards.
+// Converts `count` elements. It touches no more than those of the user's array, from its pointer
+// upwards.
 using Conversion = void (*)(const void* from, void* to, Index count);
 
 struct Conversions {

@@ -1,4 +1,4 @@
-// Tiles of any problem, in plain loops.
+// The TileKernel for any problem, in scalar loops.
 #pragma once
 
 #include <type_traits>
@@ -66,7 +66,8 @@ class Loops final : public TileKernel {
  private:
   using Acc = typename P::Acc;
 
-  // Otherwise a panel may hold any lines, which are scanned one after another.
+  // Whether a panel's lines advance together, a row at a time. If not, they are scanned one after
+  // another, and need not be neighbours.
   static bool in_lockstep(const P& p, bool across) { return across && p.shape.extent[0] >= 8; }
 
   bool starts_unseeded(const Tile& tile) const { return tile.begin == 0 && !problem_.seeded(); }
@@ -105,7 +106,7 @@ class Loops final : public TileKernel {
             at.out + k * p.sink.memory.layout.stride[axis]};
   }
 
-  // A bare element has nothing before it, and the operator must not see `carry`.
+  // Scans one element. If `unseeded`, it is the line's first operand and `carry` holds no value.
   template <bool stores>
   [[gnu::always_inline]] static void step(const P& p, const Cursor& at, bool unseeded,
                                           Carry& carry) {
@@ -115,8 +116,8 @@ class Loops final : public TileKernel {
     carry = after;
   }
 
-  // Floating-point operations are cheap but slow to finish, so only one in four waits for the
-  // carry.
+  // Scans four elements with one operation on the carry, which hides the latency of floating-point
+  // arithmetic.
   template <bool stores>
   [[gnu::always_inline]] static void four_steps(const P& p, const Cursor& at, Carry& carry) {
     const Acc one = take(p, at);
@@ -151,7 +152,8 @@ class Loops final : public TileKernel {
             offset_of(p.shape, out, line) + i * out.step};
   }
 
-  // Folds a panel into `carries`. No store changes `p`, so its fields can stay in registers.
+  // Reduces a panel into `carries`, and scans it if `stores`. `p` is restrict so that its fields
+  // stay in registers across stores.
   template <bool stores>
   [[gnu::noinline]] static void sweep(const P& __restrict p, Tile panel, bool across, bool unseeded,
                                       Carry* __restrict carries) {
@@ -167,7 +169,8 @@ class Loops final : public TileKernel {
       }
     }
     const Index* const extent = p.shape.extent;
-    const Index burst = across ? 256 : panel.end;  // a few interleaved lines take turns
+    const Index burst =
+        across ? 256 : panel.end;  // interleaved lines alternate, to share cache lines
     for (; at.i < panel.end; advance(p, at, burst), unseeded = false) {
       Cursor start = at;
       Index place[] = {panel.line % extent[0], panel.line / extent[0] % extent[1]};

@@ -1,4 +1,5 @@
-// Tiles of `select_indices`. Plain loops would ask the predicate twice and branch on its answer.
+// The TileKernel of `select_indices`. It keeps the predicate's results as bits, so it calls the
+// predicate once and never branches on it.
 #pragma once
 
 #include <bit>
@@ -10,7 +11,8 @@
 
 namespace ksscan::impl::host {
 
-// One line of flags, whose sink stores each selected index at the count before it.
+// Whether P is a selection: one line of flags, whose sink stores each selected index at the count
+// before it.
 template <class P>
 concept Selects = requires(const P& problem) { problem.sink.memory.capacity; };
 
@@ -64,7 +66,8 @@ class Selection final : public TileKernel {
     return Plus{}(hits.before, static_cast<Acc>(hits.count));
   }
 
-  // The product gathers the lowest bits of eight bytes in its highest byte.
+  // Packs 64 flags into a word. The multiplication gathers the lowest bits of eight bytes in its
+  // highest byte.
   static std::uint64_t packed(const std::uint8_t (&flags)[64]) {
     constexpr std::uint64_t gather =
         std::endian::native == std::endian::little ? 0x0102040810204080 : 0x8040201008040201;

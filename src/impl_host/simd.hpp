@@ -27,12 +27,14 @@ enum class Element : unsigned char {
 };
 enum class Operation : unsigned char { sum, min, max };
 
-// What the kernels ask about lines. Values are of the scan's `lane` type, and the k-th belongs to
-// line `first + k * direction`.
+// Gives the compiled kernels access to the lines, seeds and totals of a Problem, whose types they
+// do not know. Values have the scan's `lane` type, and the kth belongs to line `first + k *
+// direction`.
 class LineAccess {
  public:
   virtual Index offset(const Layout& layout, Index line) const = 0;
-  virtual Index segment_of(Index element) const = 0;  // which stands for the line below
+  virtual Index segment_of(
+      Index element) const = 0;  // with segments, the "line" in the calls below
   virtual void load_seeds(Index first, Index direction, Index count, void* seeds) const = 0;
   virtual void finish(Index first, Index direction, Index count, const void* totals) const = 0;
 

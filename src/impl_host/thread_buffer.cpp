@@ -12,7 +12,8 @@ struct IdleBuffer {
   IdleBuffer* next;
 };
 
-// Apart from its destructor, so that a static destructor, which runs after that, can still scan.
+// The thread's free list. It has no destructor of its own, so static destructors, which run after
+// thread-local ones, can still scan.
 thread_local IdleBuffer* idle = nullptr;
 
 struct FreeIdleBuffers {

@@ -8,12 +8,12 @@
 namespace ksscan::impl::host {
 namespace {
 
-// The head of a chain's place in scratch. The carries follow it.
+// A chain's status in scratch. Its carries follow it.
 struct alignas(carry_alignment) ChainState {
-  std::atomic<Index> next_part = 0;  // the slab whose thread may use the carries
+  std::atomic<Index> next_part = 0;  // the part that may exchange its carries next
 };
 
-// Leaves the core to its other hardware thread for a moment.
+// Tells the core that this is a spin loop, which frees resources for its other hardware thread.
 void spin_pause() {
 #if defined(__x86_64__)
   __builtin_ia32_pause();
@@ -21,7 +21,7 @@ void spin_pause() {
 }
 
 void wait_for_part(const ChainState& state, Index part) {
-  constexpr int max_spins = 256;  // some microseconds; after that the other has lost its core
+  constexpr int max_spins = 256;  // some microseconds; a longer wait means a descheduled thread
   for (int spins = 0; state.next_part.load(std::memory_order_acquire) != part;) {
     if (spins < max_spins) {
       ++spins;
@@ -32,8 +32,8 @@ void wait_for_part(const ChainState& state, Index part) {
   }
 }
 
-// Threads draw tickets in order and wait only for lower ones, which running threads hold. So any
-// number of them finish the work, one included.
+// Threads take tile numbers from a counter, and wait only for lower numbers, which running threads
+// hold. So any number of threads can finish the work, even one.
 class TileScheduler {
  public:
   TileScheduler(const Tiling& tiling, const TileKernel& kernel, std::byte* scratch)
@@ -62,7 +62,8 @@ class TileScheduler {
   Index next_number() { return next_number_.fetch_add(1, std::memory_order_relaxed); }
   std::byte* place(Index chain) const { return scratch_ + chain * tiling_.chain_bytes; }
 
-  // Neighbouring tickets go to different chains, so that they seldom wait for each other.
+  // Consecutive numbers belong to different chains, so that their threads seldom wait for each
+  // other.
   Tile tile_at(Index number) const {
     const Index chain = number % tiling_.chains;
     const Index cuts = divide_up(tiling_.group, tiling_.width);
@@ -88,7 +89,7 @@ class TileScheduler {
   alignas(carry_alignment) std::atomic<Index> next_number_ = 0;
 };
 
-// Whether whole bundles keep the threads busy for at least 4/5 of the time.
+// Whether that many unsplit chains keep the threads busy for at least 4/5 of the time.
 bool balanced(Index chains, Index threads) { return 5 * chains >= 4 * round_up(chains, threads); }
 
 // Cuts `neighbours` lines into a multiple of `threads` panels, unless those would be too narrow.

@@ -1,8 +1,10 @@
-// Cuts a scan into tiles and deals them to threads. Nothing here knows a value's type.
+// Cuts a scan into tiles and schedules them on threads. Nothing here depends on the value type.
 //
-// Where there are lines enough, each tile holds whole lines and is scanned in one pass. Otherwise
-// the tiles of the same lines form a chain: a thread totals its tile, which brings it into cache,
-// waits for its turn to trade the total for the carry, and then scans the tile.
+// If there are enough lines, each tile holds whole lines and is scanned in one pass. Otherwise the
+// tiles of the same lines form a chain. A thread then reduces its tile, which brings it into cache,
+// waits for the previous tile's carry, passes on its own, and scans the tile from cache.
+//
+// A panel is a set of neighbouring lines that a kernel advances together.
 #pragma once
 
 #include <cstddef>
@@ -21,13 +23,14 @@ constexpr Index magnitude(Index a) { return larger(a, -a); }
 // Tiles of one line start at multiples of this, and wide panels are cut at them.
 inline constexpr Index tile_multiple = 64;
 
-// The size of the smallest equal pieces, in whole granules, that are as few as those of `limit`.
+// Cuts `count` into the fewest pieces of at most `limit`, as evenly as multiples of tile_multiple
+// allow, and returns their size.
 constexpr Index even_piece(Index count, Index limit) {
   if (count <= limit) return count;
   return smaller(limit, round_up(divide_up(count, divide_up(count, limit)), tile_multiple));
 }
 
-// The room that each thread has for the carries of the lines that it is working on.
+// The size of each thread's buffer for the carries of the lines that it is working on.
 inline constexpr std::size_t carry_buffer_bytes = thread_buffer_bytes;
 inline constexpr std::size_t carry_alignment = thread_buffer_alignment;
 
@@ -52,14 +55,15 @@ constexpr Tile without(const Tile& tile, const Tile& panel) {
   return {tile.line + panel.lines, tile.lines - panel.lines, tile.begin, tile.end};
 }
 
-// The work on tiles. `carries` is the calling thread's room. A tile in a chain is a single panel.
+// The steps for one tile. `carries` is the calling thread's buffer. A tile in a chain is a single
+// panel.
 class TileKernel {
  public:
   // Leaves the fold of each of the tile's lines in `carries`.
   virtual void total(const Tile& tile, void* carries) const = 0;
 
-  // Swaps those totals for what `chain` holds, the folds of all that lies before the tile, and
-  // brings `chain` up to the tile's end. It holds nothing yet where the tile begins at 0.
+  // Replaces those totals with the tile's exclusive prefixes, which `chain` holds, and leaves the
+  // inclusive prefixes in `chain`. For a tile that begins at 0, `chain` is uninitialised.
   virtual void exchange_carries(const Tile& tile, void* carries, void* chain) const = 0;
 
   // Scans from the seeds where the tile begins at 0, and else from `carries`. This thread's next
@@ -70,24 +74,25 @@ class TileKernel {
   ~TileKernel() = default;
 };
 
-// What a kernel asks of its tiles.
+// The tile sizes that suit a kernel.
 struct TileLimits {
-  bool across = false;      // whether it sweeps neighbouring lines together
+  bool across = false;      // whether it advances neighbouring lines together
   Index tile_elements = 0;  // about as many as stay in cache, and are worth a thread
   Index max_panel = 0;      // the most lines in a panel
-  Index min_panel = 0;      // the fewest that are worth cutting off from their neighbours
+  Index min_panel = 0;      // the fewest lines that are worth a panel of their own
   std::size_t carry_size = 0;
 };
 
-// It depends on the shape and the number of threads alone, so the bits of a result do too.
+// How a scan is cut. It depends only on the shape and the number of threads, and so do a result's
+// bits.
 struct Tiling {
   Index length = 0;
-  Index group = 0;   // each group of this many lines is cut into bundles
-  Index width = 0;   // lines in a bundle
+  Index group = 0;   // no tile spans two groups of this many lines
+  Index width = 0;   // lines in a tile
   Index height = 0;  // elements of a line in a tile
   Index chains = 1;
-  Index parts = 1;              // tiles in a bundle
-  std::size_t chain_bytes = 0;  // for each chain
+  Index parts = 1;              // tiles in a chain
+  std::size_t chain_bytes = 0;  // of scratch
 
   bool chained() const { return parts > 1; }
   std::size_t scratch_bytes() const { return static_cast<std::size_t>(chains) * chain_bytes; }

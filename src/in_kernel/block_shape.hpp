@@ -1,4 +1,4 @@
-// What a BlockScan knows when it is compiled.
+// The compile-time parameters of a BlockScan, and its shared memory.
 #pragma once
 
 #include "../base/values.hpp"

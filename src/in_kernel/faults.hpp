@@ -1,4 +1,5 @@
-// The mistakes that only a call in a kernel can make. They come before those of core/faults.hpp.
+// Compile-time checks that apply only to calls in a kernel. They come before those of
+// arguments/faults.hpp.
 #pragma once
 
 #include "../arguments/faults.hpp"
@@ -39,7 +40,8 @@ enum class KernelFault : unsigned char {
 template <class T, Role... roles>
 inline constexpr bool has_role = ((role_of<T>() == roles) || ...);
 
-// The value of the `prefix` option, which is an `init` that is worked out late.
+// The value of the `prefix` option: a callback that gives the `init` once the block's total is
+// known.
 template <class Function>
 struct Callback {
   Function* function;

@@ -39,7 +39,7 @@ class GpuBlock {
     return by_waves<inclusive>(value, op, reverse);
   }
 
-  // The whole first wave calls back, so that it can look back over other blocks together.
+  // The whole first wave runs the callback, as in CUB, so that it can do a cooperative look-back.
   template <class Function>
   __device__ __forceinline__ T call_prefix(Function& callback, const T& total) const {
     T* const prefix = reinterpret_cast<T*>(storage_->prefix);

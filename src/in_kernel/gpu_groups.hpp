@@ -1,5 +1,6 @@
-// The lanes that scan a line together on a GPU: a team's, or one thread's. A crew has `size` lanes
-// in all, and the caller is `lane` of the `width` that it has in wave number `wave`.
+// The lanes that scan a line together on a GPU: those of a team, or of one of its threads. A group
+// has `size` lanes. `width` of them are in the caller's wave, whose number is `wave`, and the
+// caller is `lane` among those.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -14,14 +15,14 @@ struct TeamGroup {
   static constexpr LaneMask mask = ~LaneMask{0};  // lanes that do not exist are not waited for
   static constexpr int first_lane = 0;
 
-  int reach = wave_size();  // no wave of the crew is wider
+  int reach = wave_size();  // an upper bound on `width`
   int size = blockDim.x * blockDim.y;
   int wave = (threadIdx.y * blockDim.x + threadIdx.x) / wave_size();
   int lane = (threadIdx.y * blockDim.x + threadIdx.x) % wave_size();
   int width = Kokkos::min(size - wave * wave_size(), reach);
 
-  // Turns the total of this wave into that of the waves before it.
-  // Successive tiles alternate between two sets of slots, which spares them a second barrier.
+  // Scans the waves' totals, of which `own` is this wave's. Successive tiles alternate between two
+  // sets of slots, which saves a second barrier.
   template <class Op, class T, bool has_neutral>
   __device__ __forceinline__ Scanned<Partial<T, has_neutral>> across_waves(
       const Op& op, const Partial<T, has_neutral>& own, int busy_waves, bool odd_tile) const {

@@ -1,5 +1,5 @@
-// How a GPU reads and writes a line: each lane takes a step of `run` elements in each of a tile's
-// `rounds`, which is about 32 bytes in all.
+// How GPU lanes load and store a team's line. In each of a tile's `rounds`, a lane takes one step
+// of `run` elements. That makes about 32 bytes for each lane and tile.
 #pragma once
 
 #include <Kokkos_Core.hpp>

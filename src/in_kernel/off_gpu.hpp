@@ -1,4 +1,5 @@
-// What the scans in a kernel need of the machine, in code that is not compiled for a GPU.
+// The barriers and groups of the in-kernel scans, for code that is not compiled for CUDA or HIP.
+// on_gpu.hpp has the same names.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -10,7 +11,7 @@
 
 namespace ksscan::impl {
 
-// Waits for the others who share a line, and sees what they wrote.
+// A barrier among the threads or lanes that share a line.
 template <TeamHandle Team>
 KOKKOS_INLINE_FUNCTION void synchronize(const Team& team) {
   if (team.team_size() > 1) team.team_barrier();
@@ -19,7 +20,7 @@ KOKKOS_INLINE_FUNCTION void synchronize(const Team& team) {
 template <class Team>
 KOKKOS_INLINE_FUNCTION void synchronize(const VectorLanes<Team>& /*lanes*/) {}
 
-// Whether to write what is written once for a line.
+// Whether the caller is the one that writes a line's total.
 template <TeamHandle Team>
 KOKKOS_INLINE_FUNCTION bool is_leader(const Team& team) {
   return team.team_rank() == 0;
@@ -60,7 +61,8 @@ struct WaveLanes {
   KOKKOS_INLINE_FUNCTION void acquire() const {}
 };
 
-// So is a block without a team. Larger ones are only parsed here, in a kernel's host pass.
+// A block without a team is one thread. Larger ones appear here only in the host pass of a GPU
+// kernel, which never runs.
 template <class Shape>
 using RawBlock = WaveLanes;
 

@@ -1,4 +1,4 @@
-// The names of off_gpu.hpp, in code that is compiled for a GPU.
+// The barriers and groups of the in-kernel scans, for CUDA and HIP. off_gpu.hpp has the same names.
 #pragma once
 
 #include <Kokkos_Core.hpp>

@@ -1,5 +1,5 @@
-// The result over some elements, which may be none. Idle lanes and ragged ends hold "none", so the
-// scans are written as if every operator had an identity, and yet no operator sees padding.
+// An optional partial result. Idle lanes and the end of a partial tile hold "none", so the scans
+// can be written as if every operator had an identity, and no operator is called on padding.
 #pragma once
 
 #include <Kokkos_Macros.hpp>
@@ -9,7 +9,7 @@
 
 namespace ksscan::impl {
 
-namespace {  // for the reason given at ThisFile
+namespace {  // internal linkage, for the reason given at ThisFile
 
 template <class T, bool has_neutral>
 struct Partial {
@@ -17,7 +17,7 @@ struct Partial {
   bool present;
 };
 
-// A tame operator's neutral value stands for "none", at no cost.
+// With BuiltInNumeric the neutral value serves as "none", so no flag is stored.
 template <class T>
 struct Partial<T, true> {
   T value;
@@ -59,15 +59,15 @@ KOKKOS_FORCEINLINE_FUNCTION Partial<To, has_neutral> recast(
   else return {convert<To>(from.value), from.present};
 }
 
-// What a thread learns from scanning one value of each thread in its group.
+// A thread's results from a scan of one value per thread.
 template <class P>
 struct Scanned {
-  P before;   // over the earlier threads
-  P through;  // over those and this one
+  P before;   // the exclusive prefix
+  P through;  // the inclusive prefix
   P total;
 };
 
-// What a call with Signature S starts from.
+// The first operand of a call with Signature S.
 template <class S, class... Args>
 KOKKOS_FORCEINLINE_FUNCTION auto seed_of([[maybe_unused]] const Args&... args) {
   using Acc = typename S::Acc;
@@ -80,7 +80,7 @@ KOKKOS_FORCEINLINE_FUNCTION auto seed_of([[maybe_unused]] const Args&... args) {
   else return none<Op, Acc>();
 }
 
-// Every thread has a scalar `total` of its own, but a View is the leader's to write.
+// Writes the `total` option. Every thread writes its own scalar, but only the leader writes a View.
 template <class S, class... Args>
 KOKKOS_FORCEINLINE_FUNCTION void report_total([[maybe_unused]] const typename S::Acc& total,
                                               [[maybe_unused]] bool leader,

@@ -12,7 +12,7 @@
 
 namespace ksscan::impl {
 
-// One word at a time, as Kokkos keeps little room for a broadcast.
+// Broadcasts a value one word at a time, as Kokkos's buffer for a broadcast is small.
 template <class Team, class T>
 KOKKOS_INLINE_FUNCTION T broadcast_from(const Team& team, int rank, const T& value) {
   std::uint64_t words[(sizeof(T) + 7) / 8] = {};
@@ -23,7 +23,7 @@ KOKKOS_INLINE_FUNCTION T broadcast_from(const Team& team, int rank, const T& val
   return result;
 }
 
-// Scans one Partial of each thread. Kokkos's team_scan only adds, so each thread has its turn.
+// Scans one Partial per thread, by a broadcast from each, as Kokkos's team_scan takes no operator.
 template <class Team, class Op, class T, bool has_neutral>
 KOKKOS_INLINE_FUNCTION Scanned<Partial<T, has_neutral>> scan_threads(
     const Team& team, const Op& op, const Partial<T, has_neutral>& own, bool reverse) {
@@ -93,8 +93,8 @@ KOKKOS_INLINE_FUNCTION Partial<Carry, has_neutral> scan_portably(
   return join(op, seed, scanned.total);
 }
 
-// Elements [begin, begin + length) of a selection, with the predicate's answers for those that this
-// thread scans. Its first pass asks for them, and its second reads them back.
+// Elements [begin, begin + length) of a selection, with a cache of the predicate's results for this
+// thread's share. The reduction fills it, and the scan reads it.
 template <class Line>
 struct Selected {
   static constexpr Index least_share = 1;
@@ -103,7 +103,7 @@ struct Selected {
   const Line& line;
   Index begin;
   Index length;
-  signed char* answers;  // -1 until asked
+  signed char* answers;  // -1 until the predicate has run
 
   KOKKOS_FORCEINLINE_FUNCTION Index load(Index i) const {
     signed char& answer = answers[i % most_share];
@@ -116,8 +116,8 @@ struct Selected {
   }
 };
 
-// A predicate runs once for each index, so a selection goes in parts whose answers a thread can
-// keep.
+// A selection is scanned in parts small enough for that cache, so the predicate runs once for each
+// index.
 template <TeamHandle Team, class Predicate, class Out>
 KOKKOS_INLINE_FUNCTION Partial<Index, true> scan_portably(
     const Team& team, const SelectLine<Index, Predicate, Out>& line, const Plus& op,

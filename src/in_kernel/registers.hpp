@@ -4,7 +4,7 @@
 //   acquire()  waits until the previous scan has finished with the group's storage.
 //   scan<inclusive, totals>(value, op, reverse)  gives a Scanned. It need fill in only `through` if
 //                                                inclusive, else `before`, and `total` if totals.
-//   ask(callback, total)  gives every thread the first thread's callback(total).
+//   call_prefix(callback, total)  gives every thread the first thread's callback(total).
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -26,7 +26,8 @@ KOKKOS_FORCEINLINE_FUNCTION auto& item(T& items, [[maybe_unused]] int k) {
   else return items;
 }
 
-// With this and Discards, a scan in registers has the Signature of a transform.
+// A stand-in for `load`. With it and Discards, a scan in registers reuses the Signature of a
+// transform.
 template <class T>
 struct Holds {
   T operator()(Index) const;

@@ -10,8 +10,8 @@
 
 namespace ksscan::impl {
 
-// A Shape numbers lines in the order of its own output's memory, which may differ between ranks.
-// Messages hold them in the order of the axes, and this maps that place to the line.
+// Maps a position in a message to a line. Messages order lines by axis, whereas a Shape orders them
+// by the strides of the rank's own output, which may differ between ranks.
 struct LineOrder {
   Shape shape;
   Layout layout;

@@ -1,4 +1,5 @@
-// The messages of the `across` option. They are all collective, so none can meet one of the user's.
+// The communication of the `across` option. It uses collectives only, so it cannot match a user's
+// point-to-point messages.
 #pragma once
 
 #include <mpi.h>
@@ -16,7 +17,7 @@
 
 namespace ksscan::impl {
 
-// What a rank says of its part of a call.
+// What a rank reports about its part of a call.
 struct Piece {
   std::int64_t lines = 0;
   std::uint64_t fingerprint = 0;  // of all else that must be the same on every rank
@@ -42,7 +43,7 @@ class Ranks {
 
   int size() const { return size_; }
 
-  // Places count the ranks in the order of the scan.
+  // This rank's position in the order of the scan.
   int place() const { return rank_at(rank_); }
 
   // Runs `step`, and then throws on every rank if it threw on any, or if their pieces do not match.
@@ -52,7 +53,8 @@ class Ranks {
     exchange({piece}, "");
   }
 
-  // Returns step(). If that throws, this rank joins the others' next `together` to tell them.
+  // Returns step(). If that throws, this rank first takes part in the others' next `collectively`,
+  // which makes them throw too.
   template <class Step>
   auto or_report_failure(const Step& step) {
     try {
@@ -66,7 +68,7 @@ class Ranks {
     }
   }
 
-  // How many places from `first` up to `last` contribute, as they said in the latest `together`.
+  // How many ranks at places [first, last) have values, as of the latest `collectively`.
   int contributors(int first, int last) const {
     int count = 0;
     for (int at = first; at < last; ++at) count += reports_[rank_at(at)].piece.contributes;
@@ -100,7 +102,8 @@ class Ranks {
 
   int rank_at(int at) const { return reverse_ ? size_ - 1 - at : at; }
 
-  // Throws unless all is well, or this rank has an exception of its own.
+  // Gathers every rank's report. Throws if another rank failed or the pieces do not match, unless
+  // this rank is already handling an exception.
   void exchange(const RankReport& own, const char* reason) {
     reports_.resize(size_);
     require(
@@ -153,7 +156,7 @@ class Ranks {
   std::vector<RankReport> reports_;
 };
 
-// The value of the option, through which headers that know no MPI reach the ranks.
+// The value of the option. Headers that do not include <mpi.h> use it as a dependent type.
 class Communicator {
  public:
   explicit Communicator(MPI_Comm comm) : comm_(comm) {}

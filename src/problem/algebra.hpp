@@ -1,4 +1,4 @@
-// What paths may assume of an operator, and the accumulator rule.
+// Properties of operators (identity, neutral value, carry type), and the choice of accumulator.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -20,7 +20,8 @@ KOKKOS_FORCEINLINE_FUNCTION T combine(const Op& op, const T& earlier, const T& l
   return convert<T>(op(earlier, later));
 }
 
-// A built-in operator on numbers. It may be given padding or junk, and has a neutral value.
+// A built-in operator on numbers. It has a neutral value, and it is safe to call on uninitialised
+// data, as the vendors' block scans do.
 template <class Op, class T>
 concept BuiltInNumeric = BuiltIn<Op> && (Number<T> || (is_scaled<T> && Real<typename T::Rounded>));
 
@@ -56,7 +57,7 @@ KOKKOS_FORCEINLINE_FUNCTION T lowest() {
   }
 }
 
-// Where an exclusive scan starts, and the total of an empty line.
+// The first output of an exclusive scan, and the total of an empty line.
 template <class Op, class T>
   requires HasIdentity<Op, T>
 KOKKOS_FORCEINLINE_FUNCTION T identity() {
@@ -67,7 +68,8 @@ KOKKOS_FORCEINLINE_FUNCTION T identity() {
   else return T();
 }
 
-// The value that changes nothing it is combined with. +0.0 would turn -0.0 into +0.0.
+// The value that leaves the bits of any other operand unchanged. It differs from the identity for
+// float sums, where adding +0.0 would turn -0.0 into +0.0.
 template <class Op, class T>
   requires BuiltInNumeric<Op, T>
 KOKKOS_FORCEINLINE_FUNCTION T neutral() {
@@ -75,8 +77,8 @@ KOKKOS_FORCEINLINE_FUNCTION T neutral() {
   else return identity<Op, T>();
 }
 
-// The type in which a long run of values can be folded one after another without drift. For sums
-// where that is wider than T, `nothing()` is the T that changes nothing.
+// The type of a line's running prefix. It is wider than T where adding many values one by one would
+// lose accuracy in T. For such sums, `neutral()` is the neutral value of T.
 template <class Op, class T>
 struct Carry {
   using type = T;

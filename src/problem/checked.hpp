@@ -1,4 +1,5 @@
-// The `checked` option: a sum in a type that cannot overflow, into a sink that looks at each value.
+// The `checked` option: the sum runs in a type that cannot overflow, and the sink tests each
+// result.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -62,6 +63,7 @@ using exact_t =
     std::conditional_t<(bytes < 8), std::int64_t,
                        std::conditional_t<bytes == 8, WiderThan64Bits, WideInteger<UInt128>>>;
 
+// Drops all stores during a dry run.
 template <class Memory>
 struct DryRunMemory {
   using Item = typename Memory::Item;
@@ -75,7 +77,8 @@ struct DryRunMemory {
   }
 };
 
-// Out and Total are the user's types. A muted sink only looks.
+// Sets `*overflow` if a result does not fit the user's types Out and Total. A dry run stores
+// nothing else.
 template <class Inner, class Out, class Total>
 struct CheckedSink {
   using Item = typename Inner::Item;

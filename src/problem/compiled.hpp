@@ -33,7 +33,7 @@ inline constexpr bool is_compiled = false;
   inline constexpr bool is_compiled<T> = value;
 KSSCAN_IMPL_FOR_EACH_COMPILED_TYPE(KSSCAN_IMPL_MARK_COMPILED, true)
 
-// The library's twin of a problem whose kernels it has, and else the problem itself.
+// Retags a problem as the library's, if the library holds its kernels. Other problems pass through.
 template <class P>
 decltype(auto) as_compiled(const P& problem) {
   using T = typename P::In;

@@ -1,4 +1,4 @@
-// Memory that is a user's function of the index.
+// Source and sink memories that call a user's function of the index, and the sink of a selection.
 #pragma once
 
 #include <Kokkos_Core.hpp>

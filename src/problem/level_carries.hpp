@@ -1,5 +1,5 @@
-// The two halves of the `reproducible` bracketing for one thread: a leaf's own scan, and the
-// offsets that the pieces before it give it.
+// The `reproducible` bracketing for one thread: the scan of a leaf, and the prefixes that the
+// earlier pieces add to it.
 #pragma once
 
 #include <Kokkos_Macros.hpp>
@@ -10,7 +10,7 @@
 
 namespace ksscan::impl::bracketing {
 
-// Adding it changes no bit, so it pads ragged ends and stands for "no offset".
+// Adding -0.0 changes no bit, so it pads a partial leaf and stands for an empty prefix.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T negative_zero() {
   return convert<T>(-0.0F);
@@ -26,7 +26,8 @@ KOKKOS_FORCEINLINE_FUNCTION void scan_leaf(T* x) {
   }
 }
 
-// For each level, the fold of the finished pieces that lie in the current piece of the level above.
+// A carry for each level of the bracketing's tree: the sum of that level's finished pieces within
+// the current piece of the level above.
 template <class T, class Owner = ThisFile>
 class LevelCarries {
  public:
@@ -38,7 +39,8 @@ class LevelCarries {
     return offsets_[level];
   }
 
-  // Moves past a whole piece, the `number`th of its level in the line.
+  // Adds the total of a finished piece, the `number`th of its level in the line. The last piece of
+  // a group moves the group's sum up a level.
   KOKKOS_INLINE_FUNCTION void advance(int level, Index number, T total) {
     for (; number % radix == radix - 1; number /= radix, ++level) {
       total = Plus{}(offset(level), total);

@@ -1,4 +1,4 @@
-// One line of a Problem, taken an element at a time.
+// Element-by-element access to one line of a Problem.
 #pragma once
 
 #include <Kokkos_Macros.hpp>

@@ -39,8 +39,8 @@ KOKKOS_INLINE_FUNCTION Index offset_of(const Shape& shape, const Layout& layout,
   return offset + line * layout.stride[axis];
 }
 
-// The usual memory of a source or sink, and the only one that paths may address in bulk. Others
-// have the same members except `data`.
+// The memory of a source or sink that is a strided array. Paths may access it with vector loads and
+// stores. Other kinds of memory have the same members except `data`.
 template <class T>
 struct Array {
   using Item = std::remove_const_t<T>;
@@ -57,7 +57,7 @@ struct Array {
 template <class Memory>
 concept Addressable = requires(const Memory& memory) { memory.data; };
 
-// The operands: a line's seed, if it has one, then its elements.
+// The input of a scan: each line's seed (its first operand), if it has one, and its elements.
 template <class Acc, class Memory, class Seed>
 struct Source {
   using Value = Acc;
@@ -68,8 +68,8 @@ struct Source {
   Acc common_seed = placeholder<Acc>();  // the neutral value if there is one and `seeded` is false
   Array<const Seed> seeds{};             // one per line, or null
 
-  // `position(i) + k`, for k below 31, may stand in for i + k in `decode` and `encode`, and saves
-  // some sources work.
+  // Looks up what `decode` and `encode` need to know about elements i to i + 30. They accept
+  // `position(i) + k` in place of i + k, which saves a segmented source a load for each element.
   KOKKOS_FORCEINLINE_FUNCTION Index position(Index i) const { return i; }
 
   KOKKOS_FORCEINLINE_FUNCTION Acc decode(const Item& item, Index /*i*/) const {
@@ -84,7 +84,7 @@ struct Source {
   }
 };
 
-// The results: an output per element, and whatever is wanted at the end of a line.
+// The output of a scan: a value for each element, and optionally the total of each line.
 template <class Acc, class Memory, class Total>
 struct Sink {
   using Item = typename Memory::Item;
@@ -92,7 +92,7 @@ struct Sink {
   Memory memory;
   bool exclusive = false;
   Array<Total> totals{};  // one per line, or null
-  Acc* total = nullptr;   // that of the only line, or null
+  Acc* total = nullptr;   // the total of a single line, or null
   Array<Item> ends{};     // the extra slot of `offsets`, or null
 
   // What the user gets for element i, before it is converted.
@@ -117,13 +117,14 @@ struct Sink {
   }
 };
 
-// A linker keeps one copy of a template that several files instantiate alike, whatever flags each
-// was compiled with. So one file's -ffast-math would change another's results. To prevent that, all
-// code that does arithmetic is forced inline, or is local to its file by way of this type.
+// A tag that gives a template instantiation internal linkage. The linker otherwise keeps one copy
+// for all files, whatever flags each was compiled with, so one file's -ffast-math would change
+// another's results. All code that does arithmetic is therefore forced inline, or depends on this
+// type.
 namespace {
 struct ThisFile;
 }  // namespace
-struct Library;  // in its place, for what only ksscan's own files instantiate
+struct Library;  // the tag of kernels that are compiled into the library
 
 template <class SourceType, class SinkType, class Operator, class File = ThisFile>
 struct Problem {
@@ -138,7 +139,8 @@ struct Problem {
   SinkType sink;
   Op op;
 
-  // Always true for a tame operator, whose seed is then the neutral value if the user gave none.
+  // Whether a line has a first operand. With BuiltInNumeric it always has: by default the neutral
+  // value.
   KOKKOS_FORCEINLINE_FUNCTION bool seeded() const {
     return BuiltInNumeric<Op, Acc> || source.seeded;
   }
@@ -149,7 +151,8 @@ struct Problem {
     sink.finish(shape, line, seed(line), result);
   }
 
-  // For a line or segment without elements. With neither seed nor identity, it has no total.
+  // Writes the total of a line or segment without elements: its seed, or else the identity. With
+  // neither, it writes nothing.
   KOKKOS_INLINE_FUNCTION void finish_empty(Index line) const {
     if (source.seeded) {
       finish(line, seed(line));

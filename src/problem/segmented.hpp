@@ -1,4 +1,5 @@
-// A segmented scan as a plain one: each value carries a flag that says "start again here".
+// A segmented scan, expressed as an ordinary scan of (value, head flag) pairs. A head is the first
+// element of a segment.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -25,6 +26,7 @@ inline constexpr bool is_flagged = false;
 template <class T>
 inline constexpr bool is_flagged<Flagged<T>> = true;
 
+// Applies Op, but discards the earlier operand if the later one contains a head.
 template <class Op>
 struct SegmentedOp {
   Op op;
@@ -46,7 +48,7 @@ struct Carry<SegmentedOp<Op>, Flagged<T>> {
   }
 };
 
-// An index, and the head bits from there on.
+// An index, and the head flags of that element (bit 0) and those after it.
 struct Marked {
   Index i;
   std::uint32_t heads;
@@ -54,7 +56,7 @@ struct Marked {
   KOKKOS_FORCEINLINE_FUNCTION Marked operator+(int k) const { return {i + k, heads >> k}; }
 };
 
-// A bit for each element, in the order of the scan, and a set one after the last.
+// A head flag for each element, in the order of the scan. The flag after the last element is set.
 struct HeadMask {
   std::uint32_t* words;
 
@@ -70,7 +72,7 @@ struct HeadMask {
   }
 };
 
-// Finds the segment of an element. Only `init` and `total` Views need that.
+// Finds the segment of an element by binary search. Only `init` and `total` Views need that.
 template <class Offset>
 struct SegmentSearch {
   Array<const Offset> offsets;
@@ -105,7 +107,8 @@ struct NoSearch {
   }
 };
 
-// `inner` is the problem without segments, whose seeds and totals go by segment in place of line.
+// `inner` is the problem without segments. Its seeds and totals are indexed by segment, not by
+// line.
 template <class Inner, class Search>
 struct SegmentedSource {
   using Value = Flagged<typename Inner::Acc>;

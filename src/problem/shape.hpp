@@ -1,4 +1,4 @@
-// Where the elements of a batch of lines lie.
+// The extents of a batch of lines, and the strides of an array that holds them.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +7,9 @@ namespace ksscan::impl {
 
 inline constexpr int max_rank = 8;
 
-// Lines are numbered along the batch axes, the first fastest. Axes of extent 1 are gone, axes are
-// merged wherever all arrays agree, and the first has the smallest stride in the output.
+// The length of a line, and the extents of the other (batch) axes. Lines are numbered along those,
+// the first fastest. Axes of extent 1 are dropped, axes are merged where all arrays allow it, and
+// they are sorted by their stride in the output.
 struct Shape {
   std::int64_t length = 0;
   std::int64_t lines = 1;

@@ -1,4 +1,5 @@
-// The small kernels that run before a scan, or in place of one with no elements.
+// The small kernels that fill a call's bit mask before the scan: with segment heads, or with the
+// results of a predicate.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -17,7 +18,8 @@ struct FinishEmptyLine {
   KOKKOS_FUNCTION void operator()(Index line) const { problem.finish_empty(line); }
 };
 
-// Leaves only the two ends of the line marked, so that even bad offsets give a whole scan.
+// Clears the mask, except the flags of the first element and after the last. Those keep the scan
+// well defined even if the offsets are invalid.
 struct ClearHeads {
   HeadMask heads;
   Index length;
@@ -27,7 +29,7 @@ struct ClearHeads {
   }
 };
 
-// Marks where a segment starts, or writes its total if it has no element to do that.
+// Sets the flag of a segment's first element. For an empty segment, it writes the total instead.
 template <class P, class Offset>
 struct MarkSegment {
   P problem;
@@ -60,7 +62,7 @@ struct ValidateOffset {
   }
 };
 
-// Asks a predicate once for each index, and keeps its answers.
+// Calls a predicate once for each index, and stores its results as bits.
 template <class Memory>
 struct MarkSelected {
   Memory predicate;
@@ -76,7 +78,7 @@ struct MarkSelected {
   }
 };
 
-// The memory of a source that reads those answers.
+// The memory of a source that reads those bits.
 struct SelectedBits {
   using Item = bool;
 

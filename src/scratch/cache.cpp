@@ -24,7 +24,7 @@ struct CachedBuffer {
 
 namespace {
 
-// Paths keep the round in a tag of at least this range.
+// The epoch returns to 1 after this, so that it fits the 32-bit tags of the GPU path.
 constexpr std::uint32_t max_epoch = 1U << 30;
 
 // Keeps the shared library that holds `code` loaded past any dlclose, as freeing a buffer runs it.
@@ -91,8 +91,8 @@ Cache& cache() {
 
 void close_cache() { cache().clear(true); }
 
-// When the library is loaded, and not at the first scan: that may be inside a finalize hook, and
-// Kokkos runs a hook twice if it pushes another.
+// Registers the hook when the library is loaded. The first scan would be too late: it may run
+// inside a finalize hook, and Kokkos runs a hook twice if it pushes another.
 [[maybe_unused]] const bool hooked = [] {
   keep_loaded(reinterpret_cast<void*>(close_cache));
   at_finalize(close_cache);
@@ -129,7 +129,7 @@ Scratch Lease::next_epoch() {
 }
 
 void Lease::Release::operator()(CachedBuffer* buffer) const {
-  // A call that threw may not have left the contents in order.
+  // After an exception the contents are unknown, so the next use starts at epoch 1.
   if (std::uncaught_exceptions() > buffer->exceptions_when_leased) buffer->epochs = 0;
   cache().give_back(Cache::Buffer(buffer));
 }

@@ -11,8 +11,8 @@
 
 namespace ksscan::impl {
 
-// Work on one queue runs in order, so a buffer may go to the next call on its queue as soon as the
-// last has launched its kernels.
+// Identifies a stream. Its work runs in order, so the next call on it may reuse a buffer as soon as
+// the previous call has launched its kernels.
 struct QueueId {
   int device = 0;
   std::uintptr_t handle = 0;
@@ -30,12 +30,12 @@ inline constexpr std::size_t max_cached_buffers = 128;
 
 struct CachedBuffer;
 
-// The sole use of a cached buffer. Threads that call at once get one each, and so never wait for
-// each other. Buffers are freed at Kokkos::finalize at the latest.
+// Exclusive use of a cached buffer. Concurrent calls get a buffer each, and so never wait for each
+// other. Buffers are freed at Kokkos::finalize at the latest.
 class Lease {
  public:
   Lease() = default;
-  // Buffers with different purposes are kept apart, as Scratch::round requires.
+  // A buffer is reused only for the same `purpose`, as Scratch::epoch requires.
   Lease(const Call& call, const char* purpose, QueueId queue, Allocator allocate, const void* exec,
         std::size_t bytes);
 

@@ -33,7 +33,7 @@ Workspace::Workspace(const Call& call, const Instance& instance, const Requireme
   const std::size_t bytes = requirements.scratch_bytes();
   if (given) check_given(call, *given, bytes);
   if ((requirements.report || (bytes > 0 && !given)) && instance.capturing(instance.exec)) {
-    // A replay would use the cache behind the back of later calls.
+    // A replay of the graph would use a cached buffer while later calls have it.
     call.fail(requirements.report ? "a call that waits cannot be captured in a graph"
                                   : "to be captured in a graph, this call needs scratch(...) of " +
                                         std::to_string(bytes) + " bytes");

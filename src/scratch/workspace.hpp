@@ -12,13 +12,14 @@
 
 namespace ksscan::impl {
 
-// What kernels tell a call that waits for them. Both they and the host can reach it.
+// Results that kernels pass to a call that waits for them, in pinned memory.
 struct Report {
   alignas(64) std::byte total[64] = {};
   int overflow = 0;
   int bad_segments = 0;
 };
 
+// The temporary memory that a call needs.
 struct Requirements {
   PathPlan path_plan;
   std::size_t mask_bytes = 0;

@@ -14,7 +14,8 @@
 
 namespace ksscan::impl::generic_path {
 
-// A problem's lines, each as one segment. A cut is where a segment starts or the line ends.
+// The segments of a problem: here, one for each line. A cut is an index at which a segment starts
+// or the line ends.
 template <class P>
 struct Segments {
   static constexpr bool many = false;
@@ -55,7 +56,8 @@ struct Segments<SegmentedProblem<Inner, Search>> {
   }
 };
 
-// Once scanned, these say where the segment that runs into each chunk starts.
+// The last head of each chunk. After a max scan, they give the start of the segment that runs into
+// a chunk.
 using Starts = Totals<Maximum, Index>;
 
 template <class Owner = ThisFile>
@@ -106,7 +108,8 @@ struct PieceTotals {
   }
 };
 
-// Called for every slot. The first of a group, on the level of `span`, scans the group.
+// Scans one level of the tree, whose slots each cover `span` chunks. It is launched for every slot,
+// and the first slot of each group does the group's work.
 template <class T, class Owner = ThisFile>
 struct FoldPieces {
   PieceTotals<T> tree;

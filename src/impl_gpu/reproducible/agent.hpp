@@ -1,5 +1,6 @@
-// What the kernel does with a tile of a `reproducible` sum. A thread takes one or two leaves of the
-// bracketing, and a block a piece of level 2 or several short rows. The board has the levels above.
+// The Agent of kernel.hpp for `reproducible` sums. A thread takes one or two leaves of the
+// bracketing, and a block takes a piece of level 2 or several short rows. The levels above are
+// those of the TileState.
 #pragma once
 
 #include <algorithm>
@@ -28,22 +29,22 @@ struct ReproducibleAgent {
   static constexpr int tile_leaves = radix * radix;
   static constexpr int tree_levels = divide_up(31, radix_bits);
 
-  // The bracketing fixes a tile's size. Where two do not fit in shared memory, the one that waits
-  // for its carry does so in registers.
+  // The bracketing fixes a tile's size. If two tiles do not fit in shared memory, the earlier one
+  // is held in registers.
   static constexpr int leaf_bytes = leaf * static_cast<int>(std::max(sizeof(In), sizeof(Out)));
   static constexpr bool in_registers = leaf_bytes > Tuning::bytes_per_thread;
   static constexpr int tile_bytes = round_up(tile_leaves * leaf_bytes + packet_bytes, 64);
   static constexpr int buffer_bytes = in_registers ? 0 : tile_bytes;
   static constexpr int spare_bytes = 0;
-  // A small leaf alone is too little work to pay for a thread's share of a turn.
+  // A thread takes two small leaves, to spread the fixed cost of an iteration.
   static constexpr int own_leaves = 2 * leaf_bytes <= Tuning::bytes_per_thread ? 2 : 1;
   static constexpr int threads = tile_leaves / own_leaves;
   static constexpr int min_blocks = in_registers ? 2 : Tuning::min_blocks * own_leaves;
 
   struct Job {
     int number;
-    int offset_levels;   // of the board that come before the tile
-    int closing_levels;  // on which it is the last child
+    int offset_levels;   // the levels of the tree that have nodes before the tile
+    int closing_levels;  // the levels on which the tile completes a node
     Tile tile;
     TileOrigin in;
     TileOrigin out;
@@ -62,7 +63,7 @@ struct ReproducibleAgent {
   TileState<Acc> tile_state;
   TileCounter tile_counter;
 
-  // Each row starts a leaf of its own.
+  // Rows are padded to whole leaves, so that no leaf spans two.
   static Tiling tiling_of(const P& problem) {
     Shape padded = problem.shape;
     padded.length = round_up<Index>(padded.length, leaf);
@@ -70,7 +71,7 @@ struct ReproducibleAgent {
                             .row_items = leaf,
                             .word_items = leaf,
                             .column_items = leaf,
-                            .unshared_chains = INT_MAX,  // carries always go through the board
+                            .unshared_chains = INT_MAX,  // chains are always shared
                             .unshared_width = 1,
                             .shared_width = 1,
                             .packet_items = 1,
@@ -190,7 +191,7 @@ struct ReproducibleAgent {
   }
 
  private:
-  // Of the thread's kth leaf, among those of the tile.
+  // The index in the tile of the thread's kth leaf.
   __device__ __forceinline__ static int place(int k) { return thread_index() + k * threads; }
 
   template <class Visit>
@@ -225,7 +226,8 @@ struct ReproducibleAgent {
     return sum;
   }
 
-  // The total alone needs no order, as the network that gives it is symmetric.
+  // Loads and scans a leaf. If only its total is needed, the items may stay swizzled: the network's
+  // total is the same for any such order.
   template <bool ordered>
   __device__ __forceinline__ LeafOf<Acc> scan_leaf(const Job& job, const Leaf& own,
                                                    const std::byte* staged) const {
@@ -237,7 +239,8 @@ struct ReproducibleAgent {
     return sums;
   }
 
-  // The tile's offsets on the lowest levels of the board. They last until the next call.
+  // Waits for the tile's prefix on each of the lowest `levels` levels of the tree. The result is
+  // valid until the next call.
   __device__ __forceinline__ const Acc* await_offsets(const Tile& tile, int levels) const {
     __shared__ Acc siblings[tree_levels * radix];
     __shared__ Acc offsets[tree_levels];
@@ -256,7 +259,8 @@ struct ReproducibleAgent {
     return offsets;
   }
 
-  // Posts the total of the largest piece that ends with this tile. The last thread has the tile's.
+  // Publishes the total of the largest piece that ends with this tile. The last thread passes the
+  // tile's total.
   __device__ __forceinline__ void publish(const Job& job, Acc total) const {
     const Tile& tile = job.tile;
     const int levels = job.closing_levels;

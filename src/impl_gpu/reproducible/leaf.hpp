@@ -1,7 +1,8 @@
-// A leaf of the bracketing in a staged tile, which one thread scans.
+// One thread's leaf of the bracketing, in a tile in shared memory.
 //
-// Leaves start a power of two apart, which puts them all in the same banks. So each thread visits
-// the parts of its leaf in an order of its own, and sorts them in registers.
+// Leaves start a power of two apart, so reading them in order would cause bank conflicts. Each
+// thread therefore accesses the parts of its leaf in a swizzled order, and reorders them in
+// registers.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -77,8 +78,9 @@ class Leaf {
     return shift == 0 && span_ % items_in_packet<Item> == 0;
   }
 
-  // The thread visits part k ^ twist as its kth. The thread's index would serve as well, but the
-  // compiler would then keep every part's number in a register from tile to tile.
+  // The thread's kth access is to part k ^ swizzle. It is derived from the leaf's position: if it
+  // came from the thread's index, the compiler would keep every part's number in a register across
+  // tiles.
   template <class Layout>
   __device__ __forceinline__ int swizzle() const {
     constexpr unsigned bank_bytes = 128;

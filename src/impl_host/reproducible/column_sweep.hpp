@@ -1,4 +1,4 @@
-// The sweep of ReproducibleTiles across neighbouring lines.
+// The Sweep of ReproducibleTiles for strided lines that are neighbours in memory.
 #pragma once
 
 #include <algorithm>

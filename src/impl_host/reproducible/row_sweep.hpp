@@ -1,4 +1,4 @@
-// The sweep of ReproducibleTiles along one line.
+// The Sweep of ReproducibleTiles for one line at a time.
 #pragma once
 
 #include <cmath>

@@ -1,5 +1,5 @@
-// Tiles of a `reproducible` sum. A tile in a chain is a few whole pieces of the bracketing, and the
-// chain's carry is an odometer that each tile advances by them.
+// The TileKernel of `reproducible` sums. A tile in a chain is a few whole pieces of the bracketing,
+// and the chain's carry is a LevelCarries, which each tile advances by their totals.
 #pragma once
 
 #include <algorithm>
@@ -97,7 +97,8 @@ class ReproducibleTiles final : public TileKernel {
     return tile.end == shape_.length ? 0 : (tile.end - tile.begin) / piece;
   }
 
-  // Advances the odometers, which count from element `origin`, by the total that `visit` returns.
+  // Calls `visit` for each step of a panel, and advances the LevelCarries by the total that it
+  // returns. They count pieces from element `origin`.
   template <class Visit>
   static void for_each_step(const Tile& panel, Index origin, Carry* carries, const Visit& visit) {
     constexpr Index step = bracketing::piece<Sweep::step_level>;

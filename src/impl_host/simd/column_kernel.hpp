@@ -1,4 +1,4 @@
-// Tiles of lines that are neighbours in memory.
+// The SIMD TileKernel for strided lines that are neighbours in memory.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +10,7 @@ namespace ksscan::impl::host {
 // The most of a row that a panel takes. Shorter runs lose speed at each jump to the next row.
 inline constexpr Index panel_bytes = 16 << 10;
 
-// A room holds a carry for each line of a panel, in the order of the kernels.
+// The thread's buffer holds a carry for each line of a panel, in the order that `slot` gives.
 template <class Lane>
 class ColumnTileKernel final : public SimdTileKernel<Lane> {
   using Base = SimdTileKernel<Lane>;
@@ -51,7 +51,7 @@ class ColumnTileKernel final : public SimdTileKernel<Lane> {
   static constexpr Index max_columns = panel_bytes / min_item_size<Lane>;
   static_assert(max_columns * sizeof(Carry) <= carry_buffer_bytes);
 
-  // A float sum joins its carry this often, which bounds the rounding errors that it gathers.
+  // A float sum is added to its double carry this often, which bounds its rounding error.
   static constexpr Index max_partial_rows = 64;      // of many columns
   static constexpr Index max_partial_vectors = 256;  // of a few
 

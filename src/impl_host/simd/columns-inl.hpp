@@ -102,7 +102,8 @@ struct Columns : Vectors<T, operation> {
     }
   }
 
-  // Columns do not meet, so only bfloat16 gains by pairs.
+  // Loads one step of a row. Only bfloat16 is split into even and odd elements, which is cheaper to
+  // convert.
   static HWY_INLINE Pack load_columns(const Item* from) {
     if constexpr (Base::bfloat) return Base::load_pack(from);
     return {load(from), load(from + n)};

@@ -1,4 +1,4 @@
-// Between the types and the order of the user's arrays and those that the scans take.
+// Widens, narrows and reverses elements between the user's arrays and the scan kernels' buffers.
 #include "../kernels.hpp"
 
 #if defined(KSSCAN_HAVE_HIGHWAY)

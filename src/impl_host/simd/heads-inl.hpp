@@ -12,7 +12,8 @@ HWY_BEFORE_NAMESPACE();
 #if KSSCAN_IMPL_REAL_VECTORS
 namespace ksscan::impl::host::HWY_NAMESPACE {
 
-// A lane holds a pair of elements. These are the elements, up to its own, that it asks about.
+// A lane holds two elements. Each stage of the scan asks whether one of these ranges, which end in
+// the lane's own elements, contains a head.
 enum class Span : unsigned char { even, odd, pair, two_pairs, upper_half, all };
 
 // For each span, the lanes that find no head in it.
@@ -58,9 +59,9 @@ struct Masks {
   };
 };
 
-// The two classes below move through a block of `size` elements, which they cut into runs of steps.
-// `plain_end` passes the steps from k on that have no head, if they are worth a loop of their own.
-// Those from there to `masked_end` are passed by `advance`, one by one.
+// The two classes below are cursors over the steps of a block of `size` elements. `plain_end` skips
+// the steps from k on that have no head, if there are enough for a loop without masks. `masked_end`
+// gives the end of the following steps, for each of which the kernel calls `advance`.
 
 // The heads of rows, whose masks come from a table.
 template <class Bits>
@@ -133,7 +134,8 @@ class EvenHeads {
   const Vectors* masks_;
 };
 
-// The heads of segments. Runs are made of long stretches, which keeps the branches predictable.
+// The heads of segments. The choice between masked and plain steps is made for 256 elements at a
+// time, which keeps the branch predictable.
 template <class Bits>
 class MarkedHeads {
  public:

@@ -1,4 +1,4 @@
-// Tiles of contiguous lines, and of segments.
+// The SIMD TileKernel for contiguous lines and for segments.
 #pragma once
 
 #include <algorithm>
@@ -9,8 +9,8 @@
 
 namespace ksscan::impl::host {
 
-// A tile in a chain is part of one line. Its room holds its total from its last head on, and
-// whether it has a head.
+// A tile in a chain is part of one line. The thread's buffer holds two values for it: its total
+// from its last head on, and whether it has a head.
 template <class Lane>
 class RowTileKernel final : public SimdTileKernel<Lane> {
   using Base = SimdTileKernel<Lane>;
@@ -83,7 +83,7 @@ class RowTileKernel final : public SimdTileKernel<Lane> {
     return heads.first > 0 ? heads.first : heads.period;
   }
 
-  // What stands for a line in LineAccess.
+  // The line or segment of element i, as LineAccess numbers them.
   Index line_of(Index line, Index i) const {
     return scan_.segmented ? scan_.lines.segment_of(i) : line;
   }

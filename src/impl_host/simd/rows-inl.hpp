@@ -13,7 +13,7 @@ HWY_BEFORE_NAMESPACE();
 #if KSSCAN_IMPL_REAL_VECTORS
 namespace ksscan::impl::host::HWY_NAMESPACE {
 
-// The everyday ways through a block have loops of their own, without the tests that `any` needs.
+// The common cases are compiled separately, without the run-time tests of `any`.
 enum class Variant : unsigned char { inclusive, exclusive, descending, any };
 
 // A block is scanned in whole steps, wherever its lines start. So a short or odd length wastes no
@@ -113,7 +113,8 @@ class Rows : public Vectors<T, operation> {
 
   HWY_INLINE void store_done() { Base::store_pack(done_, place_); }
 
-  // `before` gives what comes before each element, which only an exclusive scan works out.
+  // Holds step k's results for the next `store_done`. `before()` gives the exclusive ones, and is
+  // called only if they are needed.
   template <class Before>
   HWY_INLINE void complete(Index k, Pack after, Before before) {
     done_ = after;
@@ -146,7 +147,8 @@ class Rows : public Vectors<T, operation> {
     return {x.even, Base::scan_halves(op(x.even, x.odd))};
   }
 
-  // Steps without a head. Returns their total, after `base` unless the operation rounds.
+  // Scans steps without a head. Returns their total, which includes `base` unless the operation is
+  // inexact.
   HWY_INLINE V scan_plain(Index begin, Index end, V base) {
     if constexpr (Base::real && !inexact) {
       begin = repeat_extreme(begin, end, base);
@@ -173,7 +175,8 @@ class Rows : public Vectors<T, operation> {
     return Base::last_lane(op(running, ends));
   }
 
-  // An extreme soon stops changing, and the elements that leave it as it is need no scan.
+  // Skips the leading steps that do not change a running min or max, by storing it as it is. On
+  // most data that is nearly all steps. Returns the first step that does change it.
   HWY_INLINE Index repeat_extreme(Index k, Index end, V extreme) {
     const auto within = [&](V v) HWY_ATTR {
       return operation == Operation::min ? hn::Ge(v, extreme) : hn::Le(v, extreme);
@@ -212,7 +215,7 @@ class Rows : public Vectors<T, operation> {
     return {x.even, sum, masks};
   }
 
-  // Steps with heads or none. Returns their last result.
+  // Scans steps that may have heads. Returns their last result.
   template <class Cursor>
   HWY_INLINE V scan_masked(Index begin, Index end, Cursor& cursor, V before) {
     Pack seed{hn::Set(d, seed_), hn::Set(d, seed_)};
@@ -254,7 +257,7 @@ class Rows : public Vectors<T, operation> {
   Item* out_;
   Index size_;
   Pack done_{all_neutral(), all_neutral()};
-  Item* place_;  // where `done_` belongs. The first store, of nothing, is overwritten.
+  Item* place_;  // where `done_` goes. The first store is a dummy, which the second overwrites.
 };
 
 }  // namespace ksscan::impl::host::HWY_NAMESPACE

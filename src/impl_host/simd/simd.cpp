@@ -1,4 +1,4 @@
-// Chooses the kernels for a scan, and the walk that feeds them.
+// Chooses the SIMD kernels for a scan, and the TileKernel that feeds them.
 #include "../simd.hpp"
 
 #include <limits>
@@ -37,7 +37,7 @@ bool simd_grain(const SimdScan& scan, TileLimits& limits) {
   const bool across = shape.batch_rank > 0 && in.stride[0] == 1 && out.stride[0] == 1;
   if (!across && (in.step != out.step || magnitude(in.step) != 1)) return false;
 
-  // Each panel, and each run of elements with a gap after it, costs as much as some plain steps.
+  // Scalar loops are faster for small panels and short runs, where the set-up costs dominate.
   const Index run = across ? shape.extent[0] : shape.length;
   const bool dense = across ? magnitude(in.step) == run && in.step == out.step
                             : in.stride[0] == run && out.stride[0] == run;

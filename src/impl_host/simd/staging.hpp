@@ -1,4 +1,4 @@
-// Moves blocks of elements between memory and the kernels.
+// Copies and converts blocks of elements between the user's arrays and the SIMD kernels.
 #pragma once
 
 #include <cstddef>
@@ -13,8 +13,8 @@ namespace ksscan::impl::host {
 inline constexpr Index cache_line = 64;
 inline constexpr Index page = 4096;
 
-// An odd number of half pages, so that a kernel's loads never look to the core like the stores it
-// has just streamed.
+// An odd number of half pages. That avoids 4K aliasing between a kernel's loads and its streaming
+// stores of the previous block.
 inline constexpr Index max_block_bytes = 3 * page / 2;
 
 // A panel in one array. Element (r, c) is at origin + r * pitch + c * direction, in bytes.
@@ -63,8 +63,8 @@ void for_each_window(const Grid& grid, Index limit, Visit visit) {
   }
 }
 
-// Where to prefetch while working on a row: `ahead` bytes on. If that is `lead` rows on and past
-// the last, it is in a grid that starts at `next`.
+// The prefetch distance: `ahead` bytes, which is `lead` rows. Past the last row, prefetching
+// continues in the grid that starts at `next`.
 struct Lookahead {
   Index ahead = 0;
   Index lead = 0;
@@ -78,8 +78,8 @@ struct Lookahead {
   }
 };
 
-// Has the addresses of rows that lie far apart translated before a stream of prefetches or stores
-// stalls on them, several at a time so that their waits overlap.
+// Prefetches one address in each page of the coming rows, to fill the TLB before prefetches or
+// stores stall on it. It takes several rows at once so that their page walks overlap.
 [[gnu::always_inline]] inline void touch_pages(const void* data, const Grid& grid,
                                                const Window& window, const Lookahead& look) {
   constexpr Index batch = 4;
@@ -96,9 +96,9 @@ struct Lookahead {
   }
 }
 
-// What a kernel does with a block.
+// How a kernel accesses a block, which decides whether it can work in the user's array.
 struct BlockAccess {
-  bool exact = false;     // it touches nothing around it
+  bool exact = false;     // it touches no element outside the block
   bool descends = false;  // it can run downwards through memory
 
   // Whether it can use the elements of `grid` as they lie, given their size.
@@ -107,6 +107,7 @@ struct BlockAccess {
   }
 };
 
+// Provides a kernel's input: the user's array itself where possible, and else a converted copy.
 class Reader {
  public:
   // `size` is that of the elements that the kernels take.
@@ -171,7 +172,8 @@ class Reader {
   ThreadBuffer<std::byte, max_block_bytes + 2 * cache_line> buffer_;
 };
 
-// Streamed results wait in one of two buffers, which the next kernel empties as it fills the other.
+// Takes a kernel's output, and converts, stores or streams it. Streaming is double-buffered: the
+// next kernel streams one buffer while it fills the other.
 class Writer {
  public:
   Writer(void* data, const Conversions& conversions, Index size, bool streams)

@@ -1,4 +1,4 @@
-// Walks through tiles a block at a time.
+// The base of the TileKernels that feed a tile to the SIMD kernels, one block at a time.
 #pragma once
 
 #include <algorithm>
@@ -51,7 +51,7 @@ class SimdTileKernel : public TileKernel, protected Panels {
  protected:
   using Carry = lane_carry_t<Lane>;
 
-  // The way through one panel.
+  // The state of the scan of one panel.
   struct Pass {
     const Tile& panel;
     Grid in;
@@ -62,6 +62,7 @@ class SimdTileKernel : public TileKernel, protected Panels {
     Writer& writer;
     const SimdScan& scan;
 
+    // Reads a window, calls `kernel` on it, and writes the results.
     template <class Kernel>
     [[gnu::always_inline]] void through(const Window& window, BlockAccess access,
                                         Kernel kernel) const {
@@ -79,7 +80,8 @@ class SimdTileKernel : public TileKernel, protected Panels {
 
   virtual void scan_panel(Pass pass, Carry* carries) const = 0;
 
-  // Gives `kernel` all of a grid, up to `max_rows` at a time where they need no buffer.
+  // Passes all of a grid to a reducing `kernel`: in place, up to `max_rows` at a time, where that
+  // is safe, and else through the Reader's buffer.
   template <class Kernel>
   void fold(const Grid& whole, Index max_rows, Kernel kernel) const {
     Reader reader = make_reader();
@@ -97,7 +99,7 @@ class SimdTileKernel : public TileKernel, protected Panels {
     });
   }
 
-  // Joins each column of a grid, whose rows fit in a vector, to its carry.
+  // Reduces each column of a grid, whose rows fit in a vector, into its carry.
   void fold_few_columns(const Grid& grid, Carry* carries) const {
     constexpr Index max_elements = 4096;  // bounds the rounding errors of a float sum
     fold(grid, max_elements / grid.width,
@@ -108,7 +110,8 @@ class SimdTileKernel : public TileKernel, protected Panels {
   void load_seeds(Index line, Index count, Lane* seeds) const {
     scan_.lines.load_seeds(line, direction(), count, seeds);
     if constexpr (std::is_same_v<Lane, float>) {
-      // Rounding to bfloat16 could carry out of a NaN's payload.
+      // Replaces NaNs by the canonical one, as rounding a payload to bfloat16 could overflow into
+      // the sign.
       std::replace_if(
           seeds, seeds + count, [](float seed) { return seed != seed; },
           std::numeric_limits<float>::quiet_NaN());

@@ -38,8 +38,10 @@ struct Vectors {
   static constexpr hn::Repartition<std::uint16_t, D> words{};
   static constexpr hn::Rebind<std::uint16_t, D> packed{};
   static constexpr Index n = hn::MaxLanes(d);
-  static constexpr int half = 16 / sizeof(Lane);          // the lanes that a cheap shuffle reaches
-  static constexpr bool widest = HWY_TARGET != HWY_SSE2;  // or else only a fallback
+  static constexpr int half =
+      16 / sizeof(Lane);  // the lanes in 128 bits, within which shuffles are cheap
+  static constexpr bool widest =
+      HWY_TARGET != HWY_SSE2;  // SSE2 is a fallback, and gets fewer variants
   static_assert(2 * n <= max_step && n <= 2 * half);
 
   using Limits = std::numeric_limits<Number>;
@@ -48,7 +50,8 @@ struct Vectors {
       : operation == Operation::min ? (real ? Limits::infinity() : Limits::max())
                                     : (real ? -Limits::infinity() : Limits::min()));
 
-  // A float sum keeps a block's running result apart from the carry, which could swallow it.
+  // Whether the operation has rounding error. A block's running sum is then kept apart from the
+  // carry, which if large would round small elements away.
   static constexpr bool inexact = real && operation == Operation::sum;
 
   static HWY_INLINE const Item* input(const Block& block) {
@@ -109,7 +112,8 @@ struct Vectors {
     return hn::Add(hn::Add(bits, hn::Set(u, 0x7fff)), odd);
   }
 
-  // A NaN must have nothing in the bits that bfloat16 drops. Those that it gave rise to do not.
+  // Requires that a NaN has no payload in the bits that bfloat16 drops. That holds for NaNs that
+  // come from bfloat16 inputs or from arithmetic.
   static HWY_INLINE void store(V x, Item* to) {
     if constexpr (sizeof(T) > 2) {
       hn::StoreU(x, d, to);
@@ -204,12 +208,13 @@ struct Vectors {
   }
 };
 
-// A kernel's copy of its block's Traffic, in registers.
+// Issues a block's Traffic, a little with each step of a kernel.
 class PrefetchAndStream {
  public:
   HWY_INLINE explicit PrefetchAndStream(const Traffic& traffic) : traffic_(traffic) {}
 
-  // For each `count` elements of work, which fill about so many vectors in memory.
+  // Prefetches and streams the share of `count` elements, which take about `vectors` vectors of
+  // memory.
   template <int vectors = 1>
   HWY_INLINE void step(Index count) {
     prefetch(traffic_.fetch);
