@@ -18,6 +18,7 @@ using std::to_string;
 template <int block, int bytes>
 struct Tile : Shipped {
   static constexpr int threads = block;
+  static constexpr int light_threads = block;
   static constexpr int bytes_per_thread = bytes;
   static constexpr int min_blocks = 1;  // large tiles must not spill
   static std::string name() { return to_string(block) + 'x' + to_string(bytes); }
@@ -52,19 +53,6 @@ struct StripBytes : Shipped {
   static std::string name() { return "strip_bytes=" + to_string(value); }
 };
 
-// The library's kernel, with the candidate's cache hint in place of the one that ships.
-template <class Tuning, class Problem>
-struct Agent : impl::gpu::ScanAgent<Tuning, Problem, Tuning::threads> {
-  using Base = impl::gpu::ScanAgent<Tuning, Problem, Tuning::threads>;
-
-  __device__ __forceinline__ void fetch(const typename Base::Job& job, std::byte* buffer) const {
-    using Staging =
-        impl::gpu::Staging<Base::threads, Base::items, decltype(Base::problem.source.memory),
-                           Tuning::nontemporal_loads>;
-    Staging(this->tiling, job.tile, this->problem.source.memory, this->input, job.in).load(buffer);
-  }
-};
-
 template <class T>
 impl::ArrayProblem<T, ksscan::Plus> problem_of(const Lines<T>& job) {
   const auto [outer, length, inner] = job.shape;
@@ -80,16 +68,12 @@ impl::ArrayProblem<T, ksscan::Plus> problem_of(const Lines<T>& job) {
 
 template <class Tuning, class Problem>
 void enter_candidate(Race& race, const Problem& problem) {
-  using Kernel = Agent<Tuning, Problem>;
-  const Exec exec;
-  const impl::gpu::Tiling tiling = Kernel::tiling_of(problem);
-  const std::size_t bytes = Kernel::scratch_bytes(tiling);
+  const impl::TunedGpuPath<Tuning> path{impl::Backend<Exec>::executor(Exec())};
+  const auto plan = path.plan(problem);
+  const std::size_t bytes = plan.scratch_bytes;
   const Kokkos::View<std::byte*> memory("bench::scratch", bytes + impl::scratch_alignment);
-
   race.add(Tuning::name(), [=, epoch = std::uint32_t{0}]() mutable {
-    const impl::Scratch scratch{impl::align_scratch(memory.data()), bytes, ++epoch};
-    impl::gpu::launch(Kernel{Kernel::make(problem, tiling, scratch)}, exec.hip_device(),
-                      exec.hip_stream(), scratch);
+    path.run(problem, plan, {impl::align_scratch(memory.data()), bytes, ++epoch});
   });
 }
 

@@ -40,7 +40,7 @@ TEST(FirstCall, MayUseAtomicsThatTakeLocks) {
 #if defined(VENDOR)
 TEST(FirstCall, MayDoSoInAGraph) {
   const Kokkos::View<double*> parts("parts", 2);
-  const auto stream = impl::gpu_path(Exec()).stream;
+  const auto stream = impl::Backend<Exec>::executor(Exec()).stream;
   VENDOR(Graph_t) graph = nullptr;
   VENDOR(GraphExec_t) replayable = nullptr;
   ASSERT_EQ(VENDOR(StreamBeginCapture)(stream, VENDOR(StreamCaptureModeGlobal)), VENDOR(Success));

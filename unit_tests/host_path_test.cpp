@@ -34,9 +34,10 @@ void run(const HostPath& path, const P& problem) {
   struct alignas(scratch_alignment) Page {
     std::byte bytes[scratch_alignment];
   };
-  const std::size_t bytes = path.plan(problem).scratch_bytes;
+  const auto plan = path.plan(problem);
+  const std::size_t bytes = plan.scratch_bytes;
   std::vector<Page> pages(divide_up(bytes, sizeof(Page)), {{std::byte{1}, std::byte{2}}});
-  path.run(problem, {reinterpret_cast<std::byte*>(pages.data()), bytes});
+  path.run(problem, plan, {reinterpret_cast<std::byte*>(pages.data()), bytes});
 }
 
 // The definition of a Problem.
@@ -164,7 +165,7 @@ void expect_exact(const Box& box, std::mt19937_64& random) {
     }
     return out;
   };
-  const HostPath path({threads, launch_all}, streams ? Streaming::always : Streaming::never);
+  const HostPath path{{threads, launch_all}, streams ? Streaming::always : Streaming::never};
   EXPECT_EQ(first_difference(outcome([&](const auto& problem) { run(path, problem); }),
                              outcome([](const auto& problem) { run_serially(problem); })),
             -1);
@@ -216,7 +217,7 @@ INSTANTIATE_TEST_SUITE_P(Each, HostTargets, testing::ValuesIn(targets()));
 #if defined(KSSCAN_HAVE_HIGHWAY) && (defined(__x86_64__) || defined(__aarch64__))
 TEST_P(HostTargets, HaveVectorKernels) {
   const auto kernel = [](const auto& problem) {
-    return std::string(HostPath(Workers{}).plan(problem).kernel);
+    return std::string(HostPath{}.plan(problem).kernel);
   };
   using P = ArrayProblem<float, Plus>;
   for (const Box& box : {Box{1, 1000, 1}, {1000, 3, 1}, {1, 1000, 3}, {1, 10, 1000}}) {
@@ -224,7 +225,7 @@ TEST_P(HostTargets, HaveVectorKernels) {
   }
   EXPECT_EQ(kernel(with_segments(problem_for<P>({1, 1000, 1}, false), {}, SegmentSearch<Index>{})),
             "whole lines, SIMD");
-  EXPECT_TRUE(HostReproduciblePath::takes(problem_for<P>({1, 1000, 1}, false)));
+  EXPECT_TRUE(HostReproduciblePath{}.plan(problem_for<P>({1, 1000, 1}, false)));
 }
 #endif
 
@@ -273,7 +274,7 @@ void expect_scalar_rounding(const Box& box) {
     p.sink.memory.data = expected.data();
     run_serially(p);
     p.sink.memory.data = out.data();
-    run(HostPath(Workers{}), p);
+    run(HostPath{}, p);
     for (Index k = 0; k < box.span(); ++k) {
       if (is_nan(out[k]) && is_nan(expected[k])) out[k] = expected[k];
     }
@@ -302,9 +303,9 @@ TEST_P(HostTargets, BitsIgnoreAlignmentStreamingAndMissingThreads) {
       run(path, p);
       return std::vector(out.begin() + 2 * shift, out.end());
     };
-    const auto first = scanned(HostPath({4, launch_all}), 0);
-    EXPECT_EQ(first_difference(first, scanned(HostPath({4, launch_one}), 1)), -1);
-    EXPECT_EQ(first_difference(first, scanned(HostPath({4, launch_all}, Streaming::always), 3)),
+    const auto first = scanned(HostPath{{4, launch_all}}, 0);
+    EXPECT_EQ(first_difference(first, scanned(HostPath{{4, launch_one}}, 1)), -1);
+    EXPECT_EQ(first_difference(first, scanned(HostPath{{4, launch_all}, Streaming::always}, 3)),
               -1);
   }
 }
@@ -344,7 +345,7 @@ TEST(HostPath, SelectionAcrossTiles) {
         return out;
       };
       EXPECT_EQ(
-          outcome([&](const auto& problem) { run(HostPath({threads, launch_all}), problem); }),
+          outcome([&](const auto& problem) { run(HostPath{{threads, launch_all}}, problem); }),
           outcome([](const auto& problem) { run_serially(problem); }));
     }
   }
@@ -355,7 +356,7 @@ TEST(HostPath, ScratchIsUnderAHundredthOfALargeInput) {
     for (Index lines = 1; lines < 1 << 20; lines += 1 + lines / 3) {
       const Box box{1, (Index{1} << 30) / lines, lines};
       const auto p = problem_for<ArrayProblem<Half, Plus>>(box, false);
-      const auto bytes = static_cast<Index>(HostPath({threads, launch_one}).plan(p).scratch_bytes);
+      const auto bytes = static_cast<Index>(HostPath{{threads, launch_one}}.plan(p).scratch_bytes);
       EXPECT_LT(100 * bytes, 2 * box.span()) << lines << " lines, " << threads << " threads";
     }
   }

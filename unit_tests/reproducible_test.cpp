@@ -195,10 +195,11 @@ void expect_bracketing_on_host(impl::host::Streaming streaming, bool exclusive) 
   problem.sink.exclusive = exclusive;
   const auto serially = [](int, impl::host::Workers::Job job, void* context) { job(context); };
   const impl::HostReproduciblePath path{{3, serially}, streaming};
-  if (!path.takes(problem)) return;  // a target without real vectors
+  const auto plan = path.plan(problem);
+  if (!plan) return;  // a target without real vectors
 
-  std::vector<std::byte> scratch(path.plan(problem).scratch_bytes + impl::scratch_alignment);
-  path.run(problem, {impl::align_scratch(scratch.data())});
+  std::vector<std::byte> scratch(plan->scratch_bytes + impl::scratch_alignment);
+  path.run(problem, *plan, {impl::align_scratch(scratch.data())});
   EXPECT_TRUE(std::equal(expected.begin(), expected.end(), out.data()));
 }
 

@@ -139,7 +139,8 @@ TEST_F(Streams, TheFirstEpochClearsScratchEvenIfItNeedsNone) {
 
   for (const Index length : {Index{1}, sized(1'000'000)}) {
     problem.shape.length = length;
-    impl::gpu_path(exec).run(problem, scratch);
+    const impl::GpuPath path{impl::Backend<Exec>::executor(exec)};
+    path.run(problem, path.plan(problem), scratch);
     ++scratch.epoch;
   }
   exec.fence();

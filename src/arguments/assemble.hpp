@@ -8,6 +8,7 @@
 
 #include "../problem/checked.hpp"
 #include "../problem/problem.hpp"
+#include "../problem/seed.hpp"
 #include "arrange.hpp"
 #include "signature.hpp"
 
@@ -22,7 +23,6 @@ struct Types {
   using GivenSeed = std::conditional_t<S::init_view, typename S::Init, typename S::Out>;
   using GivenTotal = std::conditional_t<S::total_view, typename S::Total, typename S::Out>;
 
-  // A sum that wraps does not depend on signedness.
   template <class T>
   static constexpr bool like_accumulator =
       std::is_integral_v<T> && !OneOf<T, bool> && sizeof(T) == sizeof(typename S::Acc);
@@ -31,7 +31,7 @@ struct Types {
       like_accumulator<typename S::In> && like_accumulator<typename S::Out> &&
       like_accumulator<GivenSeed> && like_accumulator<GivenTotal>;
   template <class T>
-  using Signless = std::conditional_t<signless, unsigned_t<sizeof(T)>, T>;
+  using Signless = std::conditional_t<signless, signless_t<T>, T>;
 
   using In = Signless<typename S::In>;
   using Out = Signless<typename S::Out>;
@@ -76,16 +76,12 @@ auto make_source(const Memory& memory, [[maybe_unused]] const ScanGeometry& geom
                  [[maybe_unused]] const Args&... args) {
   using Acc = typename Types<S>::Acc;
   using Seed = typename Types<S>::Seed;
-  using Op = typename S::Op;
-  Source<Acc, Memory, Seed> source{memory, S::template has<Role::init> || S::needs_seed};
+  Source<Acc, Memory, Seed> source{memory, S::seeded};
   if constexpr (S::init_view) {
     source.seeds = as_array<const Seed>(pick<Role::init>(args...).value, geometry.init);
-  } else if constexpr (S::template has<Role::init>) {
-    source.common_seed = convert<Acc>(pick<Role::init>(args...).value);
-  } else if constexpr (S::needs_seed) {
-    source.common_seed = identity<Op, Acc>();
-  } else if constexpr (BuiltInNumeric<Op, Acc>) {
-    source.common_seed = neutral<Op, Acc>();
+  } else {
+    source.common_seed =
+        seed_value<typename S::Op, Acc, S::needs_seed>(value_or<Role::init>(Absent{}, args...));
   }
   return source;
 }
@@ -100,12 +96,6 @@ auto make_sink(const Memory& memory, bool exclusive, [[maybe_unused]] const Scan
     sink.totals = as_array<Total>(pick<Role::total>(args...).value, geometry.total);
   }
   return sink;
-}
-
-template <class Source, class Sink, class Op>
-Problem<Source, Sink, Op> make_problem(const Shape& shape, const Source& source, const Sink& sink,
-                                       Op op) {
-  return {shape, source, sink, op};
 }
 
 }  // namespace ksscan::impl

@@ -5,6 +5,7 @@
 
 #include <type_traits>
 
+#include "../base/values.hpp"
 #include "../options.hpp"
 
 namespace ksscan::impl {
@@ -32,11 +33,6 @@ inline constexpr int count_of = (0 + ... + (role_of<Args>() == role ? 1 : 0));
 template <Role role, class... Args>
 inline constexpr bool has = count_of<role, Args...> > 0;
 
-// Stands in for an argument that was not given.
-struct Absent {
-  using type = Absent;
-};
-
 // The nth argument with the given role.
 template <Role role, int n = 0>
 KOKKOS_INLINE_FUNCTION constexpr Absent pick() {
@@ -55,8 +51,8 @@ using pick_t = std::decay_t<decltype(pick<role, n>(std::declval<const Args&>()..
 
 // The value of an option, or `fallback` without it.
 template <Role role, class T, class... Args>
-KOKKOS_INLINE_FUNCTION constexpr T value_or([[maybe_unused]] T fallback,
-                                            [[maybe_unused]] const Args&... args) {
+KOKKOS_INLINE_FUNCTION constexpr const auto& value_or([[maybe_unused]] const T& fallback,
+                                                      [[maybe_unused]] const Args&... args) {
   if constexpr (has<role, Args...>) return pick<role>(args...).value;
   else return fallback;
 }

@@ -122,6 +122,7 @@ struct OwnedSignature {
   template <Role role>
   using Option = option_value_t<Argument<role>>;
 
+  static constexpr bool seeded = needs_seed || has<Role::init>;
   static constexpr bool segmented = has<Role::segments> || has<Role::keys>;
   static constexpr bool init_view = Kokkos::is_view_v<Option<Role::init>>;
   static constexpr bool total_view = Kokkos::is_view_v<Option<Role::total>>;
@@ -131,9 +132,8 @@ struct OwnedSignature {
   using Output = Argument<Role::view, (count<Role::view> > 1 ? 1 : 0)>;
   using Exec = typename decltype(instance_type<Argument<Role::instance>, Output>())::type;
   using Op = Argument<Role::other, (transform ? 3 : select ? 2 : 0)>;
-  using Loaded =
-      typename decltype(loaded_type<
-                        std::conditional_t<indexed, Argument<Role::other, 1>, Absent>>())::type;
+  using Load = std::conditional_t<indexed, Argument<Role::other, 1>, Absent>;
+  using Loaded = typename decltype(loaded_type<Load>())::type;
 
   using In = stored_t<
       std::conditional_t<select, Index, std::conditional_t<transform, Loaded, element_t<Input>>>>;

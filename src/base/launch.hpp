@@ -19,7 +19,7 @@ void launch_light(const char* label, const Policy& policy, const Functor& functo
 
 template <class Exec, class Functor>
 void for_each_index(const char* label, const Exec& exec, Index count, const Functor& functor) {
-  using Policy = Kokkos::RangePolicy<typename Exec::execution_space, Kokkos::IndexType<Index>>;
+  using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>>;
   constexpr Index most = (Index{1} << 31) - (1 << 20);  // HIP and SYCL count threads in 32 bits
   for (Index begin = 0; begin < count; begin += most) {
     launch_light(label, Policy(exec, begin, Kokkos::min(begin + most, count)), functor);

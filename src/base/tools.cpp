@@ -4,14 +4,6 @@
 
 namespace ksscan::impl {
 
-ToolsRegion::ToolsRegion(const char* label) : active_(Kokkos::Tools::profileLibraryLoaded()) {
-  if (active_) Kokkos::Tools::pushRegion(label);
-}
-
-ToolsRegion::~ToolsRegion() {
-  if (active_) Kokkos::Tools::popRegion();
-}
-
 ToolsKernel::ToolsKernel(const char* label, std::uint32_t device_id)
     : active_(Kokkos::Tools::profileLibraryLoaded()) {
   if (active_) Kokkos::Tools::beginParallelScan(label, device_id, &id_);

@@ -1,21 +1,22 @@
 // Kokkos Tools events that last as long as an object. They cost nothing when no tool listens.
 #pragma once
 
+#include <Kokkos_Profiling_ScopedRegion.hpp>
+
 #include <cstdint>
+#include <optional>
 
 namespace ksscan::impl {
 
-class ToolsRegion {
- public:
-  explicit ToolsRegion(const char* label);
-  ToolsRegion(const ToolsRegion&) = delete;
-  ToolsRegion& operator=(const ToolsRegion&) = delete;
-  ~ToolsRegion();
+using ToolsRegion = std::optional<Kokkos::Profiling::ScopedRegion>;
 
- private:
-  bool active_;
-};
+// Empty if no tool is loaded, as the region's std::string would make every call allocate.
+inline ToolsRegion tools_region(const char* label) {
+  if (!Kokkos::Tools::profileLibraryLoaded()) return std::nullopt;
+  return ToolsRegion(std::in_place, label);
+}
 
+// Reports a kernel that ksscan launches itself as a parallel_scan.
 class ToolsKernel {
  public:
   ToolsKernel(const char* label, std::uint32_t device_id);

@@ -21,6 +21,11 @@ namespace ksscan::impl {
 __extension__ using Int128 = __int128;
 __extension__ using UInt128 = unsigned __int128;
 
+// Stands in for an argument that was not given.
+struct Absent {
+  using type = Absent;
+};
+
 template <class T, class... Types>
 concept OneOf = (std::is_same_v<T, Types> || ...);
 

@@ -7,7 +7,6 @@
 #include <cstring>
 #include <string>
 
-#include "../base/tools.hpp"
 #include "../half.hpp"
 #include "../scratch/cache.hpp"
 #include "job.hpp"
@@ -39,13 +38,12 @@ using ScratchTooSmall = Refusal<KSSCAN_SCRATCH_TOO_SMALL>;
 
 struct ElementType {
   std::int64_t bytes;
-  std::size_t (*scratch_bytes)(const Job& job);
-  void (*run)(const Job& job, Scratch scratch);
+  void (*scan)(const Job& job);
 };
 
 template <class... T>
 constexpr std::array<ElementType, sizeof...(T)> table_of() {
-  return {ElementType{sizeof(T), Typed<T>::scratch_bytes, Typed<T>::run}...};
+  return {ElementType{sizeof(T), Typed<T>::scan}...};
 }
 
 // In the order of their codes, from KSSCAN_FLOAT16.
@@ -146,20 +144,9 @@ void scan(const ksscan_args& args, void* scratch, std::size_t* scratch_bytes) {
     attach(operands.in, args.in, type.bytes);
     attach(operands.out, args.out, type.bytes);
   }
-  const Job job{args, arrange(call, operands)};
-
-  // Never zero, since an allocator may then return null, which would make the next call a query.
-  const std::size_t path_bytes = empty ? 0 : type.scratch_bytes(job);
-  const std::size_t needed = path_bytes == 0 ? 1 : path_bytes + scratch_alignment - 1;
-  if (scratch == nullptr) {
-    *scratch_bytes = needed;
-  } else if (*scratch_bytes < needed) {
-    throw ScratchTooSmall("scratch has " + to_string(*scratch_bytes) + " bytes but needs " +
-                          to_string(needed));
-  } else if (!empty) {
-    const ToolsRegion region("ksscan::scan");
-    type.run(job, {align_scratch(scratch), path_bytes});
-  }
+  const Job job{args, arrange(call, operands), scratch, scratch_bytes};
+  if (empty) job.take_scratch(0);
+  else type.scan(job);
 }
 
 // Not a string, so that reporting a failure cannot fail.
@@ -172,6 +159,21 @@ int report(int status, const char* reason) {
 }
 
 }  // namespace
+
+std::optional<Scratch> Job::take_scratch(std::size_t path_bytes) const {
+  // Never zero, since an allocator may then return null, which would make the next call a query.
+  const std::size_t needed = path_bytes == 0 ? 1 : path_bytes + scratch_alignment - 1;
+  if (scratch == nullptr) {
+    *scratch_bytes = needed;
+    return std::nullopt;
+  }
+  if (*scratch_bytes < needed) {
+    throw ScratchTooSmall("scratch has " + to_string(*scratch_bytes) + " bytes but needs " +
+                          to_string(needed));
+  }
+  return Scratch{align_scratch(scratch), path_bytes};
+}
+
 }  // namespace ksscan::impl
 
 int32_t ksscan_scan(const ksscan_args* args, void* scratch, size_t* scratch_bytes) {

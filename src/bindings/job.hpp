@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
 #include "../arguments/arrange.hpp"
 #include "../ksscan.h"
@@ -13,13 +14,18 @@ namespace ksscan::impl {
 struct Job {
   ksscan_args args;
   ScanGeometry geometry;
+  void* scratch;
+  std::size_t* scratch_bytes;
+
+  // Answers a size query and returns nothing, or else returns the caller's scratch. Throws if that
+  // is too small for a path that needs `path_bytes`.
+  std::optional<Scratch> take_scratch(std::size_t path_bytes) const;
 };
 
-// The members are defined in typed.hpp and instantiated in types/, so that they build in parallel.
+// Defined in typed.hpp and instantiated in types/, so that the types build in parallel.
 template <class T>
 struct Typed {
-  static std::size_t scratch_bytes(const Job& job);
-  static void run(const Job& job, Scratch scratch);
+  static void scan(const Job& job);
 };
 
 }  // namespace ksscan::impl

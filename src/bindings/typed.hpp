@@ -1,62 +1,46 @@
-// From a Job to a Problem and its path.
+// Builds the Problem of a Job, and runs it on the path that the Job names.
 #pragma once
 
-#include <type_traits>
-
+#include "../problem/seed.hpp"
 #include "../run/dispatch.hpp"
 #include "job.hpp"
 
 namespace ksscan::impl {
 
-template <class T, class Op>
-ArrayProblem<T, Op> array_problem(const Job& job) {
-  using Acc = typename ArrayProblem<T, Op>::Acc;
-  const bool exclusive = job.args.exclusive != 0;
-  return {
-      .shape = job.geometry.shape,
-      .source = {.memory = {static_cast<const T*>(job.args.in), job.geometry.in},
-                 .seeded = exclusive,
-                 .common_seed = exclusive ? identity<Op, Acc>() : neutral<Op, Acc>()},
-      .sink = {.memory = {static_cast<T*>(job.args.out), job.geometry.out}, .exclusive = exclusive},
-      .op = {}};
-}
-
-// Returns action(path, problem).
-template <class T, class Action>
-auto with_problem(const Job& job, const Action& action) {
-  const auto on_path = [&](const auto& problem) {
-#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-    if (job.args.backend != KSSCAN_HOST) {
-      const auto stream = static_cast<decltype(GpuPath::stream)>(job.args.stream);
-      return action(GpuPath{vendor::current_device(), stream}, problem);
-    }
-#endif
-    return action(HostPath(), problem);
-  };
-
-  // Sums and products that wrap do not depend on signedness.
-  using Signless = std::conditional_t<Integer<T>, unsigned_t<sizeof(T)>, T>;
-  switch (job.args.op) {
-    case KSSCAN_SUM:
-      return on_path(array_problem<Signless, Plus>(job));
-    case KSSCAN_PRODUCT:
-      return on_path(array_problem<Signless, Multiplies>(job));
-    case KSSCAN_MIN:
-      return on_path(array_problem<T, Minimum>(job));
-    default:
-      return on_path(array_problem<T, Maximum>(job));
+template <class Path, class P>
+void scan_on(const Path& path, const P& problem, const Job& job) {
+  const auto plan = path.plan(problem);
+  if (const auto scratch = job.take_scratch(plan.scratch_bytes)) {
+    const auto region = tools_region("ksscan::scan");
+    path.run(problem, plan, *scratch);
   }
 }
 
-template <class T>
-std::size_t Typed<T>::scratch_bytes(const Job& job) {
-  return with_problem<T>(
-      job, [](const auto& path, const auto& problem) { return path.plan(problem).scratch_bytes; });
+template <class T, class Op>
+void scan_with(const Job& job) {
+  using Acc = typename ArrayProblem<T, Op>::Acc;
+  const bool exclusive = job.args.exclusive != 0;
+  const Acc seed = exclusive ? seed_value<Op, Acc, true>() : seed_value<Op, Acc, false>();
+  const ArrayProblem<T, Op> problem{
+      job.geometry.shape,
+      {{static_cast<const T*>(job.args.in), job.geometry.in}, exclusive, seed},
+      {{static_cast<T*>(job.args.out), job.geometry.out}, exclusive},
+      {}};
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+  if (job.args.backend != KSSCAN_HOST) {
+    const auto stream = static_cast<vendor::Stream>(job.args.stream);
+    return scan_on(GpuPath{{vendor::current_device(), stream}}, problem, job);
+  }
+#endif
+  scan_on(HostPath{host::default_workers()}, problem, job);
 }
 
 template <class T>
-void Typed<T>::run(const Job& job, Scratch scratch) {
-  with_problem<T>(job, [&](const auto& path, const auto& problem) { path.run(problem, scratch); });
+void Typed<T>::scan(const Job& job) {
+  if (job.args.op == KSSCAN_SUM) scan_with<signless_t<T>, Plus>(job);
+  else if (job.args.op == KSSCAN_PRODUCT) scan_with<signless_t<T>, Multiplies>(job);
+  else if (job.args.op == KSSCAN_MIN) scan_with<T, Minimum>(job);
+  else scan_with<T, Maximum>(job);
 }
 
 }  // namespace ksscan::impl

@@ -5,15 +5,12 @@
 #include <cub/block/block_scan.cuh>
 #include <cuda/std/functional>
 
-#include <cstdint>
 #include <type_traits>
 
 #include "../operators.hpp"
 #include "vendor.hpp"
 
 namespace ksscan::impl::vendor {
-
-using LaneMask = std::uint32_t;
 
 __device__ __forceinline__ int lane_id() {
   int lane;
@@ -30,12 +27,6 @@ __device__ __forceinline__ LaneMask active_lanes() { return __activemask(); }
 
 __device__ __forceinline__ LaneMask ballot(LaneMask lanes, bool vote) {
   return __ballot_sync(lanes, vote) & lanes;
-}
-
-// Gives junk if `source` is not one of `lanes`.
-__device__ __forceinline__ std::uint32_t shuffle_from(LaneMask lanes, std::uint32_t word,
-                                                      int source) {
-  return __shfl_sync(lanes, word, source);
 }
 
 __device__ __forceinline__ void sync_lanes(LaneMask lanes) { __syncwarp(lanes); }

@@ -3,11 +3,13 @@
 
 #include <cuda_runtime.h>
 #include <cub/block/block_scan.cuh>
+#include <cuda/atomic>
 
 #include <cstddef>
 #include <cstdint>
 #include <string>
 
+#include "../base/bits.hpp"
 #include "../problem/path_plan.hpp"
 #include "tuning.hpp"
 
@@ -103,19 +105,29 @@ __device__ __forceinline__ T* in_global(T* address) {
 // Waits for the previous kernel in the stream. Must precede any access to global memory.
 __device__ __forceinline__ void await_earlier_work() {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
+  cudaGridDependencySynchronize();
 #endif
 }
 
 __device__ __forceinline__ int wave_size() { return 32; }
 
-// Every lane of the wave takes part.
-__device__ __forceinline__ std::uint32_t shuffle_up(std::uint32_t word, int distance) {
-  return __shfl_up_sync(~0U, word, static_cast<unsigned>(distance));
+using LaneMask = std::uint32_t;
+inline constexpr LaneMask all_lanes = ~LaneMask{0};
+
+// All of `lanes` call a shuffle together. A value from any other lane is unspecified.
+template <class T>
+__device__ __forceinline__ T shuffle_up(LaneMask lanes, const T& value, int distance) {
+  return cub::ShuffleUp<32>(Words<T>::of(value), distance, 0, lanes).value();
 }
 
-__device__ __forceinline__ std::uint32_t shuffle_down(std::uint32_t word, int distance) {
-  return __shfl_down_sync(~0U, word, static_cast<unsigned>(distance));
+template <class T>
+__device__ __forceinline__ T shuffle_down(LaneMask lanes, const T& value, int distance) {
+  return cub::ShuffleDown<32>(Words<T>::of(value), distance, 31, lanes).value();
+}
+
+template <class T>
+__device__ __forceinline__ T shuffle_from(LaneMask lanes, const T& value, int source) {
+  return cub::ShuffleIndex<32>(Words<T>::of(value), source, lanes).value();
 }
 
 // A barrier must separate two scans.
@@ -131,14 +143,14 @@ __device__ __forceinline__ T block_inclusive_scan(T value, Op op) {
 
 using Word = unsigned long long;
 
-__device__ __forceinline__ Word load_word(const Word* address) {
-  Word word;
-  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(address));
-  return word;
+using AtomicWord = cuda::atomic_ref<Word, cuda::thread_scope_device>;
+
+__device__ __forceinline__ Word load_word(Word* address) {
+  return AtomicWord(*address).load(cuda::memory_order_relaxed);
 }
 
 __device__ __forceinline__ void store_word(Word* address, Word word) {
-  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(word));
+  AtomicWord(*address).store(word, cuda::memory_order_relaxed);
 }
 
 // Returns the count so far and adds one, modulo `period`.

@@ -3,13 +3,13 @@
 
 #include "../problem/algebra.hpp"
 #include "../problem/segmented.hpp"
-#include "shuffle.hpp"
 #include "vendor.hpp"
+#include "wave_scan.hpp"
 
 namespace ksscan::impl::gpu {
 
-// An inclusive scan in which the operator sees only the values of the first `count` threads. The
-// vendors' scans may call it on anything. A barrier must separate two scans.
+// A block-wide inclusive scan that calls the operator only on the values of the first `count`
+// threads. The vendors' scans may call it on uninitialised data. A barrier must separate two scans.
 template <int threads, class T, class Op>
 __device__ __forceinline__ T guarded_inclusive_scan(T value, int count, const Op& op) {
   __shared__ Uninitialized<T, threads / 32> wave_totals;
@@ -17,13 +17,14 @@ __device__ __forceinline__ T guarded_inclusive_scan(T value, int count, const Op
   const int wave = thread_index() / vendor::wave_size();
   const bool active = thread_index() < count;
 
-#pragma unroll 1
-  for (int distance = 1; distance < vendor::wave_size(); distance *= 2) {
-    const T earlier = shuffle_up(value, distance);
-    if (active && lane >= distance) value = combine(op, earlier, value);
-  }
+  Kokkos::Array<T, 1> own{{value}};
+  wave_inclusive_scan(
+      vendor::all_lanes, active ? lane : 0, vendor::wave_size(), own,
+      [&](const T& earlier, const T& later) { return combine(op, earlier, later); });
+  value = own[0];
   if (lane == vendor::wave_size() - 1) wave_totals[wave] = value;
   __syncthreads();
+  // This is not fold_wave_totals, whose other bracketing would change users' results.
 #pragma unroll 1
   for (int earlier = active ? wave - 1 : -1; earlier >= 0; --earlier) {
     value = combine(op, wave_totals[earlier], value);
@@ -31,7 +32,7 @@ __device__ __forceinline__ T guarded_inclusive_scan(T value, int count, const Op
   return value;
 }
 
-// A thread's place in a tile: threads take the columns in turn, then the next group of rows.
+// A thread's column of a tile, and its group of rows. Consecutive threads take consecutive columns.
 struct ThreadCoord {
   int column;
   int group;
@@ -42,9 +43,10 @@ struct ThreadCoord {
 template <int threads, class T, class Op>
 class ColumnScan {
  public:
-  // Called by the whole block, with a barrier since the last scan was read. Seats beyond `columns`
-  // or `groups` bring no value. Columns lie `pitch` apart, so if that is a power of two, each is
-  // bracketed alike wherever it stands. The operator never sees a gap, which is all heads.
+  // The whole block calls this, with a barrier since the last scan was read. Threads beyond
+  // `columns` or `groups` have no value. Columns start `pitch` slots apart; if that is a power of
+  // two, all are bracketed alike. Unused slots between columns are flagged as segment heads, so the
+  // operator is never called on them.
   __device__ __forceinline__ ColumnScan(const Op& op, ThreadCoord coord, int width, int pitch,
                                         int columns, int groups, const Flagged<T>& value)
       : first_(coord.column * pitch), groups_(groups) {
@@ -65,7 +67,7 @@ class ColumnScan {
     __syncthreads();
   }
 
-  // In the thread's column, from the last head on.
+  // The inclusive result of a group in the thread's column, counted from the last head.
   __device__ __forceinline__ T up_to(int group) const { return slots()[first_ + group].value; }
   __device__ __forceinline__ T total() const { return up_to(groups_ - 1); }
 

@@ -13,12 +13,16 @@
 
 #include "../problem/path_plan.hpp"
 #include "../problem/problem.hpp"
-#include "shuffle.hpp"
 #include "tile_counter.hpp"
 #include "tiling.hpp"
 #include "vendor.hpp"
 
 namespace ksscan::impl::gpu {
+
+struct Queue {
+  int device;
+  vendor::Stream stream;
+};
 
 // The largest Problem that fits among a kernel's arguments, beside its tiling.
 inline constexpr std::size_t max_problem_bytes = vendor::max_argument_bytes - 512;
@@ -26,9 +30,9 @@ inline constexpr std::size_t max_problem_bytes = vendor::max_argument_bytes - 51
 // Does what Kokkos does before it launches a kernel. Operators and transforms may use its atomics,
 // which the library's own kernels do not: they must also run without an initialised Kokkos.
 template <class P>
-static void begin_launch(int device, vendor::Stream stream) {
-  vendor::use_device(device);
-  if constexpr (OneOf<typename P::Owner, ThisFile>) vendor::prepare_atomics(stream);
+static void begin_launch(const Queue& queue) {
+  vendor::use_device(queue.device);
+  if constexpr (OneOf<typename P::Owner, ThisFile>) vendor::prepare_atomics(queue.stream);
 }
 
 // An Agent has a Tiling `tiling`, a TileCounter `tile_counter`, the constants used below, and these
@@ -84,12 +88,13 @@ static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan
 
 // Static, like the kernel: each shared library has its own copy of a kernel, and must configure it.
 template <class Agent>
-static void launch(Agent agent, int device, vendor::Stream stream, const Scratch& scratch) {
+static void launch(Agent agent, const Queue& queue, const Scratch& scratch) {
+  const auto [device, stream] = queue;
   const auto* const kernel = reinterpret_cast<const void*>(scan_tiles<Agent>);
   const int one_buffer = Agent::spare_bytes + Agent::buffer_bytes;
   const int two_buffers = one_buffer + Agent::buffer_bytes;
   static_assert(sizeof(Agent) <= vendor::max_argument_bytes);
-  begin_launch<decltype(agent.problem)>(device, stream);
+  begin_launch<decltype(agent.problem)>(queue);
 
   struct LaunchConfig {
     std::atomic<int> resident;

@@ -94,7 +94,7 @@ class LookBack {
     const int first = width_.quotient(lane()) * share;
     const int end = column < tile_.columns ? Kokkos::min(first + share, count) : 0;
     const int first_sibling = state_.node(tile_.part, level) - state_.digit(tile_.part, level);
-    const Word* const siblings = state_.address(tile_.chain, level, first_sibling, column);
+    Word* const siblings = state_.address(tile_.chain, level, first_sibling, column);
 
     T value = placeholder<T>();
 #pragma unroll 1
@@ -108,7 +108,7 @@ class LookBack {
     }
 #pragma unroll 1
     for (int reach = 1; reach * share < count; reach *= 2) {
-      const T later = shuffle_down(value, reach * width_.value());
+      const T later = vendor::shuffle_down(vendor::all_lanes, value, reach * width_.value());
       if (first < end && first + reach * share < count) value = combine(op_, value, later);
     }
     if (lane() < tile_.columns) done(lane(), value);

@@ -16,19 +16,19 @@ namespace ksscan::impl {
 
 template <class Tuning>
 struct TunedGpuPath {
-  static constexpr const char* name = vendor::name;
+  using PlanType = TiledPlan<gpu::Tiling>;
 
+  static constexpr const char* name = vendor::name;
   template <class P>
   static constexpr bool holds = sizeof(P) <= gpu::max_problem_bytes;
 
-  int device;
-  vendor::Stream stream;
+  gpu::Queue queue;
 
   template <class P>
-  PathPlan plan(const P& problem) const;
+  PlanType plan(const P& problem) const;
 
   template <class P>
-  void run(const P& problem, Scratch scratch) const;
+  void run(const P& problem, const PlanType& plan, Scratch scratch) const;
 };
 
 using GpuPath = TunedGpuPath<vendor::Tuning>;
@@ -51,8 +51,8 @@ inline const char* describe_kernel(const Tiling& tiling, bool vendor_scan) {
 template <class P>
 concept SingleLine = !Addressable<decltype(P::source.memory)> || is_flagged<typename P::Acc>;
 
-// The generic path's thread per line, for a batch of more tiles than an int can number. Its launch
-// is ksscan's own so that the library holds it for its sums, and the C interface has it too.
+// Scans each line with one thread, for a batch of more tiles than an int can number. GenericPath
+// does the same, but needs an initialised Kokkos, which the C interface lacks.
 template <class P>
 static __global__ void scan_lines(const P problem) {
   const Index threads = Index{gridDim.x} * blockDim.x;
@@ -63,10 +63,11 @@ static __global__ void scan_lines(const P problem) {
   }
 }
 
-// Calls use(std::type_identity<Work>()) with the kernel for a problem. Where an element costs many
-// instructions for its bytes, rows go faster in smaller blocks. Columns need the large ones' tiles.
+// Calls use(std::type_identity<Agent>()) with the Agent for a problem. Rows whose elements cost
+// many instructions for their bytes are faster in small blocks. Strided lines need the large
+// blocks' tiles.
 template <class Tuning, class P, class Use>
-auto with_kernel(const P& problem, const Use& use) {
+auto with_agent(const P& problem, const Use& use) {
   constexpr std::type_identity<ScanAgent<Tuning, P, Tuning::threads>> large;
   constexpr std::type_identity<
       ScanAgent<Tuning, P, std::min(Tuning::light_threads, Tuning::threads)>>
@@ -84,32 +85,31 @@ auto with_kernel(const P& problem, const Use& use) {
 
 template <class Tuning>
 template <class P>
-PathPlan TunedGpuPath<Tuning>::plan(const P& problem) const {
-  return gpu::with_kernel<Tuning>(problem, [&]<class Agent>(std::type_identity<Agent>) {
+TiledPlan<gpu::Tiling> TunedGpuPath<Tuning>::plan(const P& problem) const {
+  return gpu::with_agent<Tuning>(problem, [&]<class Agent>(std::type_identity<Agent>) -> PlanType {
     const gpu::Tiling tiling = Agent::tiling_of(problem);
     if (tiling.tiles == 0) {
       if (problem.shape.lines == 1) throw LaunchError("the line has more than 2^30 tiles");
-      return PathPlan{"generic", "a thread per line", 1};
+      return {{"generic", "a thread per line", 1}};
     }
-    return PathPlan{name,
-                    gpu::describe_kernel(tiling, BuiltInNumeric<typename P::Op, typename P::Acc>),
-                    1, Agent::scratch_bytes(tiling)};
+    const bool vendor_scan = BuiltInNumeric<typename P::Op, typename P::Acc>;
+    return {{name, gpu::describe_kernel(tiling, vendor_scan), 1, Agent::scratch_bytes(tiling)},
+            tiling};
   });
 }
 
 template <class Tuning>
 template <class P>
-void TunedGpuPath<Tuning>::run(const P& problem, Scratch scratch) const {
-  gpu::with_kernel<Tuning>(problem, [&]<class Agent>(std::type_identity<Agent>) {
-    const gpu::Tiling tiling = Agent::tiling_of(problem);
-    if (tiling.tiles > 0) {
-      gpu::launch(Agent::make(problem, tiling, scratch), device, stream, scratch);
-    } else if constexpr (!gpu::SingleLine<P>) {
-      gpu::begin_launch<P>(device, stream);
-      vendor::launch(reinterpret_cast<const void*>(gpu::scan_lines<P>), gpu::max_blocks<Tuning>,
-                     256, 0, false, stream, const_cast<P*>(&problem));
-    }
-  });
+void TunedGpuPath<Tuning>::run(const P& problem, const PlanType& plan, Scratch scratch) const {
+  if (plan.tiling.tiles > 0) {
+    gpu::with_agent<Tuning>(problem, [&]<class Agent>(std::type_identity<Agent>) {
+      gpu::launch(Agent::make(problem, plan.tiling, scratch), queue, scratch);
+    });
+  } else if constexpr (!gpu::SingleLine<P>) {
+    gpu::begin_launch<P>(queue);
+    vendor::launch(reinterpret_cast<const void*>(gpu::scan_lines<P>), gpu::max_blocks<Tuning>, 256,
+                   0, false, queue.stream, const_cast<P*>(&problem));
+  }
 }
 
 }  // namespace ksscan::impl

@@ -184,7 +184,7 @@ struct ScanAgent : TileSize<Tuning, typename P::In, typename P::Acc, typename P:
 
  private:
   template <class Memory>
-  using StagingOf = Staging<threads, Size::items, Memory>;
+  using StagingOf = Staging<Tuning, threads, Size::items, Memory>;
 
   __device__ __forceinline__ ThreadCoord coord() const {
     return {tiling.width.remainder(thread_index()), tiling.width.quotient(thread_index())};

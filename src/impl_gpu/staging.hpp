@@ -7,7 +7,6 @@
 #include <cstdint>
 
 #include "../problem/problem.hpp"
-#include "shuffle.hpp"
 #include "tile_strides.hpp"
 #include "tiling.hpp"
 #include "vendor.hpp"
@@ -15,9 +14,8 @@
 namespace ksscan::impl::gpu {
 
 // The loads or stores of one tile, of which a thread copies about `items` slots. Only contiguous
-// tiles take the hint `nontemporal`, as the others may share cache lines with a neighbour.
-template <int threads, int items, class Memory,
-          bool nontemporal = vendor::Tuning::nontemporal_loads>
+// tiles take the non-temporal hint, as the others may share cache lines with a neighbour.
+template <class Tuning, int threads, int items, class Memory>
 class Staging {
  public:
   using Item = typename Memory::Item;
@@ -116,7 +114,7 @@ class Staging {
   __device__ __forceinline__ void load_run(std::byte* shared) const {
     const auto* const global = reinterpret_cast<const std::byte*>(data() + origin_);
     const auto [head, packets, loose] = run();
-    vendor::stage_run<threads, run_packets, nontemporal>(
+    vendor::stage_run<threads, run_packets, Tuning::nontemporal_loads>(
         reinterpret_cast<Packet*>(shared + head), reinterpret_cast<const Packet*>(global + head),
         packets);
     if (loose >= 0) shared[loose] = global[loose];

@@ -11,7 +11,6 @@
 #include <cstdint>
 
 #include "../problem/path_plan.hpp"
-#include "shuffle.hpp"
 #include "tile_counter.hpp"
 #include "tiling.hpp"
 #include "vendor.hpp"
@@ -76,7 +75,7 @@ class TileState {
   // Polls until nodes [begin, min(begin + batch, end)), counted from `slot`, are published, and
   // reads them.
   template <int batch>
-  __device__ __forceinline__ void await(const Word* slot, int begin, int end,
+  __device__ __forceinline__ void await(Word* slot, int begin, int end,
                                         Uninitialized<T, batch>& values) const {
     Word words[batch * value_words];
     for (bool published = false; !published;) {

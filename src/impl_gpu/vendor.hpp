@@ -8,3 +8,9 @@
 #include "../impl_cuda/user_code.hpp"
 #include "../impl_cuda/vendor.hpp"
 #endif
+
+namespace ksscan::impl::gpu {
+
+__device__ __forceinline__ int thread_index() { return static_cast<int>(threadIdx.x); }
+
+}  // namespace ksscan::impl::gpu

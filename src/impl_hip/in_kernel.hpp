@@ -5,13 +5,9 @@
 #include <hip/hip_runtime.h>
 #include <rocprim/block/block_scan.hpp>
 
-#include <cstdint>
-
 #include "vendor.hpp"
 
 namespace ksscan::impl::vendor {
-
-using LaneMask = std::uint64_t;
 
 __device__ __forceinline__ int lane_id() { return static_cast<int>(__lane_id()); }
 
@@ -24,12 +20,6 @@ __device__ __forceinline__ LaneMask active_lanes() { return __ballot(1); }
 
 __device__ __forceinline__ LaneMask ballot(LaneMask lanes, bool vote) {
   return __ballot(vote) & lanes;
-}
-
-// Gives junk if `source` is not one of `lanes`.
-__device__ __forceinline__ std::uint32_t shuffle_from(LaneMask /*lanes*/, std::uint32_t word,
-                                                      int source) {
-  return __shfl(word, source);
 }
 
 __device__ __forceinline__ void sync_lanes(LaneMask /*lanes*/) { rocprim::wave_barrier(); }

@@ -3,11 +3,13 @@
 
 #include <hip/hip_runtime.h>
 #include <rocprim/block/block_scan.hpp>
+#include <rocprim/intrinsics/warp_shuffle.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <string>
 
+#include "../base/bits.hpp"
 #include "../problem/path_plan.hpp"
 #include "tuning.hpp"
 
@@ -108,13 +110,23 @@ __device__ __forceinline__ T* in_global(T* address) {
 // built-in.
 __device__ __forceinline__ int wave_size() { return warpSize; }
 
-// Every lane of the wave takes part.
-__device__ __forceinline__ std::uint32_t shuffle_up(std::uint32_t word, int distance) {
-  return __shfl_up(word, static_cast<unsigned>(distance));
+using LaneMask = std::uint64_t;
+inline constexpr LaneMask all_lanes = ~LaneMask{0};
+
+// All of `lanes` call a shuffle together. A value from any other lane is unspecified.
+template <class T>
+__device__ __forceinline__ T shuffle_up(LaneMask /*lanes*/, const T& value, int distance) {
+  return rocprim::warp_shuffle_up(Words<T>::of(value), distance, wave_size()).value();
 }
 
-__device__ __forceinline__ std::uint32_t shuffle_down(std::uint32_t word, int distance) {
-  return __shfl_down(word, static_cast<unsigned>(distance));
+template <class T>
+__device__ __forceinline__ T shuffle_down(LaneMask /*lanes*/, const T& value, int distance) {
+  return rocprim::warp_shuffle_down(Words<T>::of(value), distance, wave_size()).value();
+}
+
+template <class T>
+__device__ __forceinline__ T shuffle_from(LaneMask /*lanes*/, const T& value, int source) {
+  return rocprim::warp_shuffle(Words<T>::of(value), source, wave_size()).value();
 }
 
 // A barrier must separate two scans. The operator also sees junk, whose results are dropped.
@@ -129,7 +141,7 @@ __device__ __forceinline__ T block_inclusive_scan(T value, Op op) {
 
 using Word = unsigned long long;
 
-__device__ __forceinline__ Word load_word(const Word* address) {
+__device__ __forceinline__ Word load_word(Word* address) {
   return __hip_atomic_load(in_global(address), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 

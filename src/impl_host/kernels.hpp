@@ -111,16 +111,6 @@ struct Scans {
   }
 };
 
-// Converts `count` elements. It touches no more than those of the user's array, from its pointer
-// upwards.
-using Conversion = void (*)(const void* from, void* to, Index count);
-
-struct Conversions {
-  Conversion widen = nullptr;
-  Conversion narrow = nullptr;
-  void (*stream)(const Traffic& traffic) = nullptr;  // and waits until other threads can see it
-};
-
 // Null where there is no kernel. Scans take elements of 4 or 8 bytes, and 16-bit floats, and the
 // result points to the Scans of their lane type.
 const void* find_scans(Element scanned, Operation operation);

@@ -11,13 +11,13 @@ namespace ksscan::impl::host {
 // Whether neighbouring lines lie closer together than the elements of one.
 inline bool interleaved(const Shape& shape, const Layout& layout) {
   return shape.batch_rank > 0 &&
-         (shape.length == 1 || magnitude(layout.stride[0]) < magnitude(layout.step));
+         (shape.length == 1 || std::abs(layout.stride[0]) < std::abs(layout.step));
 }
 
 template <class P, class Carry = carry_t<typename P::Op, typename P::Acc>>
 class Loops final : public TileKernel {
  public:
-  explicit Loops(const P& problem) : problem_(problem), limits_(limits(problem)) {}
+  Loops(const P& problem, const TileLimits& limits) : problem_(problem), limits_(limits) {}
 
   static TileLimits limits(const P& problem) {
     constexpr auto capacity = static_cast<Index>(carry_buffer_bytes / sizeof(Carry));
@@ -25,9 +25,9 @@ class Loops final : public TileKernel {
     const bool in = interleaved(problem.shape, problem.source.memory.layout);
     const bool out = interleaved(problem.shape, problem.sink.memory.layout);
     // Where only one array is interleaved, each line of a panel holds a cache line of the other.
-    const Index max_panel = smaller(capacity, in == out ? 4096 : 16);
-    return {in || out, smaller(16384, 131072 / size), max_panel, smaller(max_panel, 256),
-            sizeof(Carry)};
+    const Index max_panel = std::min<Index>(capacity, in == out ? 4096 : 16);
+    return {in || out, std::min<Index>(16384, 131072 / size), max_panel,
+            std::min<Index>(max_panel, 256), sizeof(Carry)};
   }
 
   void total(const Tile& tile, void* carries) const override {
@@ -49,7 +49,7 @@ class Loops final : public TileKernel {
     auto* const own = static_cast<Carry*>(carries);
     for (Tile rest = tile; rest.lines > 0;) {
       Tile panel = rest;
-      panel.lines = smaller(rest.lines, limits_.max_panel);
+      panel.lines = std::min(rest.lines, limits_.max_panel);
       if (in_lockstep(problem_, limits_.across))
         panel = first_panel(problem_.shape, rest, limits_.max_panel);
       if (panel.begin == 0) load_seeds(panel, own);
@@ -180,7 +180,7 @@ class Loops final : public TileKernel {
           step<stores>(p, from, true, carries[k]);
           advance(p, from, 1);
         }
-        carries[k] = along<stores>(p, from, smaller(at.i + burst, panel.end), carries[k]);
+        carries[k] = along<stores>(p, from, std::min(at.i + burst, panel.end), carries[k]);
 
         start = moved(p, start, 0, 1);
         if (++place[0] < extent[0]) continue;

@@ -1,7 +1,5 @@
-// The tuned path for Serial, OpenMP and Threads.
+// The tuned path for Serial, OpenMP and Threads. It needs no initialised Kokkos.
 #pragma once
-
-#include <Kokkos_Core.hpp>
 
 #include <type_traits>
 
@@ -16,75 +14,59 @@
 namespace ksscan::impl {
 namespace host {
 
-// The kernel for a problem that the vector kernels do not take.
+// The TileKernel for a problem that the SIMD kernels do not take.
 template <class P>
-using scalar_kernel_t = std::conditional_t<Selects<P>, Selection<P>, Loops<P>>;
+using scalar_kernel_t =
+    std::conditional_t<Scatters<decltype(P::sink.memory)>, Selection<P>, Loops<P>>;
 
 }  // namespace host
 
-class HostPath {
- public:
+struct HostPath {
+  using PlanType = host::HostPlan;
+
   static constexpr const char* name = "host";
+  template <class P>
+  static constexpr bool holds = true;
 
-  // Needs no initialised Kokkos.
-  HostPath() : workers_(host::openmp_workers()) {}
-
-  explicit HostPath(host::Workers workers, host::Streaming streaming = {})
-      : workers_(workers), streaming_(streaming) {}
-
-  template <class Exec>
-    requires Kokkos::is_execution_space_v<Exec>
-  explicit HostPath([[maybe_unused]] const Exec& exec) {
-#if defined(KOKKOS_ENABLE_OPENMP)
-    if constexpr (OneOf<Exec, Kokkos::OpenMP>) workers_ = host::openmp_workers(exec.concurrency());
-#elif defined(KOKKOS_ENABLE_THREADS)
-    if constexpr (OneOf<Exec, Kokkos::Threads>)
-      workers_ = host::threads_workers(exec.concurrency());
-#endif
-  }
-
-  const host::Workers& workers() const { return workers_; }
+  host::Workers workers;
+  host::Streaming streaming = host::Streaming::where_faster;
 
   template <class P>
-  PathPlan plan(const P& problem) const;
+  PlanType plan(const P& problem) const;
 
   template <class P>
-  void run(const P& problem, Scratch scratch) const;
-
- private:
-  host::Workers workers_;
-  host::Streaming streaming_ = host::Streaming::where_faster;
+  void run(const P& problem, const PlanType& plan, Scratch scratch) const;
 };
 
 template <class P>
-PathPlan HostPath::plan(const P& problem) const {
-  host::TileLimits limits = host::scalar_kernel_t<P>::limits(problem);
-  bool simd = false;
-  if constexpr (host::has_simd<P>) simd = simd_grain(host::simd_problem(problem).scan(), limits);
-  const host::Tiling tiling = make_tiling(problem.shape, limits, workers_.count);
-  const char* const whole = simd ? "whole lines, SIMD" : "whole lines, plain loops";
-  const char* const chained = simd ? "chained tiles, SIMD" : "chained tiles, plain loops";
-  return {name, tiling.chained() ? chained : whole, 1, tiling.scratch_bytes()};
+HostPath::PlanType HostPath::plan(const P& problem) const {
+  PlanType plan{{{.path = name, .launches = 1}}, host::scalar_kernel_t<P>::limits(problem)};
+  if constexpr (host::has_simd<P>) plan_simd(host::simd_problem(problem).scan(), plan);
+  plan.tiling = make_tiling(problem.shape, plan.limits, workers.count);
+  plan.scratch_bytes = plan.tiling.scratch_bytes();
+  const char* const whole = plan.kernels ? "whole lines, SIMD" : "whole lines, plain loops";
+  const char* const chained = plan.kernels ? "chained tiles, SIMD" : "chained tiles, plain loops";
+  plan.kernel = plan.tiling.chained() ? chained : whole;
+  return plan;
 }
 
 template <class P>
-void HostPath::run(const P& problem, Scratch scratch) const {
+void HostPath::run(const P& problem, const PlanType& plan, Scratch scratch) const {
   static_assert(scratch_alignment % host::carry_alignment == 0);
-  host::TileLimits limits = host::scalar_kernel_t<P>::limits(problem);
   if constexpr (host::has_simd<P>) {
-    const auto described = host::simd_problem(problem);
-    if (const host::SimdScan scan = described.scan(); simd_grain(scan, limits)) {
-      return run_simd(scan, limits, make_tiling(problem.shape, limits, workers_.count), workers_,
-                      streaming_, scratch.data);
+    if (plan.kernels) {
+      return run_simd(host::simd_problem(problem).scan(), plan, workers, streaming, scratch.data);
     }
   }
-  const host::Tiling tiling = make_tiling(problem.shape, limits, workers_.count);
+  const auto run_with = [&](const host::TileKernel& kernel) {
+    run_tiles(plan.tiling, kernel, workers, scratch.data);
+  };
   if constexpr (is_scaled<typename P::Acc> && Addressable<decltype(problem.sink.memory)>) {
     // Whole lines are multiplied as a serial loop would, which needs no scaling.
     using Serial = host::Loops<P, typename P::Acc::Rounded>;
-    if (!tiling.chained()) return run_tiles(tiling, Serial(problem), workers_, scratch.data);
+    if (!plan.tiling.chained()) return run_with(Serial(problem, plan.limits));
   }
-  run_tiles(tiling, host::scalar_kernel_t<P>(problem), workers_, scratch.data);
+  run_with(host::scalar_kernel_t<P>(problem, plan.limits));
 }
 
 }  // namespace ksscan::impl

@@ -6,20 +6,15 @@
 #include <cstdint>
 #include <cstring>
 
-#include "../problem/problem.hpp"
+#include "../problem/indexed.hpp"
 #include "tiling.hpp"
 
 namespace ksscan::impl::host {
 
-// Whether P is a selection: one line of flags, whose sink stores each selected index at the count
-// before it.
-template <class P>
-concept Selects = requires(const P& problem) { problem.sink.memory.capacity; };
-
 template <class P>
 class Selection final : public TileKernel {
  public:
-  explicit Selection(const P& problem) : problem_(problem) {}
+  Selection(const P& problem, const TileLimits& /*limits*/) : problem_(problem) {}
 
   static TileLimits limits(const P& /*problem*/) { return {false, capacity, 1, 1, sizeof(Acc)}; }
 
@@ -38,7 +33,7 @@ class Selection final : public TileKernel {
     HitMask& hits = *static_cast<HitMask*>(buffer);
     const bool chained = tile.end - tile.begin < problem_.shape.length;
     for (Index begin = tile.begin; begin < tile.end; begin += capacity) {
-      const Index end = smaller(begin + capacity, tile.end);
+      const Index end = std::min(begin + capacity, tile.end);
       if (!chained) {
         hits.before = begin == 0 ? problem_.seed(0) : after(hits);
         find_hits(problem_, begin, end, hits);
@@ -85,7 +80,7 @@ class Selection final : public TileKernel {
     const Layout& layout = p.source.memory.layout;
     hits.count = 0;
     for (Index first = begin; first < end; first += 64) {
-      const Index count = smaller(64, end - first);
+      const Index count = std::min<Index>(64, end - first);
       std::uint8_t flags[64] = {};  // a loop that only fills these can be vectorised
       for (Index k = 0; k < count; ++k) {
         flags[k] = p.source.memory.load(layout.origin + (first + k) * layout.step);

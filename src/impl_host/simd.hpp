@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
+#include "../problem/path_plan.hpp"
 #include "../problem/shape.hpp"
 #include "streaming.hpp"
 #include "tiling.hpp"
@@ -60,11 +62,36 @@ struct SimdScan {
   const LineAccess& lines;
 };
 
-// Sets `grain` if there are kernels for these types and layouts on this CPU.
-bool simd_grain(const SimdScan& scan, TileLimits& limits);
+struct Traffic;
 
-// Only for a scan that has a grain.
-void run_simd(const SimdScan& scan, const TileLimits& limits, const Tiling& tiling,
-              const Workers& workers, Streaming streaming, std::byte* scratch);
+// Converts `count` elements. It touches no more than those of the user's array, from its pointer
+// upwards.
+using Conversion = void (*)(const void* from, void* to, Index count);
+
+struct Conversions {
+  Conversion widen = nullptr;
+  Conversion narrow = nullptr;
+  void (*stream)(const Traffic& traffic) = nullptr;  // and waits until other threads can see it
+};
+
+// The kernels for a scan, and those that convert its elements for them.
+struct SimdKernels {
+  const void* scans = nullptr;  // the Scans of its lane type
+  Conversions conversions;
+  Index size = 0;  // of the elements that the scans load and store
+  bool streams = false;
+};
+
+// How a scan runs on the host: by the SIMD kernels if it has `kernels`, and else by scalar loops.
+struct HostPlan : TiledPlan<Tiling> {
+  TileLimits limits{};
+  std::optional<SimdKernels> kernels{};
+};
+
+// Sets the plan's limits and kernels, if this CPU has kernels for the scan's types and layouts.
+void plan_simd(const SimdScan& scan, HostPlan& plan);
+
+void run_simd(const SimdScan& scan, const HostPlan& plan, const Workers& workers,
+              Streaming streaming, std::byte* scratch);
 
 }  // namespace ksscan::impl::host

@@ -69,8 +69,8 @@ class TileScheduler {
     const Index cuts = divide_up(tiling_.group, tiling_.width);
     const Index first = chain % cuts * tiling_.width;
     const Index begin = number / tiling_.chains * tiling_.height;
-    return {chain / cuts * tiling_.group + first, smaller(tiling_.width, tiling_.group - first),
-            begin, smaller(begin + tiling_.height, tiling_.length)};
+    return {chain / cuts * tiling_.group + first, std::min(tiling_.width, tiling_.group - first),
+            begin, std::min(begin + tiling_.height, tiling_.length)};
   }
 
   void fetch_carries(Index number, const Tile& tile, void* carries) const {
@@ -97,7 +97,7 @@ Index panel_width(Index neighbours, Index threads, const TileLimits& limits) {
   if (neighbours < threads * limits.min_panel) return even_piece(neighbours, limits.max_panel);
   const Index cuts = divide_up(neighbours, threads * limits.max_panel) * threads;
   const Index width = divide_up(neighbours, cuts * tile_multiple) * tile_multiple;
-  return smaller(width, smaller(neighbours, limits.max_panel));
+  return std::min(width, std::min(neighbours, limits.max_panel));
 }
 
 }  // namespace
@@ -113,7 +113,7 @@ Tiling make_tiling(const Shape& shape, const TileLimits& limits, int threads) {
   const Index panel = panel_width(neighbours, divide_up<Index>(threads, groups), limits);
   const Index panels = groups * divide_up(neighbours, panel);
 
-  const Index rows = larger(limits.tile_elements / panel, 16);
+  const Index rows = std::max<Index>(limits.tile_elements / panel, 16);
   const Index height = rows < tile_multiple ? rows : rows / tile_multiple * tile_multiple;
   if (!balanced(panels, threads) && shape.length >= 2 * height) {
     const auto unit = static_cast<Index>(sizeof(ChainState));
@@ -130,7 +130,7 @@ Tiling make_tiling(const Shape& shape, const TileLimits& limits, int threads) {
   // Larger shares disturb prefetching less, and smaller ones finish closer together.
   const Index share =
       std::clamp(elements / (16 * threads), limits.tile_elements / 2, 16 * limits.tile_elements);
-  tiling.width = larger(share / (panel * shape.length), 1) * panel;
+  tiling.width = std::max<Index>(share / (panel * shape.length), 1) * panel;
   if (panel < neighbours) tiling.group = neighbours;
   tiling.chains = shape.lines / tiling.group * divide_up(tiling.group, tiling.width);
   return tiling;

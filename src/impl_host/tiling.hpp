@@ -7,7 +7,9 @@
 // A panel is a set of neighbouring lines that a kernel advances together.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdlib>
 
 #include "../base/sizes.hpp"
 #include "../problem/shape.hpp"
@@ -16,10 +18,6 @@
 
 namespace ksscan::impl::host {
 
-constexpr Index smaller(Index a, Index b) { return a < b ? a : b; }
-constexpr Index larger(Index a, Index b) { return a < b ? b : a; }
-constexpr Index magnitude(Index a) { return larger(a, -a); }
-
 // Tiles of one line start at multiples of this, and wide panels are cut at them.
 inline constexpr Index tile_multiple = 64;
 
@@ -27,7 +25,7 @@ inline constexpr Index tile_multiple = 64;
 // allow, and returns their size.
 constexpr Index even_piece(Index count, Index limit) {
   if (count <= limit) return count;
-  return smaller(limit, round_up(divide_up(count, divide_up(count, limit)), tile_multiple));
+  return std::min(limit, round_up(divide_up(count, divide_up(count, limit)), tile_multiple));
 }
 
 // The size of each thread's buffer for the carries of the lines that it is working on.
@@ -45,7 +43,7 @@ struct Tile {
 // The first panel of `tile`: at most `limit` lines, all neighbours along the first batch axis.
 constexpr Tile first_panel(const Shape& shape, Tile tile, Index limit) {
   if (shape.batch_rank > 1) {
-    tile.lines = smaller(tile.lines, shape.extent[0] - tile.line % shape.extent[0]);
+    tile.lines = std::min(tile.lines, shape.extent[0] - tile.line % shape.extent[0]);
   }
   tile.lines = even_piece(tile.lines, limit);
   return tile;

@@ -12,12 +12,14 @@
 namespace ksscan::impl::host {
 
 #if defined(KOKKOS_ENABLE_OPENMP)
-// Kokkos::parallel_for would show tools a second kernel, and needs an initialised Kokkos.
+// Uses OpenMP directly: Kokkos::parallel_for would show tools a second kernel, and needs an
+// initialised Kokkos.
 static void launch_openmp([[maybe_unused]] int count, Workers::Job job, void* context) {
   if (omp_get_active_level() >= omp_get_max_active_levels()) return job(context);
 
-  // Threads beyond the cores would only wait for each other. They still join the team, as libgomp
-  // ends the threads that a smaller one leaves out. A pinned caller sees fewer cores than others.
+  // At most one thread for each core works, as more would only wait for each other. The rest still
+  // join the team, because libgomp destroys threads that a smaller team leaves out. The count of
+  // cores is a running maximum, since a pinned caller sees too few.
   static std::atomic<int> most_cores = 0;
   int cores = most_cores.load(std::memory_order_relaxed);
   if (cores < count) most_cores = cores = std::max(cores, omp_get_num_procs());
@@ -26,11 +28,10 @@ static void launch_openmp([[maybe_unused]] int count, Workers::Job job, void* co
   if (arrived.fetch_add(1, std::memory_order_relaxed) < cores) job(context);
 }
 
-Workers openmp_workers() { return openmp_workers(omp_get_max_threads()); }
 Workers openmp_workers(int count) { return {count, launch_openmp}; }
+Workers default_workers() { return openmp_workers(omp_get_max_threads()); }
 #else
-Workers openmp_workers() { return {}; }
-Workers openmp_workers(int /*count*/) { return {}; }
+Workers default_workers() { return {}; }
 #endif
 
 #if defined(KOKKOS_ENABLE_THREADS)
@@ -40,8 +41,6 @@ static void launch_threads(int count, Workers::Job job, void* context) {
 }
 
 Workers threads_workers(int count) { return {count, launch_threads}; }
-#else
-Workers threads_workers(int /*count*/) { return {}; }
 #endif
 
 }  // namespace ksscan::impl::host

@@ -12,9 +12,11 @@ struct Workers {
   void (*launch)(int count, Job job, void* context) = nullptr;
 };
 
-// Each is the calling thread alone if Kokkos was built without that back end.
-Workers openmp_workers();  // as many as OpenMP would start; needs no initialised Kokkos
-Workers openmp_workers(int count);
-Workers threads_workers(int count);
+inline Workers serial_workers(int /*count*/) { return {}; }
+Workers openmp_workers(int count);   // only if Kokkos has that back end
+Workers threads_workers(int count);  // likewise
+
+// As many threads as OpenMP would start, or one if Kokkos lacks it. Needs no initialised Kokkos.
+Workers default_workers();
 
 }  // namespace ksscan::impl::host

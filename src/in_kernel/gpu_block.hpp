@@ -98,12 +98,8 @@ class GpuBlock {
     __syncthreads();
 
     auto before = none<Op, T>();
-    T total = slots()[reverse ? waves - 1 : 0];
-    for (int turn = 1; turn < waves; ++turn) {
-      const int next = reverse ? waves - 1 - turn : turn;
-      if (next == wave) before = some<Op>(total);
-      total = combine(op, total, slots()[next]);
-    }
+    const T total = gpu::fold_wave_totals(slots(), waves, reverse, wave, op,
+                                          [&](const T& prefix) { before = some<Op>(prefix); });
     return {join(op, before, own.before), join(op, before, own.through), some<Op>(total)};
   }
 

@@ -12,14 +12,14 @@ namespace ksscan::impl {
 
 // Kokkos puts vector lanes along x and a team's threads along y.
 struct TeamGroup {
-  static constexpr LaneMask mask = ~LaneMask{0};  // lanes that do not exist are not waited for
+  static constexpr LaneMask mask = vendor::all_lanes;  // lanes that do not exist are not waited for
   static constexpr int first_lane = 0;
 
-  int reach = wave_size();  // an upper bound on `width`
+  int max_width = wave_size();  // an upper bound on `width`
   int size = blockDim.x * blockDim.y;
   int wave = (threadIdx.y * blockDim.x + threadIdx.x) / wave_size();
   int lane = (threadIdx.y * blockDim.x + threadIdx.x) % wave_size();
-  int width = Kokkos::min(size - wave * wave_size(), reach);
+  int width = Kokkos::min(size - wave * wave_size(), max_width);
 
   // Scans the waves' totals, of which `own` is this wave's. Successive tiles alternate between two
   // sets of slots, which saves a second barrier.
@@ -28,25 +28,22 @@ struct TeamGroup {
       const Op& op, const Partial<T, has_neutral>& own, int busy_waves, bool odd_tile) const {
     Scanned<Partial<T, has_neutral>> scanned{none<Op, T>(), own, own};
     if (size <= wave_size()) return scanned;
-    T* const totals = slots<T>() + (odd_tile ? most_waves : 0);
+    T* const totals = slots<T>() + (odd_tile ? max_waves : 0);
     if (lane == 0) totals[wave] = own.value;
     __syncthreads();
-    T total = totals[0];
-#pragma unroll 1
-    for (int next = 1; next < busy_waves; ++next) {
-      if (next == wave) scanned.before = some<Op>(total);
-      total = combine(op, total, totals[next]);
-    }
-    scanned.total = some<Op>(total);
+    scanned.total =
+        some<Op>(gpu::fold_wave_totals(totals, busy_waves, false, wave, op, [&](const T& prefix) {
+          scanned.before = some<Op>(prefix);
+        }));
     return scanned;
   }
 
  private:
-  static constexpr int most_waves = 1024 / 32;
+  static constexpr int max_waves = 1024 / 32;
 
   template <class T>
   __device__ __forceinline__ static T* slots() {
-    __shared__ gpu::Uninitialized<T, 2 * most_waves> shared;
+    __shared__ Uninitialized<T, 2 * max_waves> shared;
     return &shared[0];
   }
 };
@@ -57,7 +54,7 @@ struct VectorGroup {
 
   int size = blockDim.x;
   int width = size;
-  int reach = size;
+  int max_width = size;
   int lane = threadIdx.x;
   int first_lane = threadIdx.y * blockDim.x % wave_size();
   LaneMask mask = first_lanes(size) << first_lane;

@@ -21,21 +21,15 @@ namespace ksscan::impl {
 template <class Group, class Op, class T, bool has_neutral, std::size_t rounds>
 __device__ __forceinline__ Partial<T, has_neutral> scan_rounds(
     const Group& group, const Op& op, Kokkos::Array<Partial<T, has_neutral>, rounds>& values) {
-  const int lane = group.first_lane + group.lane;
-#pragma unroll
-  for (int distance = 1; distance < widest_wave; distance *= 2) {
-    if (distance >= group.reach) continue;
-#pragma unroll
-    for (std::size_t round = 0; round < rounds; ++round) {
-      const auto earlier = read_lane(group.mask, values[round], lane - distance);
-      if (group.lane >= distance) values[round] = join(op, earlier, values[round]);
-    }
-  }
+  using Value = Partial<T, has_neutral>;
+  gpu::wave_inclusive_scan(group.mask, group.lane, group.max_width, values,
+                           [&](const Value& a, const Value& b) { return join(op, a, b); });
   auto total = none<Op, T>();
 #pragma unroll
   for (std::size_t round = 0; round < rounds; ++round) {
-    const auto previous = read_lane(group.mask, values[round], lane - 1);
-    const auto last = read_lane(group.mask, values[round], group.first_lane + group.width - 1);
+    const auto previous = vendor::shuffle_up(group.mask, values[round], 1);
+    const auto last =
+        vendor::shuffle_from(group.mask, values[round], group.first_lane + group.width - 1);
     values[round] = group.lane > 0 ? join(op, total, previous) : total;
     total = join(op, total, last);
   }

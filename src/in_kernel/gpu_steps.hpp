@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "lines.hpp"
+#include "team_line.hpp"
 
 namespace ksscan::impl {
 
@@ -49,7 +49,7 @@ struct PacketSteps {
   const ViewLine<Acc, In, Out>& line;
 
   __device__ __forceinline__ bool fit() const {
-    return line.in.stride == 1 && line.out.stride == 1 && line.length % run == 0 &&
+    return line.in.layout.step == 1 && line.out.layout.step == 1 && line.length % run == 0 &&
            reinterpret_cast<std::uintptr_t>(line.in.data) % sizeof(Packet<In>) == 0 &&
            reinterpret_cast<std::uintptr_t>(line.out.data) % sizeof(Packet<Out>) == 0;
   }
@@ -74,24 +74,24 @@ struct PacketSteps {
     for (int k = 0; k < run; ++k) {
       packet.items[k] = convert<Out>(line.reverse ? output(run - 1 - k) : output(k));
     }
-    reinterpret_cast<Words<Packet<Out>>*>(line.out.data)[position(i)] =
-        impl::bit_cast<Words<Packet<Out>>>(packet);
+    reinterpret_cast<AlignedWords<Packet<Out>>*>(line.out.data)[position(i)] =
+        impl::bit_cast<AlignedWords<Packet<Out>>>(packet);
   }
 
  private:
   // Copying whole words keeps the compiler from splitting an access by element.
   template <class T>
-  struct alignas(T) Words {
+  struct alignas(T) AlignedWords {
     unsigned_t<(sizeof(T) < 4 ? sizeof(T) : 4)> words[(sizeof(T) + 3) / 4];
   };
 
   __device__ __forceinline__ static Loaded copy(const Loaded& packet) {
-    const Words<Loaded> words = reinterpret_cast<const Words<Loaded>&>(packet);
+    const AlignedWords<Loaded> words = reinterpret_cast<const AlignedWords<Loaded>&>(packet);
     return impl::bit_cast<Loaded>(words);
   }
 
   __device__ __forceinline__ Index position(Index i) const {
-    return Course{length(), line.reverse}.position(i);
+    return line.reverse ? length() - 1 - i : i;
   }
 };
 

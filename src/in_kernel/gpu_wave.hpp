@@ -1,9 +1,7 @@
 // Scans among any set of a wave's lanes.
 #pragma once
 
-#include <cstdint>
-
-#include "../impl_gpu/shuffle.hpp"
+#include "../impl_gpu/wave_scan.hpp"
 #include "partial.hpp"
 
 namespace ksscan::impl {
@@ -11,19 +9,9 @@ namespace ksscan::impl {
 using vendor::LaneMask;
 using vendor::wave_size;
 
-// Loops over the steps of a wave scan end here at the latest, which lets them unroll.
-inline constexpr int widest_wave = 8 * sizeof(LaneMask);
-
 // The lanes [0, count), for a count from 1 to the wave size.
 __device__ __forceinline__ LaneMask first_lanes(int count) {
   return (LaneMask{2} << (count - 1)) - 1;
-}
-
-// The value that lane `source` holds. All lanes of `mask` call this together.
-template <class T>
-__device__ __forceinline__ T read_lane(LaneMask mask, const T& value, int source) {
-  return gpu::word_by_word(
-      value, [=](std::uint32_t word) { return vendor::shuffle_from(mask, word, source); });
 }
 
 // The lane of a set that a scan reaches last, or `fallback` if the set is empty.
@@ -44,12 +32,12 @@ struct MaskedLanes {
                                                             bool reverse) const {
     const int lane = vendor::lane_id();
 #pragma unroll
-    for (int half = 1; half < widest_wave; half *= 2) {
+    for (int half = 1; half < gpu::max_wave_size; half *= 2) {
       if (half >= wave_size()) continue;
       const bool follows = ((lane & half) != 0) != reverse;
       const LaneMask other_run = first_lanes(half) << ((lane ^ half) & -half);
       const int source = last_lane(follows ? mask & other_run : 0, reverse, lane);
-      const T earlier = read_lane(mask, value, source);
+      const T earlier = vendor::shuffle_from(mask, value, source);
       if (source != lane) value = combine(op, earlier, value);
     }
 
@@ -57,11 +45,11 @@ struct MaskedLanes {
     if constexpr (!inclusive) {
       const LaneMask passed = reverse ? ~first_lanes(lane + 1) : first_lanes(lane + 1) >> 1;
       const int source = last_lane(mask & passed, reverse, lane);
-      const T earlier = read_lane(mask, value, source);
+      const T earlier = vendor::shuffle_from(mask, value, source);
       if (source != lane) scanned.before = some<Op>(earlier);
     }
     if constexpr (totals) {
-      scanned.total = some<Op>(read_lane(mask, value, last_lane(mask, reverse, lane)));
+      scanned.total = some<Op>(vendor::shuffle_from(mask, value, last_lane(mask, reverse, lane)));
     }
     return scanned;
   }

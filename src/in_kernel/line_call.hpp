@@ -5,8 +5,8 @@
 
 #include "dispatch.hpp"
 #include "faults.hpp"
-#include "lines.hpp"
 #include "partial.hpp"
+#include "team_line.hpp"
 
 // Reports the call's first fault, or else runs it.
 #define KSSCAN_IMPL_LINE_CALL(name, form, ...)                                           \
@@ -29,33 +29,47 @@ struct AbortMessages {
   const char* overflow;
 };
 
+struct Abort {
+  const char* message;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()() const { Kokkos::abort(message); }
+};
+
+template <class View>
+KOKKOS_FORCEINLINE_FUNCTION Array<typename View::value_type> array_of(const View& view) {
+  return {view.data(), {.step = static_cast<Index>(view.stride(0))}};
+}
+
+// Aborts if the arguments are invalid. Where that returns, the line's length is negative.
 template <class S, class... Args>
 KOKKOS_FORCEINLINE_FUNCTION auto make_line(const AbortMessages& messages, const Args&... args) {
   using Acc = typename S::Working;
   using Out = element_t<typename S::Output>;
   const bool reverse = value_or<Role::reverse>(false, args...);
+  const bool exclusive = S::exclusive(reverse);
   if constexpr (S::indexed) {
-    using Load = typename S::template Argument<Role::other, 1>;
-    const Course course{static_cast<Index>(pick<Role::other>(args...)), reverse};
-    if (course.length < 0) Kokkos::abort(messages.count);
+    using In = Loader<std::conditional_t<S::select, bool, typename S::In>, const typename S::Load&>;
+    const auto length = static_cast<Index>(pick<Role::other>(args...));
+    const In in{pick<Role::other, 1>(args...), {}};
+    if (length < 0) Kokkos::abort(messages.count);
     if constexpr (S::select) {
-      const auto& out = pick<Role::view>(args...);
-      return SelectLine<Acc, Load, Out>{course, pick<Role::other, 1>(args...), strided(out),
-                                        out.extent(0), messages.overflow};
+      const auto& view = pick<Role::view>(args...);
+      const Scatterer<Out, Abort> out{
+          array_of(view), static_cast<Index>(view.extent(0)), {}, {messages.overflow}};
+      return TeamLine<Acc, In, Scatterer<Out, Abort>>{length, reverse, exclusive, in, out};
     } else {
-      return TransformLine<Acc, Load, typename S::Store, typename S::Out>{
-          course, pick<Role::other, 1>(args...), pick<Role::other, 2>(args...), S::needs_seed};
+      return TeamLine<Acc, In, Storer<typename S::Out, const typename S::Store&>>{
+          length, reverse, exclusive, in, {pick<Role::other, 2>(args...), {}}};
     }
   } else {
     constexpr int views = S::template count<Role::view>;
-    constexpr bool offsets = S::form == Form::offsets;
     const auto& in = pick<Role::view>(args...);
     const auto& out = pick<Role::view, views - 1>(args...);
-    const Index length = static_cast<Index>(out.extent(0)) - (offsets ? 1 : 0);
-    const bool suits = views == 1 ? length >= 0 : length == static_cast<Index>(in.extent(0));
-    if (!suits) Kokkos::abort(messages.extents);
-    return ViewLine<Acc, element_t<typename S::Input>, Out>{
-        {suits ? length : -1, reverse}, strided(in), strided(out), S::exclusive(reverse)};
+    const Index length = static_cast<Index>(out.extent(0)) - (S::form == Form::offsets ? 1 : 0);
+    const bool valid = views == 1 ? length >= 0 : length == static_cast<Index>(in.extent(0));
+    if (!valid) Kokkos::abort(messages.extents);
+    return ViewLine<Acc, element_t<typename S::Input>, Out>{valid ? length : -1, reverse, exclusive,
+                                                            array_of(in), array_of(out)};
   }
 }
 
@@ -80,8 +94,9 @@ KOKKOS_FORCEINLINE_FUNCTION void run_line_call(const AbortMessages& messages, co
   else total = recast<Acc>(scan_line(handle, line, op, recast<carry_t<Op, Acc>>(seed)));
 
   if constexpr (S::form == Form::offsets) {
-    const Acc& last = line.reverse ? seed.value : total.value;
-    if (is_leader(handle)) line.out[line.length] = convert<element_t<typename S::Output>>(last);
+    const auto last =
+        convert<element_t<typename S::Output>>(line.reverse ? seed.value : total.value);
+    if (is_leader(handle)) line.out.store(line.length * line.out.layout.step, last);
   }
   if constexpr (S::select) {
     if (!fits<typename S::Total>(total.value)) Kokkos::abort(messages.overflow);

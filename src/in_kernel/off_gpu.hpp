@@ -11,14 +11,22 @@
 
 namespace ksscan::impl {
 
-// A barrier among the threads or lanes that share a line.
+struct DoNothing {
+  KOKKOS_INLINE_FUNCTION void operator()(int /*lane*/) const {}
+};
+
+// A barrier among the lanes that share a line. Kokkos has no call for it, but ends a loop over the
+// lanes with one, on back ends such as SYCL where they are separate threads.
+template <class Team>
+KOKKOS_INLINE_FUNCTION void synchronize(const VectorLanes<Team>& lanes) {
+  Kokkos::parallel_for(Kokkos::ThreadVectorRange(lanes.team, 0), DoNothing{});
+}
+
 template <TeamHandle Team>
 KOKKOS_INLINE_FUNCTION void synchronize(const Team& team) {
   if (team.team_size() > 1) team.team_barrier();
+  else synchronize(VectorLanes<Team>{team});
 }
-
-template <class Team>
-KOKKOS_INLINE_FUNCTION void synchronize(const VectorLanes<Team>& /*lanes*/) {}
 
 // Whether the caller is the one that writes a line's total.
 template <TeamHandle Team>

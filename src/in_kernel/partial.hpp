@@ -5,7 +5,7 @@
 #include <Kokkos_Macros.hpp>
 
 #include "../arguments/roles.hpp"
-#include "../problem/algebra.hpp"
+#include "../problem/seed.hpp"
 
 namespace ksscan::impl {
 
@@ -31,8 +31,8 @@ using partial_t = Partial<T, BuiltInNumeric<Op, T>>;
 
 template <class Op, class T>
 KOKKOS_FORCEINLINE_FUNCTION partial_t<Op, T> none() {
-  if constexpr (BuiltInNumeric<Op, T>) return {neutral<Op, T>()};
-  else return {placeholder<T>(), false};
+  if constexpr (BuiltInNumeric<Op, T>) return {seed_value<Op, T, false>()};
+  else return {seed_value<Op, T, false>(), false};
 }
 
 template <class Op, class T>
@@ -72,11 +72,10 @@ template <class S, class... Args>
 KOKKOS_FORCEINLINE_FUNCTION auto seed_of([[maybe_unused]] const Args&... args) {
   using Acc = typename S::Acc;
   using Op = typename S::Op;
-  if constexpr (S::init_view)
-    return some<Op>(convert<Acc>(*pick<Role::init>(args...).value.data()));
-  else if constexpr (S::template has<Role::init>)
-    return some<Op>(convert<Acc>(pick<Role::init>(args...).value));
-  else if constexpr (S::needs_seed) return some<Op>(identity<Op, Acc>());
+  const Absent no_init{};
+  const auto& init = value_or<Role::init>(no_init, args...);
+  if constexpr (S::init_view) return some<Op>(convert<Acc>(*init.data()));
+  else if constexpr (S::seeded) return some<Op>(seed_value<Op, Acc, S::needs_seed>(init));
   else return none<Op, Acc>();
 }
 

@@ -7,8 +7,8 @@
 #include <cstdint>
 
 #include "handles.hpp"
-#include "lines.hpp"
 #include "partial.hpp"
+#include "team_line.hpp"
 
 namespace ksscan::impl {
 
@@ -82,7 +82,7 @@ template <TeamHandle Team, class Line, class Op, class Carry, bool has_neutral>
 KOKKOS_INLINE_FUNCTION Partial<Carry, has_neutral> scan_portably(
     const Team& team, const Line& line, const Op& op, const Partial<Carry, has_neutral>& seed) {
   const Index share = divide_up<Index>(line.length, team.team_size());
-  if (team.team_size() == 1 || share < Line::least_share) {
+  if (team.team_size() == 1 || share < Line::min_share) {
     return scan_in_order(team, line, op, seed);
   }
   const Index begin = share * team.team_rank();
@@ -97,8 +97,8 @@ KOKKOS_INLINE_FUNCTION Partial<Carry, has_neutral> scan_portably(
 // thread's share. The reduction fills it, and the scan reads it.
 template <class Line>
 struct Selected {
-  static constexpr Index least_share = 1;
-  static constexpr Index most_share = 2048;
+  static constexpr Index min_share = 1;
+  static constexpr Index max_share = 2048;
 
   const Line& line;
   Index begin;
@@ -106,7 +106,7 @@ struct Selected {
   signed char* answers;  // -1 until the predicate has run
 
   KOKKOS_FORCEINLINE_FUNCTION Index load(Index i) const {
-    signed char& answer = answers[i % most_share];
+    signed char& answer = answers[i % max_share];
     if (answer < 0) answer = static_cast<signed char>(line.load(begin + i));
     return answer;
   }
@@ -118,16 +118,16 @@ struct Selected {
 
 // A selection is scanned in parts small enough for that cache, so the predicate runs once for each
 // index.
-template <TeamHandle Team, class Predicate, class Out>
+template <TeamHandle Team, class Predicate, Scatters Out>
 KOKKOS_INLINE_FUNCTION Partial<Index, true> scan_portably(
-    const Team& team, const SelectLine<Index, Predicate, Out>& line, const Plus& op,
+    const Team& team, const TeamLine<Index, Predicate, Out>& line, const Plus& op,
     const Partial<Index, true>& seed) {
   if (team.team_size() == 1) return scan_in_order(team, line, op, seed);
-  using Part = Selected<SelectLine<Index, Predicate, Out>>;
-  const Index most = Part::most_share * team.team_size();
+  using Part = Selected<TeamLine<Index, Predicate, Out>>;
+  const Index most = Part::max_share * team.team_size();
   auto count = seed;
   for (Index begin = 0; begin < line.length; begin += most) {
-    signed char answers[Part::most_share];
+    signed char answers[Part::max_share];
     for (signed char& answer : answers) answer = -1;
     const Part part{line, begin, Kokkos::min(most, line.length - begin), answers};
     count = scan_portably(team, part, op, count);

@@ -100,6 +100,11 @@ struct Carry<LogAddExp, float> {
 template <class Op, class T>
 using carry_t = typename Carry<Op, T>::type;
 
+// An integer type without its sign. Wrapping sums and products do not depend on it, so signed and
+// unsigned types can share kernels.
+template <class T>
+using signless_t = std::conditional_t<Integer<T>, unsigned_t<sizeof(T)>, T>;
+
 // Whether `value` is in the range of T. Any value is, for a T that is no integer.
 template <class T, class Acc>
 KOKKOS_FORCEINLINE_FUNCTION bool fits(const Acc& value) {

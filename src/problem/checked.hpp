@@ -63,6 +63,15 @@ using exact_t =
     std::conditional_t<(bytes < 8), std::int64_t,
                        std::conditional_t<bytes == 8, WiderThan64Bits, WideInteger<UInt128>>>;
 
+// Tells the host that a result does not fit. `flag` may be null if that cannot happen.
+struct OverflowFlag {
+  int* flag = nullptr;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()() const {
+    if (flag != nullptr) Kokkos::atomic_store(flag, 1);
+  }
+};
+
 // Drops all stores during a dry run.
 template <class Memory>
 struct DryRunMemory {
@@ -77,7 +86,7 @@ struct DryRunMemory {
   }
 };
 
-// Sets `*overflow` if a result does not fit the user's types Out and Total. A dry run stores
+// Calls overflow() if a result does not fit the user's types Out and Total. A dry run stores
 // nothing else.
 template <class Inner, class Out, class Total>
 struct CheckedSink {
@@ -85,11 +94,11 @@ struct CheckedSink {
 
   Inner inner;
   DryRunMemory<decltype(Inner::memory)> memory;
-  int* overflow;
+  OverflowFlag overflow;
 
   template <class Acc>
   KOKKOS_FORCEINLINE_FUNCTION Item encode(const Acc& before, const Acc& after, Index i) const {
-    require(fits<Out>(inner.output(before, after, i)));
+    if (!fits<Out>(inner.output(before, after, i))) overflow();
     return inner.encode(before, after, i);
   }
 
@@ -98,25 +107,18 @@ struct CheckedSink {
   template <class Acc>
   KOKKOS_INLINE_FUNCTION void finish(const Shape& shape, Index line, const Acc& seed,
                                      const Acc& result) const {
-    require(fits<Total>(result));
-    if (inner.ends.data) require(fits<Out>(inner.output(result, seed, 0)));
+    if (!fits<Total>(result)) overflow();
+    if (inner.ends.data && !fits<Out>(inner.output(result, seed, 0))) overflow();
     if (!memory.dry_run) inner.finish(shape, line, seed, result);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void require(bool holds) const {
-    if (!holds) Kokkos::atomic_store(overflow, 1);
   }
 };
 
 template <class Out, class Total, class Source, class Sink>
-auto with_checks(const Problem<Source, Sink, Plus>& problem, int* overflow, bool dry_run) {
+auto with_checks(const Problem<Source, Sink, Plus>& problem, OverflowFlag overflow, bool dry_run) {
   const Sink& sink = problem.sink;
-  using Checked = CheckedSink<Sink, Out, Total>;
-  return Problem<Source, Checked, Plus>{
-      problem.shape,
-      problem.source,
-      {sink, {sink.memory, sink.memory.layout, dry_run}, overflow},
-      {}};
+  const CheckedSink<Sink, Out, Total> checked{
+      sink, {sink.memory, sink.memory.layout, dry_run}, overflow};
+  return make_problem(problem.shape, problem.source, checked, Plus{});
 }
 
 }  // namespace ksscan::impl

@@ -19,9 +19,9 @@
   X(std::uint64_t, __VA_ARGS__)
 
 // `keywords` is `extern template` to declare the sum of T on a path, and `template` to define it.
-#define KSSCAN_IMPL_COMPILED_SUM(T, keywords, Path)                           \
-  keywords PathPlan Path::plan(const ArrayProblem<T, ::ksscan::Plus>&) const; \
-  keywords void Path::run(const ArrayProblem<T, ::ksscan::Plus>&, Scratch) const;
+#define KSSCAN_IMPL_COMPILED_SUM(T, keywords, Path)                       \
+  keywords Path::PlanType Path::plan(const ArrayProblem<T, Plus>&) const; \
+  keywords void Path::run(const ArrayProblem<T, Plus>&, const Path::PlanType&, Scratch) const;
 
 namespace ksscan::impl {
 

@@ -3,6 +3,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include "checked.hpp"
 #include "problem.hpp"
 
 namespace ksscan::impl {
@@ -27,34 +28,42 @@ struct Storer {
   KOKKOS_FORCEINLINE_FUNCTION void store(Index i, const Item& item) const { function(i, item); }
 };
 
-// The item for index i is its place in the output, or -1.
-template <class T>
+// Stores index i in the slot of `out` that it is given, unless that is -1 or past the end. Calls
+// overflow() if i does not fit T.
+template <class T, class Overflow = OverflowFlag>
 struct Scatterer {
   using Item = Index;
 
   Array<T> out;
   Index capacity;
   Layout layout;
-  int* overflow = nullptr;  // null only where every index fits
+  Overflow overflow{};
 
-  KOKKOS_FORCEINLINE_FUNCTION void store(Index i, Index place) const {
-    if (static_cast<std::uint64_t>(place) >= static_cast<std::uint64_t>(capacity)) return;
-    if (!fits<T>(i)) Kokkos::atomic_store(overflow, 1);
-    out.store(place * out.layout.step, static_cast<T>(i));
+  KOKKOS_FORCEINLINE_FUNCTION void store(Index i, Index slot) const {
+    if (static_cast<std::uint64_t>(slot) >= static_cast<std::uint64_t>(capacity)) return;
+    if (fits<T>(i)) out.store(slot * out.layout.step, static_cast<T>(i));
+    else overflow();
   }
 };
 
-// An index is selected where the count of selected ones grows.
+template <class Memory>
+concept Scatters = requires(const Memory& memory) { memory.capacity; };
+
+// A selection is an exclusive sum of the predicate. An index is selected if the count grows there,
+// and its slot is the count before it.
+KOKKOS_FORCEINLINE_FUNCTION Index selected_slot(Index before, Index after) {
+  return after != before ? before : -1;
+}
+
 template <class Base, class Total>
 struct SelectSink : Base {
   KOKKOS_FORCEINLINE_FUNCTION Index encode(Index before, Index after, Index /*i*/) const {
-    return after != before ? before : -1;
+    return selected_slot(before, after);
   }
 
   KOKKOS_INLINE_FUNCTION void finish(const Shape& shape, Index line, Index seed,
                                      Index count) const {
-    if (this->memory.overflow && !fits<Total>(count))
-      Kokkos::atomic_store(this->memory.overflow, 1);
+    if (!fits<Total>(count)) this->memory.overflow();
     Base::finish(shape, line, seed, count);
   }
 };

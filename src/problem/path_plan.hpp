@@ -1,8 +1,11 @@
-// What dispatch and a path tell each other. A path is a small object with these members:
+// The interface between dispatch and a path. A path is a small object with a `name`, and for a
+// Problem P these members:
 //
-//   static constexpr const char* name;
-//   template <class P> Route plan(const P& problem) const;
-//   template <class P> void run(const P& problem, Scratch scratch) const;
+//   generic  PathPlan plan(const P&);  void run(const P&, Scratch);
+//   tuned    PlanType plan(const P&);  void run(const P&, const PlanType&, Scratch);
+//            holds<P>, which is false if it cannot be compiled for P
+//
+// `plan` may be given a problem whose pointers to scratch are not set yet.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +15,7 @@
 
 namespace ksscan::impl {
 
-// The fields of a Plan, made without allocating.
+// The fields of the public Plan, without its allocations.
 struct PathPlan {
   const char* path = "";
   const char* kernel = "";
@@ -20,14 +23,21 @@ struct PathPlan {
   std::size_t scratch_bytes = 0;
 };
 
+// A tuned path's plan also holds the tiling that `run` uses.
+template <class Tiling>
+struct TiledPlan : PathPlan {
+  Tiling tiling{};
+};
+
 inline constexpr std::size_t scratch_alignment = 256;
 
-// Memory that the path's instance can reach, at least as large as the Route asked for.
+// Memory that the path's instance can reach, at least as large as the plan asked for.
 struct Scratch {
   std::byte* data = nullptr;  // aligned to scratch_alignment
   std::size_t bytes = 0;
-  // In round 1 the contents are unknown. In a later round they are what this kind of path left in
-  // the round before, so that a path that tags its words with the round need not clear them.
+  // Counts the launches that have used this memory. In epoch 1 its contents are unknown. Later they
+  // are what the same kind of path left there, so a path that tags its words with the epoch need
+  // not clear them.
   std::uint32_t epoch = 1;
 };
 

@@ -139,6 +139,8 @@ struct Problem {
   SinkType sink;
   Op op;
 
+  bool empty() const { return shape.length == 0 || shape.lines == 0; }
+
   // Whether a line has a first operand. With BuiltInNumeric it always has: by default the neutral
   // value.
   KOKKOS_FORCEINLINE_FUNCTION bool seeded() const {
@@ -161,6 +163,12 @@ struct Problem {
     }
   }
 };
+
+template <class Source, class Sink, class Op>
+Problem<Source, Sink, Op> make_problem(const Shape& shape, const Source& source, const Sink& sink,
+                                       Op op) {
+  return {shape, source, sink, op};
+}
 
 // A scan from one array of T to another, with the accumulator that the rule gives.
 template <class T, class Op, class Owner = Library, class Acc = working_t<Op, widened_t<T>>>

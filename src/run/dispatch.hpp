@@ -1,10 +1,11 @@
-// The only place that chooses a path for an execution space.
+// Chooses the path for an execution space and a problem.
 #pragma once
 
 #include <Kokkos_Core.hpp>
 
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <thread>
 
 #include "../arguments/roles.hpp"
@@ -44,72 +45,74 @@ constexpr Method method_for() {
   return generic ? Method::generic : Method::tuned;
 }
 
-// A back end without a tuned path.
+struct NoPath {
+  static constexpr const char* name = "generic";
+  template <class P>
+  static constexpr bool holds = false;
+};
+
+// What dispatch needs to know of an execution space. One with tuned paths also has `executor`,
+// from which they are made.
 template <class Exec>
 struct Backend {
-  static GenericPath<Exec> tuned(const Exec& exec, const char* label) { return {exec, label}; }
+  using Tuned = NoPath;
+  using Reproducible = NoPath;
+
   static QueueId queue(const Exec& exec) {
     return {0, Kokkos::Tools::Experimental::device_id(exec), {}};
   }
   static bool capturing(const Exec& /*exec*/) { return false; }
 };
 
-template <class Exec>
-inline constexpr bool has_host_path = false;
-#if defined(KOKKOS_ENABLE_SERIAL)
-template <>
-inline constexpr bool has_host_path<Kokkos::Serial> = true;
-#endif
-#if defined(KOKKOS_ENABLE_OPENMP)
-template <>
-inline constexpr bool has_host_path<Kokkos::OpenMP> = true;
-#endif
-#if defined(KOKKOS_ENABLE_THREADS)
-template <>
-inline constexpr bool has_host_path<Kokkos::Threads> = true;
-#endif
+// Host spaces finish their work before a launch returns, so all their instances are one queue.
+template <class Exec, host::Workers (*make_workers)(int count)>
+struct HostBackend {
+  using Tuned = HostPath;
+  using Reproducible = HostReproduciblePath;
 
-// These finish their work before a launch returns, so all their instances count as one queue.
-template <class Exec>
-  requires has_host_path<Exec>
-struct Backend<Exec> {
-  static HostPath tuned(const Exec& exec, const char* /*label*/) { return HostPath(exec); }
-  static HostReproduciblePath reproducible(const Exec& exec) { return {HostPath(exec).workers()}; }
+  static host::Workers executor(const Exec& exec) { return make_workers(exec.concurrency()); }
   static QueueId queue(const Exec& /*exec*/) { return {}; }
   static bool capturing(const Exec& /*exec*/) { return false; }
 };
 
+#if defined(KOKKOS_ENABLE_SERIAL)
+template <>
+struct Backend<Kokkos::Serial> : HostBackend<Kokkos::Serial, host::serial_workers> {};
+#endif
+#if defined(KOKKOS_ENABLE_OPENMP)
+template <>
+struct Backend<Kokkos::OpenMP> : HostBackend<Kokkos::OpenMP, host::openmp_workers> {};
+#endif
+#if defined(KOKKOS_ENABLE_THREADS)
+template <>
+struct Backend<Kokkos::Threads> : HostBackend<Kokkos::Threads, host::threads_workers> {};
+#endif
+
 KSSCAN_IMPL_FOR_EACH_COMPILED_TYPE(KSSCAN_IMPL_COMPILED_SUM, extern template, HostPath)
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-#if defined(KOKKOS_ENABLE_CUDA)
-using GpuSpace = Kokkos::Cuda;
-inline GpuPath gpu_path(const GpuSpace& exec) { return {exec.cuda_device(), exec.cuda_stream()}; }
-#else
-using GpuSpace = Kokkos::HIP;
-inline GpuPath gpu_path(const GpuSpace& exec) { return {exec.hip_device(), exec.hip_stream()}; }
-#endif
-
 template <class Tuning>
 struct GpuBackend {
-  static TunedGpuPath<Tuning> tuned(const GpuSpace& exec, const char* /*label*/) {
-    const GpuPath path = gpu_path(exec);
-    return {path.device, path.stream};
+  using Tuned = TunedGpuPath<Tuning>;
+  using Reproducible = TunedGpuReproduciblePath<Tuning>;
+
+#if defined(KOKKOS_ENABLE_CUDA)
+  using Exec = Kokkos::Cuda;
+  static gpu::Queue executor(const Exec& exec) { return {exec.cuda_device(), exec.cuda_stream()}; }
+#else
+  using Exec = Kokkos::HIP;
+  static gpu::Queue executor(const Exec& exec) { return {exec.hip_device(), exec.hip_stream()}; }
+#endif
+  static QueueId queue(const Exec& exec) {
+    const auto [device, stream] = executor(exec);
+    return {device, reinterpret_cast<std::uintptr_t>(stream),
+            vendor::is_per_thread(stream) ? std::this_thread::get_id() : std::thread::id()};
   }
-  static TunedGpuReproduciblePath<Tuning> reproducible(const GpuSpace& exec) {
-    const GpuPath path = gpu_path(exec);
-    return {path.device, path.stream};
-  }
-  static QueueId queue(const GpuSpace& exec) {
-    const GpuPath path = gpu_path(exec);
-    return {path.device, reinterpret_cast<std::uintptr_t>(path.stream),
-            vendor::is_per_thread(path.stream) ? std::this_thread::get_id() : std::thread::id()};
-  }
-  static bool capturing(const GpuSpace& exec) { return vendor::capturing(gpu_path(exec).stream); }
+  static bool capturing(const Exec& exec) { return vendor::capturing(executor(exec).stream); }
 };
 
 template <>
-struct Backend<GpuSpace> : GpuBackend<vendor::Tuning> {};
+struct Backend<GpuBackend<vendor::Tuning>::Exec> : GpuBackend<vendor::Tuning> {};
 
 KSSCAN_IMPL_FOR_EACH_COMPILED_TYPE(KSSCAN_IMPL_COMPILED_SUM, extern template, GpuPath)
 #endif
@@ -125,88 +128,87 @@ std::shared_ptr<void> allocate_bytes(const void* exec, std::size_t bytes) {
   return {view.data(), [view](void* /*data*/) { Kokkos::fence("ksscan::free_scratch"); }};
 }
 
-// The tuned kernels of `reproducible` leave some problems to the generic ones.
-template <class Exec, class P>
-concept MayTuneReproducible = requires(const Exec& exec, const P& problem) {
-  Backend<Exec>::reproducible(exec).takes(problem);
-};
-
-template <class Exec, Method method>
+// Plans and runs problems on the tuned path of `method` where that takes them, and else on its
+// generic one.
+template <class Given, Method method>
 class Dispatcher {
- public:
-  Dispatcher(const Call& call, const Exec& exec, const char* label)
-      : call_(call), exec_(exec), label_(label) {}
+  using Exec = typename Given::execution_space;
+  using Paths = Backend<Given>;  // a class derived from a space may have paths of its own
 
-  const Exec& exec() const { return exec_; }
+  static constexpr bool same_bits =
+      method == Method::reproducible || method == Method::generic_reproducible;
+
+  using Tuned = std::conditional_t<
+      method == Method::tuned, typename Paths::Tuned,
+      std::conditional_t<method == Method::reproducible, typename Paths::Reproducible, NoPath>>;
+  using Generic = std::conditional_t<
+      method == Method::sequential, SequentialPath<Exec>,
+      std::conditional_t<same_bits, GenericReproduciblePath<Exec>, GenericPath<Exec>>>;
+
+ public:
+  template <class P>
+  static constexpr bool takes_generic_path =
+      OneOf<Generic, GenericPath<Exec>> && !Tuned::template holds<P>;
+
+  Dispatcher(const Call& call, const Exec& exec, const char* label)
+      : call_(call), generic_{exec, label} {}
+
+  const Exec& exec() const { return generic_.exec; }
+  ToolsRegion region() const { return tools_region(generic_.label); }
 
   Instance instance() const {
-    using Pinned = std::conditional_t<has_host_path<Exec>, typename Exec::memory_space,
-                                      Kokkos::SharedHostPinnedSpace>;
-    return {&exec_, Backend<Exec>::queue(exec_), allocate_bytes<Exec, typename Exec::memory_space>,
+    using Memory = typename Exec::memory_space;
+    using Pinned =
+        std::conditional_t<OneOf<Memory, Kokkos::HostSpace>, Memory, Kokkos::SharedHostPinnedSpace>;
+    return {&exec(), Backend<Exec>::queue(exec()), allocate_bytes<Exec, Memory>,
             allocate_bytes<Exec, Pinned>, [](const void* erased) {
               return Backend<Exec>::capturing(*static_cast<const Exec*>(erased));
             }};
   }
 
-  ToolsRegion region() const { return ToolsRegion(label_); }
-
-  // The route of a problem without elements.
-  PathPlan idle() const { return {.path = decltype(path())::name, .kernel = "nothing to scan"}; }
-
-  // Whether a problem takes GenericPath, as those do that the tuned path cannot hold.
+  // Returns a PathPlan, or a class derived from it.
   template <class P>
-  static constexpr bool is_generic() {
-    using Path = decltype(std::declval<Dispatcher>().path());
-    return OneOf<Path, GenericPath<Exec>> || requires { requires !Path::template holds<P>; };
-  }
-
-  template <class P>
-  PathPlan plan(const P& problem) const try {
-    if constexpr (method == Method::reproducible && MayTuneReproducible<Exec, P>) {
-      const auto tuned = Backend<Exec>::reproducible(exec_);
-      if (tuned.takes(problem)) return tuned.plan(problem);
+  auto plan(const P& problem) const try {
+    const PathPlan idle{same_bits ? Generic::name : Tuned::name, "nothing to scan"};
+    if constexpr (!Tuned::template holds<P>) {
+      return problem.empty() ? idle : generic_.plan(problem);
+    } else {
+      typename Tuned::PlanType plan;
+      PathPlan& summary = plan;
+      if (problem.empty()) summary = idle;
+      else if constexpr (!same_bits) plan = tuned().plan(as_compiled(problem));
+      else if (const auto taken = tuned().plan(problem)) plan = *taken;
+      else summary = generic_.plan(problem);
+      return plan;
     }
-    if constexpr (is_generic<P>()) return GenericPath<Exec>{exec_, label_}.plan(problem);
-    else if constexpr (method == Method::tuned) return path().plan(as_compiled(problem));
-    else return path().plan(problem);
   } catch (const LaunchError& error) {
     call_.fail(error.what());
   }
 
-  template <class P>
-  void run(const P& problem, Scratch scratch) const {
-    if constexpr (method == Method::reproducible && MayTuneReproducible<Exec, P>) {
-      const auto tuned = Backend<Exec>::reproducible(exec_);
-      if (tuned.takes(problem)) return run_tuned(tuned, problem, scratch);
-    }
-    if constexpr (is_generic<P>()) GenericPath<Exec>{exec_, label_}.run(problem, scratch);
-    else if constexpr (method == Method::tuned) run_tuned(path(), as_compiled(problem), scratch);
-    else path().run(problem, scratch);
+  // The problem is not empty.
+  template <class P, class PlanType>
+  void run(const P& problem, const PlanType& plan, Scratch scratch) const {
+    if constexpr (!Tuned::template holds<P>) generic_.run(problem, scratch);
+    else if constexpr (!same_bits) run_tuned(as_compiled(problem), plan, scratch);
+    else if (std::string_view(plan.path) == Generic::name) generic_.run(problem, scratch);
+    else run_tuned(problem, plan, scratch);
   }
 
  private:
-  // A tuned path launches behind Kokkos's back.
-  template <class Path, class P>
-  void run_tuned(const Path& tuned, const P& problem, Scratch scratch) const {
-    const ToolsKernel event(label_, Kokkos::Tools::Experimental::device_id(exec_));
-    const auto lock = lock_instance(exec_);
-    try {
-      tuned.run(problem, scratch);
-    } catch (const LaunchError& error) {
-      call_.fail(error.what());
-    }
-  }
+  Tuned tuned() const { return {Backend<Exec>::executor(exec())}; }
 
-  auto path() const {
-    if constexpr (method == Method::sequential) return SequentialPath<Exec>{exec_, label_};
-    else if constexpr (method == Method::generic) return GenericPath<Exec>{exec_, label_};
-    else if constexpr (method != Method::tuned) return GenericReproduciblePath<Exec>{exec_, label_};
-    else return Backend<Exec>::tuned(exec_, label_);
+  // A tuned path does not launch through Kokkos, so this notifies tools and locks the instance.
+  template <class P, class PlanType>
+  void run_tuned(const P& problem, const PlanType& plan, Scratch scratch) const try {
+    const ToolsKernel event(generic_.label, Kokkos::Tools::Experimental::device_id(exec()));
+    const auto lock = lock_instance(exec());
+    tuned().run(problem, plan, scratch);
+  } catch (const LaunchError& error) {
+    call_.fail(error.what());
   }
 
   Call call_;
-  Exec exec_;
-  const char* label_;
+  Generic generic_;
 };
 
 }  // namespace ksscan::impl

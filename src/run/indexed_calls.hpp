@@ -21,8 +21,7 @@ void scan_transformed(const Call& call, const Args&... args) {
   const ScanOperands operands = indexed_operands<S>(call, args...);
   const ScanGeometry geometry =
       check_arguments(call, [&] { return arrange(call, operands); }, args...);
-  const Loader<typename S::In, typename S::template Argument<Role::other, 1>> loader{
-      pick<Role::other, 1>(args...), geometry.in};
+  const Loader<typename S::In, typename S::Load> loader{pick<Role::other, 1>(args...), geometry.in};
   const Storer<typename S::Out, typename S::Store> storer{pick<Role::other, 2>(args...),
                                                           geometry.out};
   const auto sink = make_sink<S>(storer, S::needs_seed, geometry, args...);
@@ -40,8 +39,7 @@ void scan_selection(const Call& call, const Args&... args) {
   operands.out = describe("out", out);
   check_overlap(call, operands, false);
 
-  const Loader<bool, typename S::template Argument<Role::other, 1>> loader{
-      pick<Role::other, 1>(args...), geometry.in};
+  const Loader<bool, typename S::Load> loader{pick<Role::other, 1>(args...), geometry.in};
   const Scatterer<typename S::Out> scatterer{
       {out.data(), {.step = operands.out.stride[0]}}, operands.out.extent[0], geometry.out};
   const auto counting = make_sink<S>(scatterer, true, geometry, args...);

@@ -11,13 +11,6 @@
 
 namespace ksscan::impl {
 
-template <class P>
-struct FinishEmptyLine {
-  P problem;
-
-  KOKKOS_FUNCTION void operator()(Index line) const { problem.finish_empty(line); }
-};
-
 // Clears the mask, except the flags of the first element and after the last. Those keep the scan
 // well defined even if the offsets are invalid.
 struct ClearHeads {

@@ -86,8 +86,7 @@ struct ReproducibleAgent {
     return TileState<Acc>::bytes(tiling, radix_bits);
   }
 
-  static ReproducibleAgent make(const P& problem, const Scratch& scratch) {
-    const Tiling tiling = tiling_of(problem);
+  static ReproducibleAgent make(const P& problem, const Tiling& tiling, const Scratch& scratch) {
     return {problem,
             tiling,
             Divisor(divide_up(tiling.span.value(), leaf)),
@@ -110,7 +109,7 @@ struct ReproducibleAgent {
   }
 
   __device__ __forceinline__ void fetch(const Job& job, std::byte* given) const {
-    Staging<threads, own_leaves * leaf, decltype(problem.source.memory)>(
+    Staging<Tuning, threads, own_leaves * leaf, decltype(problem.source.memory)>(
         tiling, job.tile, problem.source.memory, input, job.in)
         .load(buffer(given));
   }
@@ -185,7 +184,7 @@ struct ReproducibleAgent {
     for_each_leaf(
         job, [&](int k, const Leaf& own) { own.write(buffer(given), job.out.shift, outputs[k]); });
     __syncthreads();
-    Staging<threads, own_leaves * leaf, decltype(problem.sink.memory)>(
+    Staging<Tuning, threads, own_leaves * leaf, decltype(problem.sink.memory)>(
         tiling, tile, problem.sink.memory, output, job.out)
         .store(buffer(given), job.out.shift);
   }

@@ -176,39 +176,36 @@ class Kernels {
 
 }  // namespace
 
-void float_kernels(ReproducibleKernels<float>& found) {
-  found = {Kernels<float>::total, Kernels<float>::scan, hwy::FlushStream};
-}
-void double_kernels(ReproducibleKernels<double>& found) {
-  found = {Kernels<double>::total, Kernels<double>::scan, hwy::FlushStream};
-}
-#else
-void float_kernels(ReproducibleKernels<float>& /*found*/) {}
-void double_kernels(ReproducibleKernels<double>& /*found*/) {}
 #endif
+
+template <class T>
+ReproducibleKernels<T> kernels_of() {
+#if KSSCAN_IMPL_REAL_VECTORS
+  return {Kernels<T>::total, Kernels<T>::scan, hwy::FlushStream};
+#else
+  return {};
+#endif
+}
+
 }  // namespace ksscan::impl::host::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace ksscan::impl::host {
-
-HWY_EXPORT(float_kernels);
-HWY_EXPORT(double_kernels);
-
-void find_kernels(ReproducibleKernels<float>& kernels) {
-  HWY_DYNAMIC_DISPATCH(float_kernels)(kernels);
-}
-void find_kernels(ReproducibleKernels<double>& kernels) {
-  HWY_DYNAMIC_DISPATCH(double_kernels)(kernels);
-}
-
-}  // namespace ksscan::impl::host
 #endif
-#else
+
+#if !defined(KSSCAN_HAVE_HIGHWAY) || HWY_ONCE
 namespace ksscan::impl::host {
 
-void find_kernels(ReproducibleKernels<float>& /*kernels*/) {}
-void find_kernels(ReproducibleKernels<double>& /*kernels*/) {}
+template <class T>
+ReproducibleKernels<T> find_kernels() {
+#if defined(KSSCAN_HAVE_HIGHWAY)
+  HWY_EXPORT_T(table, kernels_of<T>);
+  return HWY_DYNAMIC_DISPATCH_T(table)();
+#else
+  return {};
+#endif
+}
+
+template ReproducibleKernels<float> find_kernels();
+template ReproducibleKernels<double> find_kernels();
 
 }  // namespace ksscan::impl::host
 #endif

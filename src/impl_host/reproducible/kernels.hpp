@@ -33,7 +33,8 @@ struct ReproducibleKernels {
   void (*end_streams)() = nullptr;  // waits until other threads can see what was streamed
 };
 
-void find_kernels(ReproducibleKernels<float>& kernels);
-void find_kernels(ReproducibleKernels<double>& kernels);
+// For float and double.
+template <class T>
+ReproducibleKernels<T> find_kernels();
 
 }  // namespace ksscan::impl::host

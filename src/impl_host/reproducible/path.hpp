@@ -1,6 +1,9 @@
 // The tuned path of `reproducible` sums for Serial, OpenMP and Threads.
 #pragma once
 
+#include <optional>
+#include <type_traits>
+
 #include "../../problem/path_plan.hpp"
 #include "../loops.hpp"
 #include "../workers.hpp"
@@ -11,50 +14,48 @@
 namespace ksscan::impl {
 
 struct HostReproduciblePath {
+  using PlanType = TiledPlan<host::Tiling>;
+
   static constexpr const char* name = "host";
+  template <class P>
+  static constexpr bool holds = OneOf<typename P::Acc, float, double>;  // so no segments
 
   host::Workers workers;
   host::Streaming streaming = host::Streaming::where_faster;
 
-  // Segments go to the generic path, as do lines that need a vector kernel where there is none.
+  // Empty if the lines need a SIMD kernel that this build or CPU lacks.
   template <class P>
-    requires OneOf<typename P::Acc, float, double>
-  static bool takes(const P& problem) {
-    return across(problem) || host::RowSweep(problem, host::Streaming::never).available();
+  std::optional<PlanType> plan(const P& problem) const {
+    const auto plan_with = [&]<class Sweep>(std::type_identity<Sweep>, const char* kernel) {
+      const auto tiling = host::ReproducibleTiles<Sweep>::tiling(problem.shape, workers.count);
+      return PlanType{{name, kernel, 1, tiling.scratch_bytes()}, tiling};
+    };
+    if (across(problem)) {
+      return plan_with(std::type_identity<host::ColumnSweep<P>>(),
+                       "fixed bracketing, across lines");
+    }
+    if (!host::RowSweep<P>::available()) return std::nullopt;
+    return plan_with(std::type_identity<host::RowSweep<P>>(), "fixed bracketing, SIMD");
   }
 
   template <class P>
-  PathPlan plan(const P& problem) const {
-    PathPlan path_plan{
-        name, across(problem) ? "fixed bracketing, across lines" : "fixed bracketing, SIMD", 1};
-    with_tiles(problem, [&](const auto& tiles) {
-      path_plan.scratch_bytes = tiles.tiling(workers.count).scratch_bytes();
-    });
-    return path_plan;
-  }
-
-  template <class P>
-  void run(const P& problem, Scratch scratch) const {
-    with_tiles(problem, [&](const auto& tiles) {
-      run_tiles(tiles.tiling(workers.count), tiles, workers, scratch.data);
-    });
+  void run(const P& problem, const PlanType& plan, Scratch scratch) const {
+    const auto run_with = [&](const auto& sweep) {
+      run_tiles(plan.tiling, host::ReproducibleTiles(problem.shape, sweep), workers, scratch.data);
+    };
+    if constexpr (Addressable<decltype(problem.source.memory)>) {  // others have one line
+      if (across(problem)) return run_with(host::ColumnSweep(problem));
+    }
+    run_with(host::RowSweep(problem, streaming));
   }
 
  private:
+  // Whether enough lines are neighbours in memory to fill vectors with one element of each.
   template <class P>
   static bool across(const P& problem) {
-    constexpr Index worth_a_vector = 3;
-    return problem.shape.extent[0] >= worth_a_vector &&
+    constexpr Index min_lines = 3;
+    return problem.shape.extent[0] >= min_lines &&
            host::interleaved(problem.shape, problem.sink.memory.layout);
-  }
-
-  template <class P, class Use>
-  void with_tiles(const P& problem, const Use& use) const {
-    if constexpr (Addressable<decltype(problem.source.memory)>) {  // others have one line
-      if (across(problem))
-        return use(host::ReproducibleTiles(problem.shape, host::ColumnSweep(problem)));
-    }
-    use(host::ReproducibleTiles(problem.shape, host::RowSweep(problem, streaming)));
   }
 };
 

@@ -25,10 +25,9 @@ class RowSweep {
   static constexpr int tile_level = step_level;
 
   RowSweep(const P& problem, [[maybe_unused]] Streaming streaming) : problem_(problem) {
-    find_kernels(kernels_);
     if constexpr (has_simd<P>) {
       const auto find = [](const Layout& layout) {
-        if (magnitude(layout.step) != 1) return Conversions{};
+        if (std::abs(layout.step) != 1) return Conversions{};
         return find_conversions(element_for<In>(), element_for<Value>(), element_for<Out>(),
                                 layout.step < 0);
       };
@@ -40,7 +39,7 @@ class RowSweep {
     }
   }
 
-  bool available() const { return kernels_.scan != nullptr; }
+  static bool available() { return find_kernels<Value>().scan != nullptr; }
 
   Value seed(const Tile& step) const { return problem_.seed(step.line); }
 
@@ -148,9 +147,9 @@ class RowSweep {
   }
 
   const P& problem_;
-  ReproducibleKernels<Value> kernels_;
-  decltype(Conversions::widen) widen_ = nullptr;
-  decltype(Conversions::narrow) narrow_ = nullptr;
+  ReproducibleKernels<Value> kernels_ = find_kernels<Value>();
+  Conversion widen_ = nullptr;
+  Conversion narrow_ = nullptr;
   bool streams_ = false;
 };
 

@@ -19,16 +19,16 @@ class ReproducibleTiles final : public TileKernel {
  public:
   ReproducibleTiles(const Shape& shape, const Sweep& sweep) : shape_(shape), sweep_(sweep) {}
 
-  Tiling tiling(int threads) const {
-    const Index panel = smaller(shape_.extent[0], max_panel);
+  static Tiling tiling(const Shape& shape, int threads) {
+    const Index panel = std::min(shape.extent[0], max_panel);
     const Index chain_bytes = divide_up(panel, lanes) * static_cast<Index>(sizeof(LevelCarries));
     const TileLimits limits{lanes > 1, tile_bytes / static_cast<Index>(sizeof(Value)) * lanes,
                             max_panel, max_panel / 2,
                             static_cast<std::size_t>(divide_up(chain_bytes, panel))};
-    Tiling tiling = make_tiling(shape_, limits, threads);
+    Tiling tiling = make_tiling(shape, limits, threads);
     if (tiling.chained()) {
       tiling.height = std::clamp<Index>(tiling.height / piece, 1, max_pieces) * piece;
-      tiling.parts = divide_up(shape_.length, tiling.height);
+      tiling.parts = divide_up(shape.length, tiling.height);
     }
     return tiling;
   }
@@ -105,8 +105,8 @@ class ReproducibleTiles final : public TileKernel {
     for (Index i = panel.begin; i < panel.end; i += step) {
       for (Index first = 0; first < panel.lines; first += lanes) {
         Carry& carry = carries[first / lanes];
-        const Tile part{panel.line + first, smaller(lanes, panel.lines - first), i,
-                        smaller(i + step, panel.end)};
+        const Tile part{panel.line + first, std::min(lanes, panel.lines - first), i,
+                        std::min(i + step, panel.end)};
         carry.level_carries.advance(Sweep::step_level, (i - origin) / step, visit(part, carry));
       }
     }

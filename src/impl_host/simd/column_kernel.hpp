@@ -82,7 +82,7 @@ class ColumnTileKernel final : public SimdTileKernel<Lane> {
   }
 
   void scan_few(const Pass& pass, Carry* carries) const {
-    const Index limit = smaller(pass.reader.capacity(), max_partial_vectors * scans_.lanes);
+    const Index limit = std::min(pass.reader.capacity(), max_partial_vectors * scans_.lanes);
     for_each_window(pass.in, limit, [&](const Window& window) {
       pass.through(window, {}, [&](const Block& block) { scans_.few_columns(block, carries); });
     });

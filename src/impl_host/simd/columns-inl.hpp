@@ -51,15 +51,15 @@ struct Columns : Vectors<T, operation> {
     traffic.step(depth * width);
     Item* place = out;
     const Index used = depth * width;
-    traffic.in_turns<n * sizeof(Item)>(used, block.rows * width, used,
-                                       [&](Index k) KSSCAN_IMPL_INLINE_LAMBDA {
-                                         V x = load(in + k);
-                                         for (Index back = 1; back < depth; ++back)
-                                           x = op(load(in + k - back * width), x);
-                                         store(op(base, running), place);
-                                         running = op(running, x);
-                                         place = out + k;
-                                       });
+    traffic.for_each_step<n * sizeof(Item)>(used, block.rows * width, used,
+                                            [&](Index k, Index /*next*/) KSSCAN_IMPL_INLINE_LAMBDA {
+                                              V x = load(in + k);
+                                              for (Index back = 1; back < depth; ++back)
+                                                x = op(load(in + k - back * width), x);
+                                              store(op(base, running), place);
+                                              running = op(running, x);
+                                              place = out + k;
+                                            });
     store(op(base, running), place);
     hn::StoreU(running, d, lanes);
     const Lane* const last_row = lanes + (block.rows - 1) % depth * width;
@@ -68,7 +68,7 @@ struct Columns : Vectors<T, operation> {
   }
 
   static void few_columns(const Block& block, Carry* carries) {
-    if (4 * block.width <= n) return few_columns_of<smaller(n, 4)>(block, carries);
+    if (4 * block.width <= n) return few_columns_of<std::min<Index>(n, 4)>(block, carries);
     if (2 * block.width <= n) return few_columns_of<2>(block, carries);
     few_columns_of<1>(block, carries);
   }
@@ -123,16 +123,17 @@ struct Columns : Vectors<T, operation> {
     Item* out = output(block);
     const Index width = block.width;
     for (Index rows = block.rows; rows > 0; --rows, in += width, out += width) {
-      traffic.in_turns<step * sizeof(Item)>(0, width, step, [&](Index k) KSSCAN_IMPL_INLINE_LAMBDA {
-        const Pack x = load_columns(in + k);
-        const Pack result{add(x.even, k), add(x.odd, k + n)};
-        if constexpr (Base::bfloat) {
-          Base::store_pack(result, out + k);
-        } else {
-          store(result.even, out + k);
-          store(result.odd, out + k + n);
-        }
-      });
+      traffic.for_each_step<step * sizeof(Item)>(
+          0, width, step, [&](Index k, Index /*next*/) KSSCAN_IMPL_INLINE_LAMBDA {
+            const Pack x = load_columns(in + k);
+            const Pack result{add(x.even, k), add(x.odd, k + n)};
+            if constexpr (Base::bfloat) {
+              Base::store_pack(result, out + k);
+            } else {
+              store(result.even, out + k);
+              store(result.odd, out + k + n);
+            }
+          });
     }
     traffic.finish();
   }

@@ -68,14 +68,14 @@ template <class Bits>
 class EvenHeads {
  public:
   HWY_INLINE EvenHeads(Index first, Index period)
-      : ahead_(smaller(first, far) * unit),
-        period_(smaller(period, far) * unit),
+      : ahead_(std::min(first, far) * unit),
+        period_(std::min(period, far) * unit),
         stride_((period > step ? step : step % period) * unit),
-        masks_(table().masks[smaller(period, step) - 1]) {}
+        masks_(table().masks[std::min(period, step) - 1]) {}
 
   HWY_INLINE Index plain_end(Index k, Index size) {
     if (period_ < min_period * unit) return k;
-    const Index end = smaller(k + (ahead_ / unit & -step), size);
+    const Index end = std::min(k + (ahead_ / unit & -step), size);
     ahead_ -= (end - k) * unit;
     return end;
   }
@@ -86,7 +86,7 @@ class EvenHeads {
 
   HWY_INLINE typename Masks<Bits>::Stored masks(Index /*k*/) const {
     const auto* const bytes = reinterpret_cast<const std::byte*>(masks_);
-    return {reinterpret_cast<const Vectors*>(bytes + smaller(ahead_, step * unit))};
+    return {reinterpret_cast<const Vectors*>(bytes + std::min(ahead_, step * unit))};
   }
 
   HWY_INLINE void advance() {
@@ -156,7 +156,7 @@ class MarkedHeads {
   HWY_INLINE Index end_of_run(Index k, Index size, bool with_heads) const {
     for (; k < size; k += stretch) {
       std::uint32_t heads = 0;
-      for (Index i = k; i < smaller(k + stretch, size); i += 32) heads |= words_[i >> 5];
+      for (Index i = k; i < std::min(k + stretch, size); i += 32) heads |= words_[i >> 5];
       if ((heads != 0) != with_heads) return k;
     }
     return size;

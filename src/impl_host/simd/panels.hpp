@@ -40,8 +40,8 @@ class Panels {
                       const Tile& following, const Tile& next) const {
     if (next.lines > 0) return {.ahead = (this->*array)(next).origin - here.origin};
     if (here.dense() || !across_) return {.ahead = direction() * prefetch_bytes};
-    const Index run = here.width * magnitude(here.direction);
-    const Index lead = smaller(divide_up(prefetch_bytes, run), here.rows);
+    const Index run = here.width * std::abs(here.direction);
+    const Index lead = std::min(divide_up(prefetch_bytes, run), here.rows);
     return {lead * here.pitch, lead,
             following.lines > 0 ? (this->*array)(following).origin : here.origin};
   }

@@ -26,7 +26,7 @@ class RowTileKernel final : public SimdTileKernel<Lane> {
     own[0] = head < 0 ? scans_.neutral : seed_of(line_of(tile.line, head));
     own[1] = head >= 0;
     Tile part = tile;
-    part.begin = larger(head, tile.begin);
+    part.begin = std::max(head, tile.begin);
     const Grid in = this->in_grid(part);
     Grid column{in.origin, in.direction, in.direction, in.width, 1};
     if (in.direction < 0 && scan_.operation == Operation::sum) {  // then any order will do
@@ -98,7 +98,7 @@ class RowTileKernel final : public SimdTileKernel<Lane> {
   Index last_head(const Tile& tile) const {
     if (!scan_.segmented) return tile.begin == 0 ? 0 : -1;
     for (Index word = (tile.end - 1) / 32; word >= tile.begin / 32; --word) {
-      const auto past_end = static_cast<int>(larger(32 * (word + 1) - tile.end, 0));
+      const auto past_end = static_cast<int>(std::max<Index>(32 * (word + 1) - tile.end, 0));
       const std::uint32_t bits = scan_.heads[word] & (~0U >> past_end);
       if (bits != 0) return 32 * word + 31 - std::countl_zero(bits);
     }
@@ -123,12 +123,12 @@ class RowTileKernel final : public SimdTileKernel<Lane> {
   }
 
   void spread_seeds(const Tile& panel, Index position, Index size, Lane* seeds) const {
-    const Index reach = smaller(scan_.shape.length, 2 * scans_.lanes);
+    const Index reach = std::min(scan_.shape.length, 2 * scans_.lanes);
     std::fill_n(seeds, round_up(size, max_step), Lane{});
     for_each_head(position, position + size, [&](Index head, Index k) {
       const Lane seed = seed_of(line_of(this->line_at(panel, k), head));
       const Index first = head - position;
-      const Index end = smaller(first + reach, (first | (2 * scans_.lanes - 1)) + 1);
+      const Index end = std::min(first + reach, (first | (2 * scans_.lanes - 1)) + 1);
       for (Index i = first; i < end; ++i) seeds[scans_.paired_slot(i)] = seed;
     });
   }

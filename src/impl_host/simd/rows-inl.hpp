@@ -18,6 +18,9 @@ enum class Variant : unsigned char { inclusive, exclusive, descending, any };
 
 // A block is scanned in whole steps, wherever its lines start. So a short or odd length wastes no
 // lanes, and only the steps near a head pay for masks.
+//
+// The loops are software-pipelined, as a step's dependency chain is longer than a core can look
+// ahead: each iteration starts the next step, stores the previous one, and completes its own.
 template <class T, Operation operation, Variant variant = Variant::any>
 class Rows : public Vectors<T, operation> {
   using Base = Vectors<T, operation>;
@@ -51,6 +54,7 @@ class Rows : public Vectors<T, operation> {
   using typename Base::Item, typename Base::Pack, typename Base::V;
 
   static constexpr bool any = variant == Variant::any;
+  static constexpr int step_bytes = step * sizeof(Item);
 
   HWY_INLINE Rows(const Block& block, const Heads<Lane>& heads)
       : traffic_(block.traffic),
@@ -91,24 +95,6 @@ class Rows : public Vectors<T, operation> {
   HWY_INLINE Pack take(Index k) const {
     if (HWY_UNLIKELY(in_descends_)) return Base::reversed(Base::load_pack(in_ - k));
     return Base::load_pack(in_ + k);
-  }
-
-  // A step is a longer chain of operations than a core can look past. So each turn of a loop starts
-  // step `next`, stores the one before k, and completes step k.
-  template <class Turn>
-  HWY_INLINE void take_turns(Index k, Index end, Turn turn) {
-    if constexpr (!any) {
-      constexpr int turns = 2 / Base::pack_vectors;
-      for (; k + turns * step < end; k += turns * step) {
-        traffic_.step<2>(turns * step);
-        turn(k, k + step);
-        if constexpr (turns > 1) turn(k + step, k + 2 * step);
-      }
-    }
-    for (; k < end; k += step) {
-      traffic_.step<Base::pack_vectors>(step);
-      turn(k, smaller(k + step, end - step));
-    }
   }
 
   HWY_INLINE void store_done() { Base::store_pack(done_, place_); }
@@ -159,19 +145,21 @@ class Rows : public Vectors<T, operation> {
     V running = inexact ? all_neutral() : base;
     V ends = all_neutral();
     Scanned x = scan_halves(begin);
-    take_turns(begin, end, [&](Index k, Index k_next) KSSCAN_IMPL_INLINE_LAMBDA {
-      const Scanned next = scan_halves(k_next);
-      store_done();
-      const V new_ends = Base::ends_of_halves(x.halves);
-      running = op(running, n > half ? op(ends, hn::ConcatLowerUpper(d, new_ends, ends)) : ends);
-      ends = new_ends;
-      const V before = inexact ? op(base, running) : running;
-      const V odd = op(before, x.halves);
-      const V previous = Base::template shift_halves<1>(odd, before);
-      const V even = op(previous, x.even);
-      complete(k, {even, odd}, [&]() HWY_ATTR { return Pack{previous, even}; });
-      x = next;
-    });
+    traffic_.for_each_step<step_bytes, !any>(
+        begin, end, step, [&](Index k, Index k_next) KSSCAN_IMPL_INLINE_LAMBDA {
+          const Scanned next = scan_halves(k_next);
+          store_done();
+          const V new_ends = Base::ends_of_halves(x.halves);
+          running =
+              op(running, n > half ? op(ends, hn::ConcatLowerUpper(d, new_ends, ends)) : ends);
+          ends = new_ends;
+          const V before = inexact ? op(base, running) : running;
+          const V odd = op(before, x.halves);
+          const V previous = Base::template shift_halves<1>(odd, before);
+          const V even = op(previous, x.even);
+          complete(k, {even, odd}, [&]() HWY_ATTR { return Pack{previous, even}; });
+          x = next;
+        });
     return Base::last_lane(op(running, ends));
   }
 
@@ -220,28 +208,29 @@ class Rows : public Vectors<T, operation> {
   HWY_INLINE V scan_masked(Index begin, Index end, Cursor& cursor, V before) {
     Pack seed{hn::Set(d, seed_), hn::Set(d, seed_)};
     auto x = scan_pairs(begin, cursor.masks(begin));
-    take_turns(begin, end, [&](Index k, Index k_next) KSSCAN_IMPL_INLINE_LAMBDA {
-      cursor.advance();
-      const auto next = scan_pairs(k_next, cursor.masks(k_next));
-      store_done();
-      if (HWY_UNLIKELY(seeds_ != nullptr)) {
-        seed = {hn::LoadU(d, seeds_ + k), hn::LoadU(d, seeds_ + k + n)};
-      }
-      if constexpr (n > half) {
-        const V lower = hn::ConcatLowerLower(d, Base::ends_of_halves(x.pairs), all_neutral());
-        x.pairs = unless_head(x.masks, Span::upper_half, op(lower, x.pairs), x.pairs);
-      }
-      const V odd = op(unless_head(x.masks, Span::all, before, seed.odd), x.pairs);
-      const V fill = n > half ? hn::ConcatLowerLower(d, odd, before) : before;
-      const V previous =
-          unless_head(x.masks, Span::even, Base::template shift_halves<1>(odd, fill), seed.even);
-      const V even = op(previous, x.even);
-      complete(k, {even, odd}, [&]() HWY_ATTR {
-        return Pack{previous, unless_head(x.masks, Span::odd, even, seed.odd)};
-      });
-      before = Base::last_lane(odd);
-      x = next;
-    });
+    traffic_.for_each_step<step_bytes, !any>(
+        begin, end, step, [&](Index k, Index k_next) KSSCAN_IMPL_INLINE_LAMBDA {
+          cursor.advance();
+          const auto next = scan_pairs(k_next, cursor.masks(k_next));
+          store_done();
+          if (HWY_UNLIKELY(seeds_ != nullptr)) {
+            seed = {hn::LoadU(d, seeds_ + k), hn::LoadU(d, seeds_ + k + n)};
+          }
+          if constexpr (n > half) {
+            const V lower = hn::ConcatLowerLower(d, Base::ends_of_halves(x.pairs), all_neutral());
+            x.pairs = unless_head(x.masks, Span::upper_half, op(lower, x.pairs), x.pairs);
+          }
+          const V odd = op(unless_head(x.masks, Span::all, before, seed.odd), x.pairs);
+          const V fill = n > half ? hn::ConcatLowerLower(d, odd, before) : before;
+          const V previous = unless_head(x.masks, Span::even,
+                                         Base::template shift_halves<1>(odd, fill), seed.even);
+          const V even = op(previous, x.even);
+          complete(k, {even, odd}, [&]() HWY_ATTR {
+            return Pack{previous, unless_head(x.masks, Span::odd, even, seed.odd)};
+          });
+          before = Base::last_lane(odd);
+          x = next;
+        });
     return before;
   }
 

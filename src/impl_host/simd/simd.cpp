@@ -12,7 +12,7 @@ namespace {
 constexpr Index tile_bytes = 128 << 10;  // a thread keeps two in its L2 cache
 
 Index element_size(const SimdScan& scan) {
-  return larger(size_of(scan.in_type), size_of(scan.out_type));
+  return std::max(size_of(scan.in_type), size_of(scan.out_type));
 }
 
 // The type that the kernels load and store.
@@ -21,45 +21,44 @@ Element scanned_type(const SimdScan& scan) {
   return narrow_floats ? scan.in_type : scan.lane;
 }
 
-SimdKernels kernels_for(const SimdScan& scan, bool across) {
-  const Element scanned = scanned_type(scan);
-  return {find_scans(scanned, scan.operation),
-          find_conversions(scan.in_type, scanned, scan.out_type, Panels::descends(scan, across)),
-          size_of(scanned)};
-}
-
 }  // namespace
 
-bool simd_grain(const SimdScan& scan, TileLimits& limits) {
+void plan_simd(const SimdScan& scan, HostPlan& plan) {
   const Shape& shape = scan.shape;
   const Layout& in = scan.in_layout;
   const Layout& out = scan.out_layout;
   const bool across = shape.batch_rank > 0 && in.stride[0] == 1 && out.stride[0] == 1;
-  if (!across && (in.step != out.step || magnitude(in.step) != 1)) return false;
+  if (!across && (in.step != out.step || std::abs(in.step) != 1)) return;
 
   // Scalar loops are faster for small panels and short runs, where the set-up costs dominate.
   const Index run = across ? shape.extent[0] : shape.length;
-  const bool dense = across ? magnitude(in.step) == run && in.step == out.step
+  const bool dense = across ? std::abs(in.step) == run && in.step == out.step
                             : in.stride[0] == run && out.stride[0] == run;
   if (shape.extent[0] * shape.length < (shape.batch_rank > 1 ? 256 : 64) || (!dense && run < 16))
-    return false;
+    return;
 
-  const SimdKernels kernels = kernels_for(scan, across);
-  if (!kernels.scans || !kernels.conversions.widen || !kernels.conversions.narrow) return false;
+  const Element scanned = scanned_type(scan);
+  const SimdKernels kernels{
+      find_scans(scanned, scan.operation),
+      find_conversions(scan.in_type, scanned, scan.out_type, Panels::descends(scan, across)),
+      size_of(scanned)};
+  if (!kernels.scans || !kernels.conversions.widen || !kernels.conversions.narrow) return;
 
   const Index size = element_size(scan);
-  limits = {.across = across,
-            .tile_elements = tile_bytes / size,
-            .max_panel = across ? panel_bytes / larger(size, kernels.size)
-                                : std::numeric_limits<Index>::max() / (1 << 20),
-            .min_panel = page / size,
-            .carry_size = sizeof(double)};
-  return true;
+  plan.limits = {.across = across,
+                 .tile_elements = tile_bytes / size,
+                 .max_panel = across ? panel_bytes / std::max(size, kernels.size)
+                                     : std::numeric_limits<Index>::max() / (1 << 20),
+                 .min_panel = page / size,
+                 .carry_size = sizeof(double)};
+  plan.kernels = kernels;
 }
 
-void run_simd(const SimdScan& scan, const TileLimits& limits, const Tiling& tiling,
-              const Workers& workers, Streaming streaming, std::byte* scratch) {
-  SimdKernels kernels = kernels_for(scan, limits.across);
+void run_simd(const SimdScan& scan, const HostPlan& plan, const Workers& workers,
+              Streaming streaming, std::byte* scratch) {
+  const Tiling& tiling = plan.tiling;
+  const TileLimits& limits = plan.limits;
+  SimdKernels kernels = *plan.kernels;
   kernels.streams = streams(streaming, scan.in == scan.out,
                             scan.shape.length * scan.shape.lines * size_of(scan.out_type));
   const auto run = [&]<class Lane>(Lane) {

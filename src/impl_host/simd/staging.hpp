@@ -31,7 +31,7 @@ struct Grid {
   Grid flattened() const { return {origin, pitch, direction, 1, rows * width}; }
 
   Grid row_range(Index row, Index max_rows) const {
-    return {at(row, 0), pitch, direction, smaller(max_rows, rows - row), width};
+    return {at(row, 0), pitch, direction, std::min(max_rows, rows - row), width};
   }
 
   // Where the bytes of `count` elements from `offset` onwards begin.
@@ -57,8 +57,8 @@ void for_each_window(const Grid& grid, Index limit, Visit visit) {
   if (rows > 32) rows -= rows % 32;  // whole cache lines
   for (Index row = 0; row < grid.rows; row += rows) {
     for (Index column = 0; column < grid.width; column += width) {
-      visit(
-          Window{row, smaller(rows, grid.rows - row), column, smaller(width, grid.width - column)});
+      visit(Window{row, std::min(rows, grid.rows - row), column,
+                   std::min(width, grid.width - column)});
     }
   }
 }
@@ -89,7 +89,7 @@ struct Lookahead {
   };
   if (look.lead == 0 || window.row % batch != 0 || window.column != 0) return;
   for (Index row = window.row + 1; row <= window.row + batch; ++row) {
-    for (Index column = 0; column < grid.width; column += page / magnitude(grid.direction)) {
+    for (Index column = 0; column < grid.width; column += page / std::abs(grid.direction)) {
       touch(row, column);
     }
     touch(row, grid.width - 1);
@@ -207,7 +207,7 @@ class Writer {
       }
     } else if (streams_) {
       if (block.out == results_) conversions_.narrow(results_, buffer(), window.size());
-      queue(data_ + grid.lowest(offset, window.size()), window.size() * magnitude(grid.direction),
+      queue(data_ + grid.lowest(offset, window.size()), window.size() * std::abs(grid.direction),
             grid.direction > 0);
     } else if (block.out == results_) {
       conversions_.narrow(results_, data_ + grid.lowest(offset, window.size()), window.size());
@@ -251,7 +251,7 @@ class Writer {
       store_held();
     }
     const auto address = reinterpret_cast<std::uintptr_t>(span.to);
-    const Index begin = smaller(span.bytes, static_cast<Index>(-address % cache_line));
+    const Index begin = std::min(span.bytes, static_cast<Index>(-address % cache_line));
     const Index end = span.bytes - (span.bytes - begin) % cache_line;
     (forward ? span.part(0, begin) : span.part(end, span.bytes)).store();
     held_ = forward ? span.part(end, span.bytes) : span.part(0, begin);

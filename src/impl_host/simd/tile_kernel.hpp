@@ -11,14 +11,6 @@
 
 namespace ksscan::impl::host {
 
-// The kernels for a scan, and how its elements get to and from them.
-struct SimdKernels {
-  const void* scans;
-  Conversions conversions;
-  Index size;  // of what the kernels load and store
-  bool streams = false;
-};
-
 template <class Lane>
 class SimdTileKernel : public TileKernel, protected Panels {
  public:
@@ -86,10 +78,10 @@ class SimdTileKernel : public TileKernel, protected Panels {
   void fold(const Grid& whole, Index max_rows, Kernel kernel) const {
     Reader reader = make_reader();
     const Index overrun = scans_.whole_steps(whole.width) ? 0 : divide_up(max_step, whole.width);
-    const Index direct = reader.direct(whole) ? larger(whole.rows - overrun, 0) : 0;
+    const Index direct = reader.direct(whole) ? std::max<Index>(whole.rows - overrun, 0) : 0;
     for (Index row = 0; row < direct; row += max_rows) {
       const void* const in = static_cast<const std::byte*>(scan_.in) + whole.at(row, 0);
-      kernel({in, nullptr, smaller(max_rows, direct - row), whole.width}, 0);
+      kernel({in, nullptr, std::min(max_rows, direct - row), whole.width}, 0);
     }
     const Grid rest = whole.row_range(direct, whole.rows);
     for_each_window(rest, reader.capacity(), [&](const Window& window) {

@@ -211,6 +211,8 @@ struct Vectors {
 // Issues a block's Traffic, a little with each step of a kernel.
 class PrefetchAndStream {
  public:
+  static constexpr int vector_bytes = hn::MaxLanes(hn::ScalableTag<std::uint8_t>());
+
   HWY_INLINE explicit PrefetchAndStream(const Traffic& traffic) : traffic_(traffic) {}
 
   // Prefetches and streams the share of `count` elements, which take about `vectors` vectors of
@@ -225,22 +227,22 @@ class PrefetchAndStream {
     }
   }
 
-  // Calls turn(k) for k = begin, begin + count, ... below `end`, each of which fills about so many
-  // bytes in memory. Several turns share a step.
-  template <int bytes, class Turn>
-  HWY_INLINE void in_turns(Index begin, Index end, Index count, Turn turn) {
-    constexpr int turns = 2 * vector_bytes / bytes;
-    Index k = begin;
-    if constexpr (turns > 1) {
-      for (; k + (turns - 1) * count < end; k += turns * count) {
-        step<2>(turns * count);
+  // Calls body(k, next) for each `count` elements from k to `end`, which take `bytes` of memory.
+  // `next` is the following k, or k again at the end. With `unrolled`, the calls for two vectors of
+  // memory share one prefetch.
+  template <int bytes, bool unrolled = (bytes <= vector_bytes), class Body>
+  HWY_INLINE void for_each_step(Index k, Index end, Index count, Body body) {
+    constexpr int calls = 2 * vector_bytes / bytes;
+    if constexpr (unrolled) {
+      for (; k + calls * count < end; k += calls * count) {
+        step<2>(calls * count);
         HWY_UNROLL(4)
-        for (int j = 0; j < turns; ++j) turn(k + j * count);
+        for (int j = 0; j < calls; ++j) body(k + j * count, k + (j + 1) * count);
       }
     }
     for (; k < end; k += count) {
-      step<(turns > 1 ? 1 : 2)>(count);
-      turn(k);
+      step<(calls > 1 ? 1 : 2)>(count);
+      body(k, std::min(k + count, end - count));
     }
   }
 
@@ -249,8 +251,6 @@ class PrefetchAndStream {
   }
 
  private:
-  static constexpr int vector_bytes = hn::MaxLanes(hn::ScalableTag<std::uint8_t>());
-
   HWY_INLINE void stream() {
     const hn::ScalableTag<std::uint8_t> d;
     hn::Stream(hn::LoadU(d, traffic_.from_end + traffic_.left), d, traffic_.to_end + traffic_.left);
