@@ -14,6 +14,21 @@ die() {
   exit 1
 }
 
+# stage TEXT CMD...: says what it does in one line, and shows the command's output only if it fails.
+# A subshell keeps `set -e` in force within CMD.
+stage() {
+  local log failure
+  echo "dev: $1" >&2
+  log=$(mktemp)
+  set +e
+  (set -e; "${@:2}") >"$log" 2>&1
+  failure=$?
+  set -e
+  ((failure == 0)) || cat "$log" >&2
+  rm "$log"
+  ((failure == 0)) || die "$1 failed"
+}
+
 # in_root CMD...: runs a command in the root, which sees the checkout, the cache and /tmp. With
 # `host` set, it also sees all of the machine's files under that name.
 in_root() {
@@ -75,15 +90,18 @@ extract() {
 # not ship.
 add_kokkos_archives() { echo '!<arch>' | tee "$1"/libkokkos{algorithms,simd}.a >/dev/null; }
 
-# unpack PACKAGE...: adds packages to the root. They count as installed only at the very end, so an
-# interrupted run starts again, with what it has downloaded.
-unpack() {
+# download PACKAGE...: fetches the packages that the root lacks.
+download() {
   mkdir -p "$(dirname "$status")" && touch "$status"
   sid_apt update --error-on=any
   sid_apt autoclean
   sid_apt install --download-only --yes --quiet '?essential' "$@"
+}
+
+# Adds the downloaded packages to the root. They count as installed only at the very end, so an
+# interrupted run starts again, with what it has downloaded.
+unpack() {
   local debs=("$cache"/apt/archives/*.deb) deb name
-  echo "dev: unpacking ${#debs[@]} packages"
   printf '%s\0' "${debs[@]}" | xargs -0 -P "$jobs" -I{} dpkg-deb --extract {} "$root"
   cp /etc/{hosts,passwd,group} "$root/etc"
   in_root ldconfig
@@ -114,7 +132,7 @@ need() {
     flock 9
     missing=$(sed -En "s/^($1)://p" "$here/.ci/packages" | xargs -n1 |
       grep -vxFf <(sed -n 's/^Package: //p' "$status" 2>/dev/null)) || return 0
-    echo "dev: setting up Debian packages in $root (once; a few minutes)"
-    unpack $missing
+    stage "downloading Debian packages (once; a few minutes)" download $missing
+    stage "unpacking them into $root" unpack
   } 9>"$cache/lock" >&2
 }

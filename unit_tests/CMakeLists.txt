@@ -101,16 +101,6 @@ if(NOT Kokkos_ENABLE_CUDA)
   target_compile_options(large_test PRIVATE -O3)
 endif()
 
-add_library(faulty_calls OBJECT EXCLUDE_FROM_ALL faults/faulty_calls.cpp)
-ksscan_kokkos_target(faulty_calls)
-set_target_properties(faulty_calls PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # it must not compile
-target_compile_options(faulty_calls PRIVATE -w $<$<CXX_COMPILER_ID:Clang,AppleClang>:-ferror-limit=0>)
-add_test(NAME unit.faults
-         COMMAND ${CMAKE_COMMAND} -DBUILD=${CMAKE_BINARY_DIR} -DCONFIG=$<CONFIG>
-                 -DFAULTS=${PROJECT_SOURCE_DIR}/src/arguments/faults.hpp
-                 -P ${CMAKE_CURRENT_SOURCE_DIR}/faults/check.cmake)
-set_tests_properties(unit.faults PROPERTIES LABELS compile RUN_SERIAL ON)
-
 ksscan_add_test(host_path)
 if(ksscan_with_highway)
   foreach(target IN ITEMS host_path_test reproducible_test)
@@ -121,6 +111,9 @@ endif()
 
 add_subdirectory(linking)
 add_subdirectory(package)
+if(ksscan_ENABLE_DEVELOPER_TESTS)
+  add_subdirectory(faults)
+endif()
 if(ksscan_ENABLE_HIP_EMULATION)
   add_subdirectory(hip)
 endif()

@@ -1,3 +1,18 @@
+add_test(NAME package.layers COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}/src
+                                     -P ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.cmake)
+
+if(ksscan_ENABLE_KOKKOS_KERNELS)
+  add_executable(sparse_test sparse_test.cpp)
+  ksscan_kokkos_target(sparse_test)
+  target_link_libraries(sparse_test PRIVATE GTest::gtest)
+  add_test(NAME package.sparse COMMAND sparse_test)
+endif()
+
+# The rest run the compiler or CMake, and say nothing about the machine that a user tests.
+if(NOT ksscan_ENABLE_DEVELOPER_TESTS)
+  return()
+endif()
+
 # Optional headers whose dependency is off, as a regular expression.
 set(unavailable "")
 if(NOT ksscan_ENABLE_MPI)
@@ -7,9 +22,6 @@ if(NOT ksscan_ENABLE_KOKKOS_KERNELS)
   list(APPEND unavailable "sparse[.]hpp")
 endif()
 list(JOIN unavailable "|" unavailable)
-
-add_test(NAME package.layers COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}/src
-                                     -P ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.cmake)
 
 # Adds a test that passes if these sources compile.
 function(add_compile_test name)
@@ -37,13 +49,6 @@ foreach(header IN LISTS headers)
   list(APPEND alone ${CMAKE_CURRENT_BINARY_DIR}/alone/${header}.cpp)
 endforeach()
 add_compile_test(headers_alone ${alone})
-
-if(ksscan_ENABLE_KOKKOS_KERNELS)
-  add_executable(sparse_test sparse_test.cpp)
-  ksscan_kokkos_target(sparse_test)
-  target_link_libraries(sparse_test PRIVATE GTest::gtest)
-  add_test(NAME package.sparse COMMAND sparse_test)
-endif()
 
 # Adds a test that configuring ksscan with these options stops with a message that matches `cure`.
 function(add_mismatch_test name cure)
