@@ -28,7 +28,6 @@ add_library(ksscan
   src/arguments/overlap.cpp
   src/base/kokkos_internals.cpp
   src/base/plan.cpp
-  src/base/tools.cpp
   src/impl_gpu/sums.cpp
   src/impl_host/sums.cpp
   src/impl_host/workers.cpp

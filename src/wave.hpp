@@ -41,10 +41,10 @@ class Wave : public impl::RegisterScans<impl::WaveLanes, impl::Absent> {
   /// Gives every lane the result over all of them, in the accumulator type.
   template <class T, class Op = Plus>
   KOKKOS_FORCEINLINE_FUNCTION auto reduce(const T& value, const Op& op = {}) const {
-    using Sorted = impl::RegisterCall<true, impl::Absent, T, T, Op>;
+    using CallTypes = impl::RegisterCall<true, impl::Absent, T, T, Op>;
     KSSCAN_IMPL_UNLESS_FAULTY(
-        "Wave::reduce", Sorted,
-        return group_.scan<true, true>(impl::convert<typename Sorted::Acc>(value), op, false)
+        "Wave::reduce", CallTypes::fault,
+        return group_.scan<true, true>(impl::convert<typename CallTypes::Acc>(value), op, false)
             .total.value)
   }
 };

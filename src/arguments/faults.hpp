@@ -47,15 +47,27 @@
   X(call, across_selection, "'across' has no meaning, as each rank has its own 'out'; number the selection with transform_exclusive_scan") \
   X(call, scratch_type, "'scratch' takes a writable rank-1 View of a one-byte type")                \
   X(call, unreachable_view, "the execution space cannot reach the memory of 'in' or 'out'")         \
-  X(call, unreachable_option, "the execution space cannot reach the memory of an option's View")
+  X(call, unreachable_option, "the execution space cannot reach the memory of an option's View") \
+  X(call, line_option, "in a kernel, the options are 'reverse', 'init', 'total', 'accumulate_in' and 'sequential'") \
+  X(call, line_rank, "in a kernel, 'in' and 'out' must have rank 1; take a subview")                \
+  X(call, block_option, "the options are 'reverse', 'init', 'prefix' and 'total'")                  \
+  X(call, wave_option, "the options are 'reverse', 'init', 'total' and 'accumulate_in'")            \
+  X(call, init_and_prefix, "'init' and 'prefix' exclude each other")                                \
+  X(call, prefix_call, "the 'prefix' callback must take and return a value of the accumulator type") \
+  X(call, register_items, "'in' and a writable 'out' must be two values, or two arrays of one length") \
+  X(call, register_view, "'init' and 'total' take values here, not Views")
 // clang-format on
 
 #define KSSCAN_IMPL_NAME_FAULT(call, name, message) name,
 #define KSSCAN_IMPL_ASSERT_NOT(call, name, message) \
   static_assert(fault != ::ksscan::impl::Fault::name, "ksscan::" call ": " message);
 
-// Reports the constant `fault`. A macro, since only a literal can name the call in a static_assert.
-#define KSSCAN_IMPL_REPORT_FAULT(call) KSSCAN_IMPL_FAULTS(KSSCAN_IMPL_ASSERT_NOT, call)
+// Reports the constant Fault `found`, or else runs the statement. This is a macro because only a
+// literal can name the call in a static_assert.
+#define KSSCAN_IMPL_UNLESS_FAULTY(call, found, ...) \
+  constexpr ::ksscan::impl::Fault fault = found;    \
+  KSSCAN_IMPL_FAULTS(KSSCAN_IMPL_ASSERT_NOT, call)  \
+  if constexpr (fault == ::ksscan::impl::Fault::none) __VA_ARGS__;
 
 namespace ksscan::impl {
 
@@ -188,15 +200,8 @@ constexpr Fault option_fault() {
   return Fault::none;
 }
 
-template <class Exec, class... Args>
-constexpr Fault memory_fault() {
-  if (!(ReachableFrom<Args, Exec> && ...)) return Fault::unreachable_view;
-  if (!(ReachableFrom<option_value_t<Args>, Exec> && ...)) return Fault::unreachable_option;
-  return Fault::none;
-}
-
 template <Form form, class... Args>
-constexpr Fault host_call_fault() {
+constexpr Fault first_fault(Signature<form, Args...> /*call*/) {
   using S = Signature<form, Args...>;
   if constexpr (argument_fault<form, Args...>() != Fault::none) {
     return argument_fault<form, Args...>();
@@ -204,7 +209,10 @@ constexpr Fault host_call_fault() {
     for (Fault fault : {value_fault<S>(), segment_fault<S>(), option_fault<S>()}) {
       if (fault != Fault::none) return fault;
     }
-    return memory_fault<typename S::Exec, Args...>();
+    using Exec = typename S::Exec;
+    if (!(ReachableFrom<Args, Exec> && ...)) return Fault::unreachable_view;
+    if (!(ReachableFrom<option_value_t<Args>, Exec> && ...)) return Fault::unreachable_option;
+    return Fault::none;
   }
 }
 

@@ -173,4 +173,9 @@ struct OwnedSignature {
 template <Form form, class... Args>
 using Signature = OwnedSignature<ThisFile, form, Args...>;
 
+template <Form form, class... Args>
+KOKKOS_FUNCTION Signature<form, Args...> signature_of(const Args&... /*args*/) {
+  return {};
+}
+
 }  // namespace ksscan::impl

@@ -19,13 +19,17 @@ inline ToolsRegion tools_region(const char* label) {
 // Reports a kernel that ksscan launches itself as a parallel_scan.
 class ToolsKernel {
  public:
-  ToolsKernel(const char* label, std::uint32_t device_id);
+  ToolsKernel(const char* label, std::uint32_t device_id) {
+    if (active_) Kokkos::Tools::beginParallelScan(label, device_id, &id_);
+  }
   ToolsKernel(const ToolsKernel&) = delete;
   ToolsKernel& operator=(const ToolsKernel&) = delete;
-  ~ToolsKernel();
+  ~ToolsKernel() {
+    if (active_) Kokkos::Tools::endParallelScan(id_);
+  }
 
  private:
-  bool active_;
+  bool active_ = Kokkos::Tools::profileLibraryLoaded();
   std::uint64_t id_ = 0;
 };
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cuda_runtime.h>
+#include <Kokkos_Core.hpp>
 #include <cub/block/block_scan.cuh>
 #include <cuda/atomic>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -45,6 +47,29 @@ inline int current_device() {
 }
 
 inline void use_device(int device) { check(cudaSetDevice(device), "selecting the device"); }
+
+inline constexpr std::size_t max_argument_bytes = CUDART_VERSION >= 12010 ? 32764 : 4096;
+
+// Kokkos's atomics on types over 8 bytes take locks, from arrays whose addresses each source file
+// must copy to the device for its own kernels. Hence this is static.
+[[maybe_unused]] static void prepare_atomics(Stream stream) {
+  static std::atomic<bool> done = false;
+  if (done) return;
+  if (!capturing(stream)) {
+    desul::ensure_cuda_lock_arrays_on_device();
+    done = true;
+    return;
+  }
+  // desul's own copy would invalidate the capture, so the graph gets one.
+  const auto copy = [&](std::int32_t*& symbol, std::int32_t*& address) {
+    check(cudaMemcpyToSymbolAsync(symbol, &address, sizeof address, 0, cudaMemcpyHostToDevice,
+                                  stream),
+          "setting up atomics");
+  };
+  using namespace desul::Impl;
+  copy(CUDA_SPACE_ATOMIC_LOCKS_DEVICE, CUDA_SPACE_ATOMIC_LOCKS_DEVICE_h);
+  copy(CUDA_SPACE_ATOMIC_LOCKS_NODE, CUDA_SPACE_ATOMIC_LOCKS_NODE_h);
+}
 
 inline void clear(void* data, std::size_t bytes, Stream stream) {
   check(cudaMemsetAsync(data, 0, bytes, stream), "clearing scratch");

@@ -2,10 +2,8 @@
 #pragma once
 
 #if defined(__HIP__)
-#include "../impl_hip/user_code.hpp"
 #include "../impl_hip/vendor.hpp"
 #else
-#include "../impl_cuda/user_code.hpp"
 #include "../impl_cuda/vendor.hpp"
 #endif
 

@@ -9,15 +9,14 @@
 #include "team_line.hpp"
 
 // Reports the call's first fault, or else runs it.
-#define KSSCAN_IMPL_LINE_CALL(name, form, ...)                                           \
-  using Sorted =                                                                         \
-      decltype(::ksscan::impl::sort_line_call<::ksscan::impl::Form::form>(__VA_ARGS__)); \
-  KSSCAN_IMPL_UNLESS_FAULTY(                                                             \
-      name, Sorted,                                                                      \
-      ::ksscan::impl::run_line_call<typename Sorted::type>(                              \
-          {"ksscan::" name ": `n` is negative",                                          \
-           "ksscan::" name ": the length of `out` does not suit that of `in`",           \
-           "ksscan::" name ": a selected index or the count does not fit its type"},     \
+#define KSSCAN_IMPL_LINE_CALL(name, form, ...)                                       \
+  using S = decltype(impl::signature_of<impl::Form::form>(__VA_ARGS__));             \
+  KSSCAN_IMPL_UNLESS_FAULTY(                                                         \
+      name, impl::line_fault<S>,                                                     \
+      impl::run_line_call<S>(                                                        \
+          {"ksscan::" name ": `n` is negative",                                      \
+           "ksscan::" name ": the length of `out` does not suit that of `in`",       \
+           "ksscan::" name ": a selected index or the count does not fit its type"}, \
           __VA_ARGS__))
 
 namespace ksscan::impl {

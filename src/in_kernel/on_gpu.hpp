@@ -39,27 +39,18 @@ template <class Shape>
 using RawBlock = GpuBlock<Shape, false>;
 
 template <class Shape>
-KOKKOS_FORCEINLINE_FUNCTION RawBlock<Shape> raw_block(typename Shape::Storage& storage) {
+KOKKOS_FORCEINLINE_FUNCTION RawBlock<Shape> raw_block(
+    typename Shape::Storage& storage = private_storage<Shape>()) {
   return RawBlock<Shape>(&storage);
-}
-
-template <class Shape>
-KOKKOS_FORCEINLINE_FUNCTION RawBlock<Shape> raw_block() {
-  return RawBlock<Shape>(&private_storage<Shape>());
 }
 
 template <class Shape, class Team>
 using TeamBlock = GpuBlock<Shape, true>;
 
 template <class Shape, class Team>
-KOKKOS_FORCEINLINE_FUNCTION TeamBlock<Shape, Team> team_block(const Team& /*team*/,
-                                                              typename Shape::Storage& storage) {
+KOKKOS_FORCEINLINE_FUNCTION TeamBlock<Shape, Team> team_block(
+    const Team& /*team*/, typename Shape::Storage& storage = private_storage<Shape>()) {
   return TeamBlock<Shape, Team>(&storage);
-}
-
-template <class Shape, class Team>
-KOKKOS_FORCEINLINE_FUNCTION TeamBlock<Shape, Team> team_block(const Team& /*team*/) {
-  return TeamBlock<Shape, Team>(&private_storage<Shape>());
 }
 
 struct WaveLanes : MaskedLanes {

@@ -56,44 +56,37 @@ struct RegisterCall {
       std::conditional_t<block, With<Flag<Role::accumulate_in, widened_t<Chosen>>>, With<>>;
   using Acc = typename type::Acc;
 
-  static constexpr KernelFault find_kernel_fault() {
+  static constexpr Fault find_fault() {
     using enum Role;
-    if (block && !(has_role<Options, reverse, init, total> && ...))
-      return KernelFault::block_option;
+    if (block && !(has_role<Options, reverse, init, total> && ...)) return Fault::block_option;
     if (!block &&
         (calls_back || !(has_role<Options, reverse, init, total, accumulate_in> && ...))) {
-      return KernelFault::wave_option;
+      return Fault::wave_option;
     }
-    if (calls_back && count_of<init, Options...> > 1) return KernelFault::init_and_prefix;
+    if (calls_back && count_of<init, Options...> > 1) return Fault::init_and_prefix;
     if (calls_back && !requires(pick_t<init, 0, Options...> option, const Acc& x) {
           requires Converts<decltype((*option.value.function)(x)), Acc>;
         }) {
-      return KernelFault::prefix_call;
+      return Fault::prefix_call;
     }
     if (items_in<In> != items_in<Out> || std::is_const_v<Out> || Kokkos::is_view_v<In>) {
-      return KernelFault::register_items;
+      return Fault::register_items;
     }
-    if (type::init_view || type::total_view) return KernelFault::register_view;
-    return KernelFault::none;
-  }
-
-  static constexpr Fault find_fault() {
-    if (find_kernel_fault() != KernelFault::none) return Fault::none;
+    if (type::init_view || type::total_view) return Fault::register_view;
     if (repeats_option<Options...>) return Fault::repeated_option;
     if (value_fault<type, OutItem>() != Fault::none) return value_fault<type, OutItem>();
     return Converts<Acc, OutItem> ? Fault::none : Fault::conversion;
   }
 
-  static constexpr KernelFault kernel_fault = find_kernel_fault();
   static constexpr Fault fault = find_fault();
 };
 
 // Each thread folds its items, the group scans the folds, and each thread scans its items from
 // what came before it.
-template <class Sorted, class Group, class In, class Out, class Op, class... Options>
+template <class CallTypes, class Group, class In, class Out, class Op, class... Options>
 KOKKOS_FORCEINLINE_FUNCTION void scan_registers(const Group& group, const In& in, Out& out,
                                                 const Op& op, const Options&... options) {
-  using S = typename Sorted::type;
+  using S = typename CallTypes::type;
   using Acc = typename S::Acc;
   using OutItem = std::remove_extent_t<Out>;
   constexpr int n = items_in<In>;
@@ -110,10 +103,10 @@ KOKKOS_FORCEINLINE_FUNCTION void scan_registers(const Group& group, const In& in
   Acc fold = items[0];
   for (int k = 1; k < n; ++k) fold = combine(op, fold, items[k]);
 
-  constexpr bool totals = S::total_scalar || Sorted::calls_back;
+  constexpr bool totals = S::total_scalar || CallTypes::calls_back;
   const auto scanned = group.template scan<lone_inclusive, totals>(fold, op, reverse);
   auto seed = none<Op, Acc>();
-  if constexpr (Sorted::calls_back) {
+  if constexpr (CallTypes::calls_back) {
     seed = some<Op>(
         group.call_prefix(*pick<Role::init>(options...).value.function, scanned.total.value));
   } else {
@@ -138,9 +131,10 @@ KOKKOS_FORCEINLINE_FUNCTION void scan_registers(const Group& group, const In& in
   }
 }
 
-#define KSSCAN_IMPL_REGISTER_CALL(name, inclusive, Op, op)                 \
-  using Sorted = RegisterCall<inclusive, Chosen, In, Out, Op, Options...>; \
-  KSSCAN_IMPL_UNLESS_FAULTY(name, Sorted, scan_registers<Sorted>(group_, in, out, op, options...))
+#define KSSCAN_IMPL_REGISTER_CALL(name, inclusive, Op, op)                    \
+  using CallTypes = RegisterCall<inclusive, Chosen, In, Out, Op, Options...>; \
+  KSSCAN_IMPL_UNLESS_FAULTY(name, CallTypes::fault,                           \
+                            scan_registers<CallTypes>(group_, in, out, op, options...))
 
 // The calls of a BlockScan and of a Wave. `in` and `out` are a value each or an array each, and may
 // be the same.

@@ -26,25 +26,6 @@
 
 namespace ksscan::impl {
 
-enum class Method : unsigned char {
-  tuned,
-  generic,
-  sequential,
-  reproducible,
-  generic_reproducible
-};
-
-template <class S>
-constexpr Method method_for() {
-  if (S::template has<Role::sequential>) return Method::sequential;
-  const bool generic = S::template has<Role::generic>;
-  // The other operators that `reproducible` covers are exact, so any bracketing gives their bits.
-  if (S::template has<Role::reproducible> && OneOf<typename S::Op, Plus> && Real<typename S::Acc>) {
-    return generic ? Method::generic_reproducible : Method::reproducible;
-  }
-  return generic ? Method::generic : Method::tuned;
-}
-
 struct NoPath {
   static constexpr const char* name = "generic";
   template <class P>
@@ -128,22 +109,10 @@ std::shared_ptr<void> allocate_bytes(const void* exec, std::size_t bytes) {
   return {view.data(), [view](void* /*data*/) { Kokkos::fence("ksscan::free_scratch"); }};
 }
 
-// Plans and runs problems on the tuned path of `method` where that takes them, and else on its
-// generic one.
-template <class Given, Method method>
+// Plans and runs problems on the Tuned path where that takes them, and else on the Generic one.
+template <class Exec, class Tuned, class Generic>
 class Dispatcher {
-  using Exec = typename Given::execution_space;
-  using Paths = Backend<Given>;  // a class derived from a space may have paths of its own
-
-  static constexpr bool same_bits =
-      method == Method::reproducible || method == Method::generic_reproducible;
-
-  using Tuned = std::conditional_t<
-      method == Method::tuned, typename Paths::Tuned,
-      std::conditional_t<method == Method::reproducible, typename Paths::Reproducible, NoPath>>;
-  using Generic = std::conditional_t<
-      method == Method::sequential, SequentialPath<Exec>,
-      std::conditional_t<same_bits, GenericReproduciblePath<Exec>, GenericPath<Exec>>>;
+  static constexpr bool same_bits = OneOf<Generic, GenericReproduciblePath<Exec>>;
 
  public:
   template <class P>
@@ -209,6 +178,25 @@ class Dispatcher {
 
   Call call_;
   Generic generic_;
+};
+
+// The Dispatcher for a call with Signature S.
+template <class S>
+struct PathChoice {
+  using Exec = typename S::Exec::execution_space;
+  using Paths = Backend<typename S::Exec>;  // a class derived from a space may have its own
+
+  static constexpr bool sequential = S::template has<Role::sequential>;
+  // The other operators that `reproducible` covers are exact, so any bracketing gives their bits.
+  static constexpr bool same_bits =
+      S::template has<Role::reproducible> && OneOf<typename S::Op, Plus> && Real<typename S::Acc>;
+
+  using Tuned = std::conditional_t<same_bits, typename Paths::Reproducible, typename Paths::Tuned>;
+  using Generic = std::conditional_t<same_bits, GenericReproduciblePath<Exec>, GenericPath<Exec>>;
+  using type =
+      Dispatcher<Exec,
+                 std::conditional_t<sequential || S::template has<Role::generic>, NoPath, Tuned>,
+                 std::conditional_t<sequential, SequentialPath<Exec>, Generic>>;
 };
 
 }  // namespace ksscan::impl

@@ -6,24 +6,12 @@
 #include "execute.hpp"
 
 // Reports the call's first fault, or else runs `entry` on its Signature and arguments.
-#define KSSCAN_IMPL_HOST_CALL(name, form, entry, ...)                                         \
-  using Types = decltype(::ksscan::impl::sort_call<::ksscan::impl::Form::form>(__VA_ARGS__)); \
-  constexpr ::ksscan::impl::Fault fault = Types::fault;                                       \
-  KSSCAN_IMPL_REPORT_FAULT(name)                                                              \
-  if constexpr (fault == ::ksscan::impl::Fault::none) {                                       \
-    ::ksscan::impl::entry<typename Types::type>({"ksscan::" name}, __VA_ARGS__);              \
-  }
+#define KSSCAN_IMPL_HOST_CALL(name, form, entry, ...)                    \
+  using S = decltype(impl::signature_of<impl::Form::form>(__VA_ARGS__)); \
+  KSSCAN_IMPL_UNLESS_FAULTY(name, impl::first_fault(S{}),                \
+                            impl::entry<S>({"ksscan::" name}, __VA_ARGS__))
 
 namespace ksscan::impl {
-
-template <Form form, class... Args>
-struct SortedCall {
-  using type = Signature<form, Args...>;
-  static constexpr Fault fault = host_call_fault<form, Args...>();
-};
-
-template <Form form, class... Args>
-SortedCall<form, Args...> sort_call(const Args&... args);
 
 // The calls from one View to another.
 template <class S, class... Args>

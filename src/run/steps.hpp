@@ -23,7 +23,7 @@ struct FinishEmptyLine {
 template <class S, class BaseProblem>
 struct CallSteps {
   using Acc = typename BaseProblem::Acc;
-  using Dispatch = Dispatcher<typename S::Exec, method_for<S>()>;
+  using Dispatch = typename PathChoice<S>::type;
 
   static constexpr bool checks = Types<S>::checks;
 
