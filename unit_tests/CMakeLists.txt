@@ -8,9 +8,11 @@ if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
   set(on_gpu ON)
 endif()
 set(prefix unit)
+set(label unit)
 if(ksscan_EMULATED_ARCH)
   set(prefix hip.${ksscan_EMULATED_ARCH})
-  set_directory_properties(PROPERTIES LABELS hip)
+  set(label hip)
+  set_directory_properties(PROPERTIES LABELS ${label})
 elseif(on_gpu)
   set(file_by_file ON)  # kernels take the time, and should compile in parallel
 endif()
@@ -86,9 +88,10 @@ add_subdirectory(team)
 add_executable(first_call_test first_call_test.cpp)
 ksscan_test_target(first_call_test)
 target_link_libraries(first_call_test PRIVATE ksscan_test_support)
+# One process for each test. They are listed by ctest, as a login node may not be able to run them.
 include(GoogleTest)
-gtest_add_tests(TARGET first_call_test SOURCES first_call_test.cpp TEST_PREFIX ${prefix}. TEST_LIST tests)
-set_tests_properties(${tests} PROPERTIES ENVIRONMENT "${test_environment}")
+gtest_discover_tests(first_call_test TEST_PREFIX ${prefix}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                     PROPERTIES ENVIRONMENT OMP_PROC_BIND=false LABELS ${label})
 
 # The rest are too large for the emulator, or test the host, the compiler or the linker.
 if(ksscan_EMULATED_ARCH)

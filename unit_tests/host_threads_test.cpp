@@ -26,11 +26,6 @@ struct SlowOnes {
     }
     values(i) = 1;
   }
-  void operator()(Index i, int /*sum*/) const { (*this)(i); }
-};
-
-struct Zero {
-  int operator()(Index /*i*/) const { return 0; }
 };
 
 #if !defined(KOKKOS_ENABLE_THREADS)  // which takes work from one thread only
@@ -49,8 +44,9 @@ TEST(InstanceOrder, AScanWaitsForAnotherThreadsKernel) {
 TEST(InstanceOrder, AFenceWaitsForAnotherThreadsScan) {
   std::atomic<bool> started = false;
   const HostView<int*> values("values", 1000);
-  const std::jthread scanner(
-      [&] { transform_inclusive_scan(Host(), 1000, Zero{}, SlowOnes{values, &started}, Plus{}); });
+  const auto load = [](Index /*i*/) { return 0; };
+  const auto store = [&](Index i, int /*sum*/) { SlowOnes{values, &started}(i); };
+  const std::jthread scanner([&] { transform_inclusive_scan(Host(), 1000, load, store, Plus{}); });
   while (!started) std::this_thread::yield();
   Host().fence();
   EXPECT_EQ(values(999), 1);

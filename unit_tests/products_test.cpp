@@ -74,7 +74,7 @@ TEST_P(Products, AreExactWhereEveryResultIsInRange) {
 
 TEST_P(Products, LeaveTheRangeAsZeroOrInfinity) {
   constexpr Index n = sized(400'000);
-  for (const auto [factor, last] : {std::pair(0.5, 0.0), {2.0, HUGE_VAL}, {-2.0, HUGE_VAL}}) {
+  for (const auto& [factor, last] : {std::pair(0.5, 0.0), {2.0, HUGE_VAL}, {-2.0, HUGE_VAL}}) {
     const Kokkos::View<double**, Kokkos::LayoutLeft> row("row", 1, n);
     Kokkos::deep_copy(row, factor);
     on(GetParam(), [&](auto... path) { inclusive_scan(row, Multiplies{}, path...); });

@@ -4,7 +4,6 @@
 #include <cuda_runtime.h>
 #include <Kokkos_Core.hpp>
 #include <cub/block/block_scan.cuh>
-#include <cuda/atomic>
 
 #include <atomic>
 #include <cstddef>
@@ -115,6 +114,9 @@ inline void launch(const void* kernel, unsigned blocks, int threads, int shared_
 
 // Waves and blocks.
 
+// Whether a loop of unknown length may be told to unroll, whatever it calls.
+inline constexpr bool unrolls_any_loop = true;
+
 // Returns the kernel's argument. Only HIP needs to read it again in each iteration.
 template <class T>
 __device__ __forceinline__ const T& reread(const T& argument) {
@@ -168,14 +170,16 @@ __device__ __forceinline__ T block_inclusive_scan(T value, Op op) {
 
 using Word = unsigned long long;
 
-using AtomicWord = cuda::atomic_ref<Word, cuda::thread_scope_device>;
-
+// These are PTX because cuda::atomic_ref, which has to allow for any address space, adds 1% to
+// scans of 2^13 to 2^21 elements on an H100.
 __device__ __forceinline__ Word load_word(Word* address) {
-  return AtomicWord(*address).load(cuda::memory_order_relaxed);
+  Word word;
+  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(address));
+  return word;
 }
 
 __device__ __forceinline__ void store_word(Word* address, Word word) {
-  AtomicWord(*address).store(word, cuda::memory_order_relaxed);
+  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(word));
 }
 
 // Returns the count so far and adds one, modulo `period`.
@@ -193,6 +197,7 @@ using Packet = uint4;
 // Whether `stage` returns before the packet arrives, which `await_staged` waits for.
 inline constexpr bool stages_asynchronously = true;
 
+// __pipeline_memcpy_async has no L2 prefetch, and is up to 2% slower on strided lines on an H100.
 __device__ __forceinline__ void stage(Packet* shared, const Packet* global) {
 #if __CUDA_ARCH__ >= 800
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));

@@ -77,6 +77,7 @@ class Staging {
  private:
   static constexpr bool packable = Addressable<Memory> && packet_bytes % sizeof(Item) == 0;
   static constexpr int run_packets = divide_up<int>(items * sizeof(Item), packet_bytes);
+  static constexpr bool unrolls_stores = Addressable<Memory> || vendor::unrolls_any_loop;
 
   // Every access to an array starts from this address.
   __device__ __forceinline__ auto* data() const { return vendor::in_global(memory_.data); }
@@ -148,7 +149,7 @@ class Staging {
 
   __device__ __forceinline__ void store_items(const Item* shared) const {
     const Index first = origin_ + thread_index();
-#pragma unroll 8
+#pragma unroll(unrolls_stores ? 8 : 1)
     for (int k = 0; k < slots_ - thread_index(); k += threads) {
       store_item(first + k, shared[thread_index() + k]);
     }
@@ -224,7 +225,7 @@ class Staging {
   template <class Unit>
   __device__ __forceinline__ void store_units(const std::byte* buffer,
                                               const PassStride& pass) const {
-#pragma unroll 4
+#pragma unroll(unrolls_stores ? 4 : 1)
     for (Place place = first_place<Unit>(pass); place.slot < slots_; advance(place, pass)) {
       const Unit& unit = *reinterpret_cast<const Unit*>(buffer + place.slot * sizeof(Item));
       if constexpr (OneOf<Unit, Item>) store_item(place.offset, unit);

@@ -131,6 +131,10 @@ __device__ __forceinline__ T* in_global(T* address) {
 
 // Waves and blocks.
 
+// Whether a loop of unknown length may be told to unroll, whatever it calls. Clang warns that it
+// cannot if a user's function has a ballot, as Kokkos's atomics with locks do.
+inline constexpr bool unrolls_any_loop = false;
+
 // This is HIP's warpSize, as rocPRIM's calls for it differ between releases and Clang 18 has no
 // built-in.
 __device__ __forceinline__ int wave_size() { return warpSize; }
