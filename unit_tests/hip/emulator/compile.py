@@ -7,13 +7,14 @@ object as OBJECT.ll, and is retargeted to this CPU. The object holds both.
 import hashlib
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import retarget
 
 
 def is_hip(command: list[str]) -> bool:
-    languages = [after for flag, after in zip(command, command[1:], strict=False) if flag == "-x"]
+    languages = [after for flag, after in pairwise(command) if flag == "-x"]
     return languages[-1:] == ["hip"]
 
 
