@@ -78,6 +78,8 @@ class Staging {
   static constexpr bool packable = Addressable<Memory> && packet_bytes % sizeof(Item) == 0;
   static constexpr int run_packets = divide_up<int>(items * sizeof(Item), packet_bytes);
   static constexpr bool unrolls_stores = Addressable<Memory> || vendor::unrolls_any_loop;
+  static constexpr int unrolled_item_stores = unrolls_stores ? 8 : 1;
+  static constexpr int unrolled_unit_stores = unrolls_stores ? 4 : 1;
 
   // Every access to an array starts from this address.
   __device__ __forceinline__ auto* data() const { return vendor::in_global(memory_.data); }
@@ -149,7 +151,7 @@ class Staging {
 
   __device__ __forceinline__ void store_items(const Item* shared) const {
     const Index first = origin_ + thread_index();
-#pragma unroll(unrolls_stores ? 8 : 1)
+#pragma unroll unrolled_item_stores
     for (int k = 0; k < slots_ - thread_index(); k += threads) {
       store_item(first + k, shared[thread_index() + k]);
     }
@@ -225,7 +227,7 @@ class Staging {
   template <class Unit>
   __device__ __forceinline__ void store_units(const std::byte* buffer,
                                               const PassStride& pass) const {
-#pragma unroll(unrolls_stores ? 4 : 1)
+#pragma unroll unrolled_unit_stores
     for (Place place = first_place<Unit>(pass); place.slot < slots_; advance(place, pass)) {
       const Unit& unit = *reinterpret_cast<const Unit*>(buffer + place.slot * sizeof(Item));
       if constexpr (OneOf<Unit, Item>) store_item(place.offset, unit);
