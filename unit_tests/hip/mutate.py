@@ -9,7 +9,10 @@ from pathlib import Path
 # For each fault, the file and its edits. An edit changes the first match of its pattern.
 MUTATIONS = {
     "dropped_barrier": ("impl_gpu/scan_agent.hpp", [(r"__syncthreads\(\);", "")]),
-    "swapped_operands": ("impl_gpu/thread_scan.hpp", [(r"op, carry, prefix\)", "op, prefix, carry)")]),
+    "swapped_operands": (
+        "impl_gpu/thread_scan.hpp",
+        [(r"op, carry, prefix\)", "op, prefix, carry)")],
+    ),
     # Right, as long as all blocks are resident.
     "tile_from_block_index": (
         "impl_gpu/tile_counter.hpp",

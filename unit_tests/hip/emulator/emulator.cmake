@@ -20,8 +20,9 @@ block()
   string(TOUPPER ${arch} ARCH)
   set_property(TARGET Kokkos::kokkoscore APPEND PROPERTY INTERFACE_COMPILE_OPTIONS
     "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-x hip;--offload-arch=${arch};-Wno-unused-command-line-argument>")
+  # Not KOKKOS_ARCH_AMD_GPU: it enlarges the header of each allocation, which Kokkos's library makes.
   set_property(TARGET Kokkos::kokkoscore APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS
-    KSSCAN_EMULATED "KOKKOS_ARCH_AMD_GPU=\"${arch}\"" KOKKOS_ARCH_AMD_${ARCH})
+    KSSCAN_EMULATED KOKKOS_ARCH_AMD_${ARCH})
   get_target_property(headers Kokkos::kokkoscore INTERFACE_INCLUDE_DIRECTORIES)
   foreach(target IN ITEMS kokkos kokkoscore)
     set_property(TARGET Kokkos::${target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES

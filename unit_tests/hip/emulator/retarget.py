@@ -187,5 +187,12 @@ def compile_for_cpu(llvm: Path, source: Path, output: Path) -> None:
     inline = ["-force-remove-attribute=noinline", "-force-attribute=alwaysinline"]
     inline.append("-passes=forceattrs,always-inline,globaldce")
     text = subprocess.check_output([llvm / "opt", "-S", *inline], input=text, text=True)
-    flags = ["-O0", "-filetype=obj", "-relocation-model=pic", "-trap-unreachable", "-o", str(output)]
+    flags = [
+        "-O0",
+        "-filetype=obj",
+        "-relocation-model=pic",
+        "-trap-unreachable",
+        "-o",
+        str(output),
+    ]
     subprocess.run([llvm / "llc", *flags], input=Module(text).retarget(), text=True, check=True)
