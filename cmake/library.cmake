@@ -29,6 +29,7 @@ add_library(ksscan
   src/base/kokkos_internals.cpp
   src/base/plan.cpp
   src/impl_gpu/sums.cpp
+  src/impl_host/selection.cpp
   src/impl_host/sums.cpp
   src/impl_host/workers.cpp
   src/scratch/cache.cpp

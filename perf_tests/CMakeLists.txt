@@ -7,6 +7,7 @@ find_package(benchmark 1.7 REQUIRED)
 add_executable(ksscan_bench
   main.cpp
   race.cpp
+  body_cases.cpp
   dense_cases.cpp
   in_kernel_cases.cpp
   irregular_cases.cpp

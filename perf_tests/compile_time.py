@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares the CPU time to compile one ksscan call with that for Kokkos::parallel_scan."""
+"""Compares the CPU time to compile ksscan's calls with that for Kokkos::parallel_scan."""
 
 import argparse
 import json
@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-SOURCES = {
+ONE_CALL = {
     "Kokkos::parallel_scan": """
         #include <Kokkos_Core.hpp>
         void scan(Kokkos::View<float*> in, Kokkos::View<float*> out) {
@@ -29,6 +29,35 @@ SOURCES = {
         void scan(Kokkos::View<float*> in, Kokkos::View<float*> out) {
           ksscan::inclusive_scan(in, out, KOKKOS_LAMBDA(float a, float b) { return b != 0 ? b : a; });
         }""",
+}
+
+
+def ten_compactions(header: str, call: str) -> str:
+    sites = "".join(
+        f"""
+        int site{k}(Kokkos::View<const double*> in, Kokkos::View<double*> out) {{
+          const auto keep = KOKKOS_LAMBDA(int i) {{ return in(i) > {k}; }};
+          int count = 0;
+          {call};
+          return count;
+        }}"""
+        for k in range(10)
+    )
+    return f"#include <{header}>{sites}"
+
+
+BODY = """::parallel_scan("compact", in.extent(0), KOKKOS_LAMBDA(int i, int& slot, bool last) {
+            if (!keep(i)) return;
+            if (last) out(slot) = in(i);
+            ++slot;
+          }, count)"""
+COMPACT = """ksscan::compact(in.extent(0), keep,
+            KOKKOS_LAMBDA(int slot, int i) { out(slot) = in(i); }, ksscan::total(count))"""
+
+TEN_COMPACTIONS = {
+    "Kokkos::parallel_scan": ten_compactions("Kokkos_Core.hpp", "Kokkos" + BODY),
+    "ksscan::parallel_scan": ten_compactions("ksscan/ksscan.hpp", "ksscan" + BODY),
+    "compact": ten_compactions("ksscan/ksscan.hpp", COMPACT),
 }
 
 
@@ -59,13 +88,15 @@ def main() -> None:
     arguments = parser.parse_args()
 
     command = compiler_command(arguments.build)
-    rounds = [
-        [cpu_seconds(command, source) for source in SOURCES.values()]
-        for _ in range(arguments.rounds)
-    ]
-    medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
-    for name, seconds in zip(SOURCES, medians, strict=True):
-        print(f"{name:22} {seconds:5.2f} s  {seconds / medians[0]:.2f}x")
+    for title, sources in (("One call", ONE_CALL), ("Ten compactions", TEN_COMPACTIONS)):
+        rounds = [
+            [cpu_seconds(command, source) for source in sources.values()]
+            for _ in range(arguments.rounds)
+        ]
+        medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
+        print(title)
+        for name, seconds in zip(sources, medians, strict=True):
+            print(f"  {name:22} {seconds:5.2f} s  {seconds / medians[0]:.2f}x")
 
 
 if __name__ == "__main__":

@@ -57,6 +57,16 @@ def speed_over_best(case: Case) -> float | None:
     return case.share / best[1] if best else None
 
 
+def body_targets(results: Results, long_bound: float) -> list[Target]:
+    bodies = results.of("body")
+    long = [c for c in bodies if c.dtype in ("count", "compact", "max") and int(c.shape) == 10**8]
+    over_kokkos = speed_over("kokkos_scan")
+    return [
+        Target("Bodies on 10^8 ints, speed over Kokkos's", long_bound, each(long, over_kokkos)),
+        Target("Every body and size, speed over Kokkos's", 0.9, each(bodies, over_kokkos)),
+    ]
+
+
 def gpu_targets(results: Results) -> list[Target]:
     grid, sweep = results.of(*DENSE, *IRREGULAR), results.of("sweep")
     lines = [case for case in results.of("sum") if case.shape == "line"]
@@ -72,6 +82,7 @@ def gpu_targets(results: Results) -> list[Target]:
         Target("Up to 2^16, launches", 1, each(small, lambda c: c.facts.get("launches")), True),
         Target(f"Up to 2^16, time over {label}'s", 0.7, each(small, time_over(peer)), True),
         Target(f"Every size, time over {label}'s", 1, each(sweep, time_over(peer)), True),
+        *body_targets(results, 3),
     ]
 
 
@@ -95,4 +106,5 @@ def cpu_targets(results: Results, crowded: Results | None) -> list[Target]:
             "Every case, time over a plain loop's", 1, each(everything, time_over("loop")), True
         ),
         Target("Four threads a core, time over one's", 2, each(grid, slowdown), True),
+        *body_targets(results, 1),
     ]

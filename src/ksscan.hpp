@@ -6,6 +6,7 @@
 #include "half.hpp"
 #include "operators.hpp"
 #include "options.hpp"
+#include "parallel_scan.hpp"
 #include "plan.hpp"
 #include "scan.hpp"
 #include "scratch.hpp"

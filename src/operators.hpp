@@ -24,6 +24,12 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr bool is_nan([[maybe_unused]] const T& valu
   }
 }
 
+template <class T>
+concept Adds = requires(const T& x) { x + x; };
+
+template <class T>
+concept AddsInPlace = requires(T& sum, const T& x) { sum += x; };
+
 // Selects between copies and not references, which compilers do without a branch.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION constexpr T choose(bool first, T a, T b) {
@@ -32,16 +38,20 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr T choose(bool first, T a, T b) {
 
 }  // namespace impl
 
-/// a + b. Integers wrap.
+/// a + b, or a += b for a type that has only that. Integers wrap.
 struct Plus {
   template <class T>
-    requires requires(const T& x) { x + x; }
+    requires(impl::Adds<T> || impl::AddsInPlace<T>)
   KOKKOS_FORCEINLINE_FUNCTION constexpr T operator()(const T& a, const T& b) const {
     if constexpr (impl::Integer<T>) {
       using Wrapping = impl::wrapping_t<T>;
       return static_cast<T>(static_cast<Wrapping>(a) + static_cast<Wrapping>(b));
-    } else {
+    } else if constexpr (impl::Adds<T>) {
       return static_cast<T>(a + b);
+    } else {
+      T sum = a;
+      sum += b;
+      return sum;
     }
   }
 };

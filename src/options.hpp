@@ -7,6 +7,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "base/views.hpp"
 #include "plan.hpp"
 
 namespace ksscan {
@@ -17,6 +18,7 @@ enum class Role : unsigned char {
   instance,
   view,
   other,
+  positional,  // either of the last two, when looking for an argument
   axis,
   reverse,
   init,
@@ -32,6 +34,7 @@ enum class Role : unsigned char {
   label,
   generic,
   across,
+  user_operator,  // marks the calls whose operator the user names
 };
 
 template <Role kind, class Value>
@@ -45,6 +48,8 @@ struct Flag {
   static constexpr Role role = kind;
   using type = T;
 };
+
+using UserOperator = Flag<Role::user_operator>;
 
 struct Reverse : Option<Role::reverse, bool> {
   KOKKOS_INLINE_FUNCTION constexpr Reverse operator()(bool enabled) const { return {{enabled}}; }
@@ -72,15 +77,14 @@ KOKKOS_INLINE_FUNCTION impl::Option<impl::Role::init, T> init(const T& value) {
 }
 
 /// Receives the result over each line or segment.
-template <class View>
-  requires Kokkos::is_view_v<View>
+template <impl::ViewLike View>
 KOKKOS_INLINE_FUNCTION impl::Option<impl::Role::total, View> total(const View& view) {
   return {view};
 }
 
 /// Receives the result over the only line. A host call waits for it.
 template <class T>
-  requires(!Kokkos::is_view_v<std::remove_const_t<T>>)
+  requires(!impl::ViewLike<std::remove_const_t<T>>)
 KOKKOS_INLINE_FUNCTION impl::Option<impl::Role::total, T*> total(T& scalar) {
   return {&scalar};
 }

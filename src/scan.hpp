@@ -72,14 +72,14 @@ static void exclusive_max(const Args&... args) {
 template <class... Args>
   requires impl::HostCall<Args...>
 static void inclusive_scan(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("inclusive_scan", inclusive, scan_views, args...)
+  KSSCAN_IMPL_HOST_CALL("inclusive_scan", inclusive, scan_views, args..., impl::UserOperator{})
 }
 
 /// exclusive_scan([exec,] in [, out], op, options...). An operator of your own needs `init`.
 template <class... Args>
   requires impl::HostCall<Args...>
 static void exclusive_scan(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("exclusive_scan", exclusive, scan_views, args...)
+  KSSCAN_IMPL_HOST_CALL("exclusive_scan", exclusive, scan_views, args..., impl::UserOperator{})
 }
 
 /// A sum with both ends: `out` is one longer than `in` along the axis. In place, the last slot

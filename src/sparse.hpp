@@ -17,20 +17,21 @@ concept CrsMatrix = KokkosSparse::is_crs_matrix<T>::value;
 /// A new row map for `Matrix`, from the number of entries in each row. Takes the options of
 /// `offsets`: `total(nnz)` gives the number of entries, and `checked` guards the offset type.
 template <impl::CrsMatrix Matrix, class Exec, class Counts, class... Options>
-  requires Kokkos::is_execution_space_v<Exec> && Kokkos::is_view_v<Counts>
+  requires Kokkos::is_execution_space_v<Exec> && impl::ViewLike<Counts>
 static auto make_row_map(const Exec& exec, const Counts& counts, const Options&... options) {
-  static_assert(Counts::rank == 1, "ksscan::make_row_map: counts must have rank 1");
+  static_assert(impl::may_match(impl::rank_of<Counts>, 1),
+                "ksscan::make_row_map: counts must have rank 1");
   using RowMap =
       Kokkos::View<typename Matrix::non_const_size_type*,
                    typename Matrix::row_map_type::array_layout, typename Matrix::device_type>;
   RowMap row_map(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "ksscan::row_map"),
-                 counts.extent(0) + 1);
+                 impl::extent_of(counts, 0) + 1);
   ksscan::offsets(exec, counts, row_map, options...);
   return row_map;
 }
 
 template <impl::CrsMatrix Matrix, class Counts, class... Options>
-  requires Kokkos::is_view_v<Counts>
+  requires impl::ViewLike<Counts>
 static auto make_row_map(const Counts& counts, const Options&... options) {
   return make_row_map<Matrix>(typename Matrix::execution_space{}, counts, options...);
 }

@@ -61,12 +61,12 @@ KOKKOS_FORCEINLINE_FUNCTION void exclusive_max(const Handle& team, const Args&..
 
 template <impl::KernelHandle Handle, class... Args>
 KOKKOS_FORCEINLINE_FUNCTION void inclusive_scan(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("inclusive_scan", inclusive, team, args...)
+  KSSCAN_IMPL_LINE_CALL("inclusive_scan", inclusive, team, args..., impl::UserOperator{})
 }
 
 template <impl::KernelHandle Handle, class... Args>
 KOKKOS_FORCEINLINE_FUNCTION void exclusive_scan(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("exclusive_scan", exclusive, team, args...)
+  KSSCAN_IMPL_LINE_CALL("exclusive_scan", exclusive, team, args..., impl::UserOperator{})
 }
 
 template <impl::KernelHandle Handle, class... Args>
@@ -82,6 +82,11 @@ KOKKOS_FORCEINLINE_FUNCTION void transform_inclusive_scan(const Handle& team, co
 template <impl::KernelHandle Handle, class... Args>
 KOKKOS_FORCEINLINE_FUNCTION void transform_exclusive_scan(const Handle& team, const Args&... args) {
   KSSCAN_IMPL_LINE_CALL("transform_exclusive_scan", transform_exclusive, team, args...)
+}
+
+template <impl::KernelHandle Handle, class... Args>
+KOKKOS_FORCEINLINE_FUNCTION void compact(const Handle& team, const Args&... args) {
+  KSSCAN_IMPL_LINE_CALL("compact", compact, team, args..., Plus{})
 }
 
 template <impl::KernelHandle Handle, class... Args>

@@ -1,4 +1,5 @@
-// Scans whose elements come from a function of the index.
+// Scans whose elements come from a function of the index. Their `n` is a count, a pair of begin and
+// end, or a RangePolicy.
 #pragma once
 
 #include "operators.hpp"
@@ -23,6 +24,16 @@ template <class... Args>
   requires impl::HostCall<Args...>
 static void transform_exclusive_scan(const Args&... args) {
   KSSCAN_IMPL_HOST_CALL("transform_exclusive_scan", transform_exclusive, scan_transformed, args...)
+}
+
+/// compact([exec,] n, predicate, emit, options...)
+///
+/// Calls `emit(slot, i)` for each i for which `predicate(i)` holds, with slots counted in the order
+/// of i. The predicate runs once for each index. `total` gets the count.
+template <class... Args>
+  requires impl::HostCall<Args...>
+static void compact(const Args&... args) {
+  KSSCAN_IMPL_HOST_CALL("compact", compact, scan_selection, args..., Plus{})
 }
 
 /// select_indices([exec,] n, predicate, out, options...)

@@ -30,7 +30,8 @@ class Errors : public testing::Test {
 TEST_F(Errors, UnequalExtents) {
   EXPECT_EQ(
       thrown_by([&] { inclusive_sum(four, five); }),
-      R"(ksscan::inclusive_sum: out "five" has extents (5) but needs (4), as in "four" has (4))");
+      R"(ksscan::inclusive_sum: out "five" has extents (5) but needs (4), as in "four" has (4))"
+      "; pass Kokkos::subview(out, std::pair(0, 4))");
   EXPECT_EQ(
       thrown_by([&] { exclusive_sum(Matrix("tall", 3, 2), matrix); }),
       R"(ksscan::exclusive_sum: out "matrix" has extents (2, 3) but needs (3, 2), as in "tall" has (3, 2))");
@@ -55,10 +56,12 @@ TEST_F(Errors, BadAxis) {
 TEST_F(Errors, InitOrTotalForOtherLines) {
   EXPECT_EQ(
       thrown_by([&] { inclusive_sum(matrix, init(four)); }),
-      R"(ksscan::inclusive_sum: init "four" has extents (4) but needs (2), as in "matrix" has (2, 3))");
+      R"(ksscan::inclusive_sum: init "four" has extents (4) but needs (2), as in "matrix" has (2, 3))"
+      "; pass Kokkos::subview(init, std::pair(0, 2))");
   EXPECT_EQ(
       thrown_by([&] { inclusive_sum(matrix, total(four), axis(0)); }),
-      R"(ksscan::inclusive_sum: total "four" has extents (4) but needs (3), as in "matrix" has (2, 3))");
+      R"(ksscan::inclusive_sum: total "four" has extents (4) but needs (3), as in "matrix" has (2, 3))"
+      "; pass Kokkos::subview(total, std::pair(0, 3))");
 }
 
 TEST_F(Errors, ScalarTotalOfSeveralLines) {
@@ -74,7 +77,8 @@ TEST_F(Errors, SegmentsOrKeysOfTheWrongSize) {
   Plan plan;
   EXPECT_EQ(
       thrown_by([&] { inclusive_sum(four, keys(five), explain(plan)); }),
-      R"(ksscan::inclusive_sum: keys "five" has extents (5) but needs (4), as in "four" has (4))");
+      R"(ksscan::inclusive_sum: keys "five" has extents (5) but needs (4), as in "four" has (4))"
+      "; pass Kokkos::subview(keys, std::pair(0, 4))");
   const auto scan = [&](const std::vector<int>& starts) {
     return thrown_by([&] {
       inclusive_sum(four, segments(to_device(starts, "rows")), total(five), explain(plan));
@@ -85,7 +89,8 @@ TEST_F(Errors, SegmentsOrKeysOfTheWrongSize) {
       R"(ksscan::inclusive_sum: segments "rows" has extents (0), but offsets need at least one element along axis 0)");
   EXPECT_EQ(
       scan({0, 1, 4}),
-      R"(ksscan::inclusive_sum: total "five" has extents (5) but needs (2), as segments "rows" has (3))");
+      R"(ksscan::inclusive_sum: total "five" has extents (5) but needs (2), as segments "rows" has (3))"
+      "; pass Kokkos::subview(total, std::pair(0, 2))");
 }
 
 TEST_F(Errors, PartialOverlap) {

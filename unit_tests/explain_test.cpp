@@ -5,14 +5,6 @@
 namespace ksscan::test {
 namespace {
 
-#if defined(KOKKOS_ENABLE_CUDA)
-constexpr const char* tuned_path = "cuda";
-#elif defined(KOKKOS_ENABLE_HIP)
-constexpr const char* tuned_path = "hip";
-#else
-constexpr const char* tuned_path = on_gpu ? "generic" : "host";
-#endif
-
 template <class T>
 Plan plan_for(const Case& scan, Path path) {
   const Kokkos::View<T> first("first");

@@ -225,7 +225,8 @@ TEST_P(HostTargets, HaveVectorKernels) {
   }
   EXPECT_EQ(kernel(with_segments(problem_for<P>({1, 1000, 1}, false), {}, SegmentSearch<Index>{})),
             "whole lines, SIMD");
-  EXPECT_TRUE(HostReproduciblePath{}.plan(problem_for<P>({1, 1000, 1}, false)));
+  EXPECT_TRUE(HostReproduciblePath{}.plan(
+      problem_for<ArrayProblem<float, Plus, ThisFile>>({1, 1000, 1}, false)));
 }
 #endif
 
@@ -333,20 +334,24 @@ TEST(HostPath, SelectionAcrossTiles) {
       const std::uint64_t percent = random() % 3 * 50;
       std::vector<char> flags(n);
       for (char& flag : flags) flag = static_cast<char>(random() % 100 < percent);
-      const auto outcome = [&](const auto& scan) {
-        std::vector<Index> out(n + 1, -1);
-        const Layout order = threads == 1 ? Layout{} : Layout{n - 1, -1};
-        const FlagAt flag{flags.data()};
-        using Counts = Source<Index, Loader<bool, FlagAt>, Index>;
-        using Places = Sink<Index, Scatterer<Index>, Index>;
-        const Places places{{{out.data(), {}}, n - n / 4, order}, true, {}, &out.back()};
-        scan(make_problem({n}, Counts{{flag, order}, true, 2}, SelectSink<Places, Index>{places},
-                          Plus{}));
-        return out;
+      const FlagAt flag{flags.data()};
+      const Layout order = threads == 1 ? Layout{} : Layout{n - 1, -1};
+      const auto selection = [&]<class Predicate, class Emit>(Predicate predicate, Emit emit,
+                                                              Index* total) {
+        using Counts = Source<Index, Loader<bool, Predicate>, Index>;
+        using Places = Sink<Index, Emitter<Emit>, Index>;
+        const Places places{{emit, 0, order}, true, {}, total};
+        return make_problem({n}, Counts{{predicate, 0, order}, true, 2},
+                            SelectSink<Places, Index>{places}, Plus{});
       };
-      EXPECT_EQ(
-          outcome([&](const auto& problem) { run(HostPath{{threads, launch_all}}, problem); }),
-          outcome([](const auto& problem) { run_serially(problem); }));
+      std::vector<Index> got(n + 1, -1);
+      std::vector<Index> wanted = got;
+      const IndexWriter<Index> writer{got.data(), 1, n - n / 4};
+      run(HostPath{{threads, launch_all}},
+          selection(host::ErasedPredicate(&flag), host::ErasedEmit(&writer), &got.back()));
+      run_serially(
+          selection(flag, IndexWriter<Index>{wanted.data(), 1, n - n / 4}, &wanted.back()));
+      EXPECT_EQ(got, wanted);
     }
   }
 }

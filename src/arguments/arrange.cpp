@@ -20,12 +20,26 @@ int resolve_axis(const Call& call, const Operand& in, int axis) {
   return axis < 0 ? axis + in.rank : axis;
 }
 
+// The subview that gives `operand` the extents of `wanted`, or nothing if it is too short for that.
+std::string suggest_subview(const Operand& operand, const Operand& wanted) {
+  if (operand.rank != wanted.rank) return "";
+  std::string text = "; pass Kokkos::subview(" + std::string(operand.role);
+  for (int axis = 0; axis < operand.rank; ++axis) {
+    if (operand.extent[axis] < wanted.extent[axis]) return "";
+    text += operand.extent[axis] == wanted.extent[axis]
+                ? ", Kokkos::ALL"
+                : ", std::pair(0, " + to_string(wanted.extent[axis]) + ')';
+  }
+  return text + ')';
+}
+
 // Throws unless `operand` has the extents of `wanted`. The message names `source` as their origin.
 void require_extents(const Call& call, const Operand& operand, const Operand& wanted,
                      const Operand& source) {
-  if (std::equal(operand.extent, operand.extent + max_rank, wanted.extent)) return;
+  if (operand.rank == wanted.rank && std::ranges::equal(operand.extent, wanted.extent)) return;
   call.fail(operand.name() + " has extents " + operand.extents() + " but needs " +
-            wanted.extents() + ", as " + source.name() + " has " + source.extents());
+            wanted.extents() + ", as " + source.name() + " has " + source.extents() +
+            suggest_subview(operand, wanted));
 }
 
 Operand resized(Operand operand, int axis, std::int64_t change) {
@@ -49,8 +63,10 @@ void require_slot(const Call& call, const Operand& operand, int axis) {
 void check_extents(const Call& call, const ScanOperands& operands, int axis) {
   const Operand& in = operands.in;
   require_extents(call, operands.out, resized(in, axis, operands.offsets ? 1 : 0), in);
+  if (operands.keys || operands.segments) require_rank_1(call, in);
   if (operands.keys) require_extents(call, *operands.keys, in, in);
   if (operands.segments) {
+    require_rank_1(call, *operands.segments);
     require_slot(call, *operands.segments, 0);
     if (operands.segments->extent[0] == 1 && in.extent[0] > 0) reject_segments(call, operands);
   }
@@ -108,9 +124,13 @@ void arrange_batch(const ScanOperands& operands, int axis, ScanGeometry& result)
 
 }  // namespace
 
-Operand indices(const Call& call, const char* role, std::int64_t n) {
-  if (n < 0) call.fail("n is " + to_string(n) + " but must not be negative");
-  return {.role = role, .rank = 1, .extent = {n}, .stride = {1}};
+Operand indices(const Call& call, const char* role, const Range& range) {
+  if (range.length() < 0) {
+    call.fail(range.begin == 0 ? "n is " + to_string(range.end) + " but must not be negative"
+                               : "the range from " + to_string(range.begin) + " to " +
+                                     to_string(range.end) + " has a negative length");
+  }
+  return {.role = role, .rank = 1, .extent = {range.length()}, .stride = {1}};
 }
 
 Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse) {

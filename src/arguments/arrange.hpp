@@ -6,6 +6,7 @@
 
 #include "../problem/shape.hpp"
 #include "call.hpp"
+#include "ranges.hpp"
 
 namespace ksscan::impl {
 
@@ -35,8 +36,9 @@ struct ScanGeometry {
   bool in_place = false;
 };
 
-// An operand of extent n without memory, for a call that has no View for `in` or `out`.
-Operand indices(const Call& call, const char* role, std::int64_t n);
+// An operand as long as the range and without memory, for a call that has no View for `in` or
+// `out`.
+Operand indices(const Call& call, const char* role, const Range& range);
 
 // The layout of one line, in the order of the scan.
 Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse);

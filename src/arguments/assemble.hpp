@@ -44,7 +44,7 @@ struct Types {
 template <Role role, class... Args>
 std::optional<Operand> describe_option([[maybe_unused]] const char* name,
                                        [[maybe_unused]] const Args&... args) {
-  if constexpr (Kokkos::is_view_v<option_value_t<pick_t<role, 0, Args...>>>) {
+  if constexpr (ViewLike<option_value_t<pick_t<role, 0, Args...>>>) {
     return describe(name, pick<role>(args...).value);
   } else {
     return std::nullopt;
@@ -68,7 +68,7 @@ ScanOperands make_operands(const Operand& in, const Operand& out, const Args&...
 
 template <class T, class View>
 Array<T> as_array(const View& view, const Layout& layout) {
-  return {reinterpret_cast<T*>(view.data()), layout};
+  return {reinterpret_cast<T*>(impl::data_of(view)), layout};
 }
 
 template <class S, class Memory, class... Args>

@@ -20,4 +20,9 @@ static std::string tuple_of(const std::int64_t* values, int count) {
 std::string Operand::extents() const { return tuple_of(extent, rank); }
 std::string Operand::strides() const { return tuple_of(stride, rank); }
 
+void require_rank_1(const Call& call, const Operand& operand) {
+  if (operand.rank == 1) return;
+  call.fail(operand.name() + " has rank " + std::to_string(operand.rank) + " but needs rank 1");
+}
+
 }  // namespace ksscan::impl

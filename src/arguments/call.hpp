@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "../base/views.hpp"
 #include "../problem/shape.hpp"
 
 namespace ksscan::impl {
@@ -30,23 +31,29 @@ struct Operand {
   std::string strides() const;
 };
 
-template <class View>
+template <ViewLike View>
 Operand describe(const char* role, const View& view) {
+  const auto* const data = impl::data_of(view);
   Operand operand{.role = role,
-                  .data = view.data(),
-                  .item_bytes = sizeof(typename View::value_type),
-                  .rank = static_cast<int>(View::rank()),
-                  .view = &view,
-                  .label_of = [](const void* erased) -> std::string {
-                    return static_cast<const View*>(erased)->label();
-                  }};
-  if constexpr (View::rank() > 0) {
+                  .data = data,
+                  .item_bytes = sizeof(*data),
+                  .rank = static_cast<int>(impl::unwrapped(view).rank())};
+  if constexpr (HasSpace<View>) {
+    operand.view = &view;
+    operand.label_of = [](const void* erased) -> std::string {
+      return impl::unwrapped(*static_cast<const View*>(erased)).label();
+    };
+  }
+  if constexpr (rank_of<View> != 0) {
     for (int axis = 0; axis < operand.rank; ++axis) {
-      operand.extent[axis] = static_cast<std::int64_t>(view.extent(axis));
-      operand.stride[axis] = static_cast<std::int64_t>(view.stride(axis));
+      operand.extent[axis] = impl::extent_of(view, axis);
+      operand.stride[axis] = impl::stride_of(view, axis);
     }
   }
   return operand;
 }
+
+// Throws unless the rank is 1. Only that of a DynRankView can still be wrong at run time.
+void require_rank_1(const Call& call, const Operand& operand);
 
 }  // namespace ksscan::impl

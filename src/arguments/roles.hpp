@@ -6,13 +6,15 @@
 #include <type_traits>
 
 #include "../base/values.hpp"
+#include "../base/views.hpp"
 #include "../options.hpp"
+#include "ranges.hpp"
 
 namespace ksscan::impl {
 
-// First arguments that select the in-kernel form of a call.
+// First arguments that select the in-kernel form of a call. A NestedRange is a mistake there.
 template <class T>
-inline constexpr bool is_kernel_handle = Kokkos::is_team_handle_v<T>;
+inline constexpr bool is_kernel_handle = Kokkos::is_team_handle_v<T> || NestedRange<T>;
 
 template <class... Args>
 concept HostCall = !(is_kernel_handle<Args> || ...);
@@ -21,14 +23,19 @@ concept HostCall = !(is_kernel_handle<Args> || ...);
 template <class T>
 KOKKOS_INLINE_FUNCTION constexpr Role role_of() {
   if constexpr (Kokkos::is_execution_space_v<T> || is_kernel_handle<T>) return Role::instance;
-  else if constexpr (Kokkos::is_view_v<T>) return Role::view;
+  else if constexpr (ViewLike<T>) return Role::view;
   else if constexpr (requires { requires std::is_same_v<decltype(T::role), const Role>; })
     return T::role;
   else return Role::other;
 }
 
+template <class T, Role... roles>
+inline constexpr bool has_role = ((role_of<T>() == roles) || ...);
+template <class T>
+inline constexpr bool has_role<T, Role::positional> = has_role<T, Role::view, Role::other>;
+
 template <Role role, class... Args>
-inline constexpr int count_of = (0 + ... + (role_of<Args>() == role ? 1 : 0));
+inline constexpr int count_of = (0 + ... + (has_role<Args, role> ? 1 : 0));
 
 template <Role role, class... Args>
 inline constexpr bool has = count_of<role, Args...> > 0;
@@ -41,7 +48,7 @@ KOKKOS_INLINE_FUNCTION constexpr Absent pick() {
 template <Role role, int n = 0, class First, class... Rest>
 KOKKOS_INLINE_FUNCTION constexpr decltype(auto) pick([[maybe_unused]] const First& first,
                                                      [[maybe_unused]] const Rest&... rest) {
-  if constexpr (role_of<First>() != role) return pick<role, n>(rest...);
+  if constexpr (!has_role<First, role>) return pick<role, n>(rest...);
   else if constexpr (n > 0) return pick<role, n - 1>(rest...);
   else return (first);
 }
@@ -74,9 +81,9 @@ template <class T>
 struct Element {
   using type = std::remove_pointer_t<T>;
 };
-template <class T, class... Properties>
-struct Element<Kokkos::View<T, Properties...>> {
-  using type = typename Kokkos::View<T, Properties...>::value_type;
+template <ViewLike T>
+struct Element<T> {
+  using type = std::remove_pointer_t<decltype(impl::data_of(std::declval<const T&>()))>;
 };
 template <class T>
 using element_t = typename Element<T>::type;

@@ -18,6 +18,7 @@ enum class Form : unsigned char {
   offsets,
   transform_inclusive,
   transform_exclusive,
+  compact,
   select,
 };
 
@@ -26,7 +27,9 @@ inline constexpr std::type_identity<T> as_type{};
 
 template <class Load>
 constexpr auto loaded_type() {
-  if constexpr (std::is_invocable_v<const Load&, Index>) {
+  if constexpr (ViewLike<Load> && !may_match(rank_of<Load>, 1)) {
+    return as_type<Absent>;
+  } else if constexpr (std::is_invocable_v<const Load&, Index>) {
     return as_type<std::remove_cvref_t<std::invoke_result_t<const Load&, Index>>>;
   } else {
     return as_type<Absent>;
@@ -50,7 +53,8 @@ constexpr auto accumulator_type() {
 // Whether the value parameter of `store` holds every T. A braced argument matches only a parameter
 // of a named type, and only without narrowing, so this never instantiates a generic lambda.
 template <class Store, class T>
-concept TakesAllOf = requires(const Store& store, Index i, T value) { store(i, {value}); };
+concept TakesAllOf =
+    !ViewLike<Store> && requires(const Store& store, Index i, T value) { store(i, {value}); };
 
 template <class Store, class T, class... Narrower>
 constexpr auto widest_taken() {
@@ -79,7 +83,7 @@ struct Widest<Best, Next, Others...> {
 };
 
 template <class Store, class T, bool asked = true>
-concept Stores = asked && std::is_invocable_v<const Store&, Index, const T&>;
+concept Stores = asked && !ViewLike<Store> && std::is_invocable_v<const Store&, Index, const T&>;
 
 // The `store` of a scan in registers, whose accumulator follows from its values alone.
 struct Discards {
@@ -87,10 +91,13 @@ struct Discards {
   void operator()(Index, const T&) const;
 };
 
-template <class Instance, class Output>
+template <class Instance, class Range, class Output, class Input>
 constexpr auto instance_type() {
   if constexpr (!OneOf<Instance, Absent>) return as_type<Instance>;
-  else if constexpr (Kokkos::is_view_v<Output>) return as_type<typename Output::execution_space>;
+  else if constexpr (RangePolicy<Range>) return as_type<typename Range::execution_space>;
+  else if constexpr (HasSpace<Output>)
+    return as_type<typename unwrapped_t<Output>::execution_space>;
+  else if constexpr (HasSpace<Input>) return as_type<typename unwrapped_t<Input>::execution_space>;
   else return as_type<Kokkos::DefaultExecutionSpace>;
 }
 
@@ -101,7 +108,7 @@ struct OwnedSignature {
   static constexpr Form form = call_form;
   static constexpr bool transform =
       form == Form::transform_inclusive || form == Form::transform_exclusive;
-  static constexpr bool select = form == Form::select;
+  static constexpr bool select = form == Form::compact || form == Form::select;
   // One line of n elements, with no input View.
   static constexpr bool indexed = transform || select;
   // Whether a line starts at the identity when there is no `init`.
@@ -124,22 +131,33 @@ struct OwnedSignature {
 
   static constexpr bool seeded = needs_seed || has<Role::init>;
   static constexpr bool segmented = has<Role::segments> || has<Role::keys>;
-  static constexpr bool init_view = Kokkos::is_view_v<Option<Role::init>>;
-  static constexpr bool total_view = Kokkos::is_view_v<Option<Role::total>>;
+  static constexpr bool init_view = ViewLike<Option<Role::init>>;
+  static constexpr bool total_view = ViewLike<Option<Role::total>>;
   static constexpr bool total_scalar = has<Role::total> && !total_view;
 
-  using Input = Argument<Role::view>;
-  using Output = Argument<Role::view, (count<Role::view> > 1 ? 1 : 0)>;
-  using Exec = typename decltype(instance_type<Argument<Role::instance>, Output>())::type;
-  using Op = Argument<Role::other, (transform ? 3 : select ? 2 : 0)>;
-  using Load = std::conditional_t<indexed, Argument<Role::other, 1>, Absent>;
+  // `load` or `predicate` may be a View too, so a function is found by its position. Only the `out`
+  // of select_indices may stand anywhere.
+  static constexpr bool calls_store = transform || form == Form::compact;
+  static constexpr Role function_role =
+      !calls_store && count<Role::view> == 1 ? Role::other : Role::positional;
+  static constexpr int op_place = count<Role::other> > 0 ? count<Role::other> - 1 : 0;
+
+  using Input = std::conditional_t<indexed, Absent, Argument<Role::view>>;
+  using Output = std::conditional_t<calls_store, Absent,
+                                    Argument<Role::view, (count<Role::view> > 1 ? 1 : 0)>>;
+  using Indices = std::conditional_t<indexed, Argument<Role::other>, Absent>;
+  static constexpr int instances = count<Role::instance> + (RangePolicy<Indices> ? 1 : 0);
+  using Exec =
+      typename decltype(instance_type<Argument<Role::instance>, Indices, Output, Input>())::type;
+  using Op = Argument<Role::other, op_place>;
+  using Load = std::conditional_t<indexed, Argument<function_role, 1>, Absent>;
   using Loaded = typename decltype(loaded_type<Load>())::type;
 
   using In = stored_t<
       std::conditional_t<select, Index, std::conditional_t<transform, Loaded, element_t<Input>>>>;
   using Init = stored_t<element_t<Option<Role::init>>>;
   using Total = stored_t<element_t<Option<Role::total>>>;
-  using Store = std::conditional_t<transform, Argument<Role::other, 2>, Absent>;
+  using Store = std::conditional_t<calls_store, Argument<function_role, 2>, Absent>;  // or `emit`
   using Chosen = typename Argument<Role::accumulate_in>::type;
 
   // The accumulator that the input, output and total types require.
@@ -162,7 +180,7 @@ struct OwnedSignature {
   using Stored = std::conditional_t<
       Integer<Parameter>, Parameter,
       std::conditional_t<Narrow<In> && !Stores<Store, Acc, Narrow<In>>, Loaded, Acc>>;
-  using Out = std::conditional_t<transform, Stored, stored_t<element_t<Output>>>;
+  using Out = std::conditional_t<calls_store, Stored, stored_t<element_t<Output>>>;
 
   // The type that a parallel scan works in.
   using Working = std::conditional_t<has<Role::sequential>, Acc, working_t<Op, Acc>>;

@@ -45,6 +45,16 @@ void at_finalize(void (*hook)()) {
       std::make_unique<HookAtInitialize>(hook));
 }
 
+using AllocationRecord = Kokkos::Impl::SharedAllocationRecord<void, void>;
+
+NoViewTracking::NoViewTracking() : was_enabled_(AllocationRecord::tracking_enabled() != 0) {
+  AllocationRecord::tracking_disable();
+}
+
+NoViewTracking::~NoViewTracking() {
+  if (was_enabled_) AllocationRecord::tracking_enable();
+}
+
 #if defined(KOKKOS_ENABLE_SERIAL)
 std::unique_lock<std::mutex> lock_instance(const Kokkos::Serial& exec) {
   return lock_unless_held(exec.impl_internal_space_instance()->m_instance_mutex);

@@ -4,11 +4,32 @@
 #include <Kokkos_Core.hpp>
 
 #include <mutex>
+#include <type_traits>
 
 namespace ksscan::impl {
 
 // Kokkos::push_finalize_hook for a static initialiser, which may run before Kokkos's own.
 void at_finalize(void (*hook)());
+
+// While one exists, Views that this thread copies do not count their references.
+class NoViewTracking {
+ public:
+  NoViewTracking();
+  NoViewTracking(const NoViewTracking&) = delete;
+  NoViewTracking& operator=(const NoViewTracking&) = delete;
+  ~NoViewTracking();
+
+ private:
+  bool was_enabled_;
+};
+
+// Copies a user's function as a Kokkos launch does. Otherwise each subview that it takes would
+// update a reference count that all threads share.
+template <class Function>
+std::decay_t<Function> untracked_copy(const Function& function) {
+  const NoViewTracking no_tracking;
+  return function;
+}
 
 // Locks the mutex that Kokkos's kernels and fences on this instance lock, which orders a scan among
 // them. A caller inside one of those kernels is already ordered, and gets no lock.

@@ -58,7 +58,7 @@ struct ThreadChunk {
       for (Index i = begin + 1; i < end; ++i) {
         total = combine(problem.op, total, convert<Carry>(elements.read(i)));
       }
-      totals.at(line, chunk) = total;
+      construct(&totals.at(line, chunk), total);
       return;
     }
 

@@ -61,7 +61,7 @@ class ColumnScan {
     if constexpr (BuiltInNumeric<Op, T>) {
       mine = vendor::block_inclusive_scan<threads>(mine, SegmentedOp<Op>{op});
     } else {
-      mine = guarded_inclusive_scan<threads>(mine, count, SegmentedOp<Op>{op});
+      mine = guarded_inclusive_scan<threads>(mine, count, SegmentedOp<const Op&>{op});
     }
     slots()[thread_index()] = mine;
     __syncthreads();

@@ -14,13 +14,28 @@
 
 namespace ksscan::impl {
 
+namespace gpu {
+
+// Whether tiles of these values fit in 64 KiB of shared memory, and may be moved as bytes. A value
+// with a copy constructor but no destructor owns nothing, and Kokkos moves it as bytes too.
+template <class In, class Acc, class Out>
+inline constexpr bool fits_a_tile =
+    std::max({sizeof(In), sizeof(Acc), sizeof(Out)}) <= 272 &&
+    2 * sizeof(In) + sizeof(Acc) + (OneOf<In, Out> ? 0 : sizeof(Out)) <= 832 &&
+    std::max({alignof(In), alignof(Acc), alignof(Out)}) <= 64 &&
+    std::is_trivially_destructible_v<In> && std::is_trivially_destructible_v<Acc> &&
+    std::is_trivially_destructible_v<Out>;
+
+}  // namespace gpu
+
 template <class Tuning>
 struct TunedGpuPath {
   using PlanType = TiledPlan<gpu::Tiling>;
 
   static constexpr const char* name = vendor::name;
   template <class P>
-  static constexpr bool holds = sizeof(P) <= gpu::max_problem_bytes;
+  static constexpr bool holds = sizeof(P) <= gpu::max_problem_bytes &&
+                                gpu::fits_a_tile<typename P::In, typename P::Acc, typename P::Out>;
 
   gpu::Queue queue;
 

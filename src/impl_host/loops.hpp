@@ -31,7 +31,9 @@ class Loops final : public TileKernel {
   }
 
   void total(const Tile& tile, void* carries) const override {
-    sweep<false>(problem_, tile, limits_.across, true, static_cast<Carry*>(carries));
+    auto* const own = static_cast<Carry*>(carries);
+    if constexpr (!std::is_trivially_copyable_v<Carry>) load_seeds(tile, own);  // constructs them
+    sweep<false>(problem_, tile, limits_.across, true, own);
   }
 
   void exchange_carries(const Tile& tile, void* carries, void* chain) const override {
@@ -74,7 +76,7 @@ class Loops final : public TileKernel {
 
   void load_seeds(const Tile& panel, Carry* __restrict carries) const {
     for (Index k = 0; k < panel.lines; ++k) {
-      carries[k] = convert<Carry>(problem_.seed(panel.line + k));
+      construct(carries + k, convert<Carry>(problem_.seed(panel.line + k)));
     }
   }
 

@@ -16,8 +16,24 @@ namespace host {
 
 // The TileKernel for a problem that the SIMD kernels do not take.
 template <class P>
-using scalar_kernel_t =
-    std::conditional_t<Scatters<decltype(P::sink.memory)>, Selection<P>, Loops<P>>;
+using scalar_kernel_t = std::conditional_t<Emits<decltype(P::sink.memory)>, Selection<P>, Loops<P>>;
+
+// A problem that brings its own TileKernel, as the body of a `parallel_scan` does.
+struct BodyLine {
+  const TileKernel& kernel;
+  Index length;
+  std::size_t carry_size;
+
+  static bool empty() { return false; }  // the kernel writes the total of an empty range too
+};
+
+// Whether each thread's buffer holds a few values of this type.
+template <class T>
+inline constexpr bool fits_the_buffer =
+    sizeof(T) <= carry_buffer_bytes / 4 && alignof(T) <= carry_alignment;
+
+template <class P>
+concept Tileable = OneOf<P, BodyLine> || fits_the_buffer<carry_t<typename P::Op, typename P::Acc>>;
 
 }  // namespace host
 
@@ -26,7 +42,7 @@ struct HostPath {
 
   static constexpr const char* name = "host";
   template <class P>
-  static constexpr bool holds = true;
+  static constexpr bool holds = host::Tileable<P>;
 
   host::Workers workers;
   host::Streaming streaming = host::Streaming::where_faster;
@@ -36,6 +52,17 @@ struct HostPath {
 
   template <class P>
   void run(const P& problem, const PlanType& plan, Scratch scratch) const;
+
+  PlanType plan(const host::BodyLine& line) const {
+    const host::Tiling tiling = host::make_body_tiling(line.length, line.carry_size, workers.count);
+    const char* const kernel =
+        tiling.chained() ? "chained tiles, the body's loops" : "one final pass";
+    return {{{name, kernel, 1, tiling.scratch_bytes()}, tiling}, {}};
+  }
+
+  void run(const host::BodyLine& line, const PlanType& plan, Scratch scratch) const {
+    run_tiles(plan.tiling, line.kernel, workers, scratch.data);
+  }
 };
 
 template <class P>

@@ -1,15 +1,81 @@
-// The TileKernel of `select_indices`. It keeps the predicate's results as bits, so it calls the
-// predicate once and never branches on it.
+// The TileKernel of `compact` and `select_indices`. It keeps the predicate's results as bits, so it
+// calls the predicate once and never branches on it.
+//
+// The user's two functions are type-erased as loops over many indices. Each call site then compiles
+// only those loops, and shares all other code.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <cstring>
 
 #include "../problem/indexed.hpp"
 #include "tiling.hpp"
 
 namespace ksscan::impl::host {
+
+// A Loader's function, which stores its results for [begin, end) as bytes.
+class ErasedPredicate {
+ public:
+  template <class Predicate>
+  explicit ErasedPredicate(const Predicate* predicate)
+      : predicate_(predicate), loop_(loop<Predicate>) {}
+
+  void operator()(Index begin, Index end, std::uint8_t* flags) const {
+    loop_(predicate_, begin, end, flags);
+  }
+
+ private:
+  // A loop that only fills bytes can be vectorised.
+  template <class Predicate, class Owner = ThisFile>
+  static void loop(const void* __restrict erased, Index begin, Index end,
+                   std::uint8_t* __restrict flags) {
+    const Predicate& predicate = *static_cast<const Predicate*>(erased);
+    for (Index i = begin; i < end; ++i) *flags++ = convert<bool>(predicate(i));
+  }
+
+  const void* predicate_;
+  void (*loop_)(const void*, Index, Index, std::uint8_t*);
+};
+
+// Selected indices: bit k of the words stands for `first + k * step`.
+struct Hits {
+  const std::uint64_t* words;
+  const std::uint64_t* end;
+  Index first;
+  Index step;
+};
+
+// An Emitter's function, which emits hits from `slot` on. It returns whether all indices fitted.
+class ErasedEmit {
+ public:
+  template <class Emit>
+  explicit ErasedEmit(const Emit* emit) : emit_(emit), loop_(loop<Emit>) {}
+
+  bool operator()(const Hits& hits, Index slot) const { return loop_(emit_, hits, slot); }
+
+ private:
+  template <class Emit, class Owner = ThisFile>
+  static bool loop(const void* __restrict erased, Hits hits, Index slot) {
+    const Emit& emit = *static_cast<const Emit*>(erased);
+    bool fitted = true;
+    for (; hits.words != hits.end; ++hits.words, hits.first += 64 * hits.step) {
+      for (std::uint64_t word = *hits.words; word != 0; word &= word - 1) {
+        fitted &= impl::call_emit(emit, slot, hits.first + std::countr_zero(word) * hits.step);
+        slot = Plus{}(slot, Index{1});
+      }
+    }
+    return fitted;
+  }
+
+  const void* emit_;
+  bool (*loop_)(const void*, Hits, Index);
+};
+
+// Stores the predicate's results for `count` indices as bits, and returns how many are set. The
+// indices start at `first`, and `step` is 1 or -1.
+Index find_hits(const ErasedPredicate& predicate, Index first, Index step, Index count,
+                std::uint64_t* words);
 
 template <class P>
 class Selection final : public TileKernel {
@@ -19,7 +85,7 @@ class Selection final : public TileKernel {
   static TileLimits limits(const P& /*problem*/) { return {false, capacity, 1, 1, sizeof(Acc)}; }
 
   void total(const Tile& tile, void* buffer) const override {
-    find_hits(problem_, tile.begin, tile.end, *static_cast<HitMask*>(buffer));
+    mark(tile.begin, tile.end, *static_cast<HitMask*>(buffer));
   }
 
   void exchange_carries(const Tile& tile, void* buffer, void* chain) const override {
@@ -36,9 +102,9 @@ class Selection final : public TileKernel {
       const Index end = std::min(begin + capacity, tile.end);
       if (!chained) {
         hits.before = begin == 0 ? problem_.seed(0) : after(hits);
-        find_hits(problem_, begin, end, hits);
+        mark(begin, end, hits);
       }
-      store(problem_, begin, end, hits);
+      store(begin, end, hits);
     }
     if (tile.end == problem_.shape.length && problem_.sink.wants_total()) {
       problem_.finish(0, after(hits));
@@ -61,47 +127,17 @@ class Selection final : public TileKernel {
     return Plus{}(hits.before, static_cast<Acc>(hits.count));
   }
 
-  // Packs 64 flags into a word. The multiplication gathers the lowest bits of eight bytes in its
-  // highest byte.
-  static std::uint64_t packed(const std::uint8_t (&flags)[64]) {
-    constexpr std::uint64_t gather =
-        std::endian::native == std::endian::little ? 0x0102040810204080 : 0x8040201008040201;
-    std::uint64_t word = 0;
-    for (int k = 0; k < 64; k += 8) {
-      std::uint64_t bytes = 0;
-      std::memcpy(&bytes, flags + k, sizeof bytes);
-      word |= bytes * gather >> 56 << k;
-    }
-    return word;
+  void mark(Index begin, Index end, HitMask& hits) const {
+    const auto& [predicate, first, layout] = problem_.source.memory;
+    hits.count = find_hits(predicate, first + layout.origin + begin * layout.step, layout.step,
+                           end - begin, hits.words);
   }
 
-  [[gnu::noinline]] static void find_hits(const P& __restrict p, Index begin, Index end,
-                                          HitMask& __restrict hits) {
-    const Layout& layout = p.source.memory.layout;
-    hits.count = 0;
-    for (Index first = begin; first < end; first += 64) {
-      const Index count = std::min<Index>(64, end - first);
-      std::uint8_t flags[64] = {};  // a loop that only fills these can be vectorised
-      for (Index k = 0; k < count; ++k) {
-        flags[k] = p.source.memory.load(layout.origin + (first + k) * layout.step);
-      }
-      const std::uint64_t word = packed(flags);
-      hits.words[(first - begin) / 64] = word;
-      hits.count += std::popcount(word);
-    }
-  }
-
-  [[gnu::noinline]] static void store(const P& __restrict p, Index begin, Index end,
-                                      const HitMask& __restrict hits) {
-    const Layout& layout = p.sink.memory.layout;
-    Acc place = hits.before;
-    for (Index first = begin; first < end; first += 64) {
-      for (std::uint64_t word = hits.words[(first - begin) / 64]; word != 0; word &= word - 1) {
-        const Index i = first + std::countr_zero(word);
-        p.sink.memory.store(layout.origin + i * layout.step, static_cast<Index>(place));
-        place = Plus{}(place, Acc{1});
-      }
-    }
+  void store(Index begin, Index end, const HitMask& hits) const {
+    const auto& [emit, first, layout, overflow] = problem_.sink.memory;
+    const Hits selected{hits.words, hits.words + divide_up<Index>(end - begin, 64),
+                        first + layout.origin + begin * layout.step, layout.step};
+    if (!emit(selected, hits.before)) overflow();
   }
 
   const P& problem_;

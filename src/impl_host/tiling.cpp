@@ -89,6 +89,10 @@ class TileScheduler {
   alignas(carry_alignment) std::atomic<Index> next_number_ = 0;
 };
 
+std::size_t chain_bytes(std::size_t carry_bytes) {
+  return sizeof(ChainState) + round_up(carry_bytes, sizeof(ChainState));
+}
+
 // Whether that many unsplit chains keep the threads busy for at least 4/5 of the time.
 bool balanced(Index chains, Index threads) { return 5 * chains >= 4 * round_up(chains, threads); }
 
@@ -116,15 +120,13 @@ Tiling make_tiling(const Shape& shape, const TileLimits& limits, int threads) {
   const Index rows = std::max<Index>(limits.tile_elements / panel, 16);
   const Index height = rows < tile_multiple ? rows : rows / tile_multiple * tile_multiple;
   if (!balanced(panels, threads) && shape.length >= 2 * height) {
-    const auto unit = static_cast<Index>(sizeof(ChainState));
-    const Index units = 1 + divide_up(panel * static_cast<Index>(limits.carry_size), unit);
     return {shape.length,
             neighbours,
             panel,
             height,
             panels,
             divide_up(shape.length, height),
-            static_cast<std::size_t>(units * unit)};
+            chain_bytes(static_cast<std::size_t>(panel) * limits.carry_size)};
   }
 
   // Larger shares disturb prefetching less, and smaller ones finish closer together.
@@ -134,6 +136,14 @@ Tiling make_tiling(const Shape& shape, const TileLimits& limits, int threads) {
   if (panel < neighbours) tiling.group = neighbours;
   tiling.chains = shape.lines / tiling.group * divide_up(tiling.group, tiling.width);
   return tiling;
+}
+
+Tiling make_body_tiling(Index length, std::size_t carry_size, int threads) {
+  constexpr Index min_length = 2048;  // a shorter line of a cheap body ends before threads start
+  if (threads == 1 || length < min_length) return {length, 1, 1, length};
+  const Index parts = round_up<Index>(divide_up(length, max_body_tile), threads);
+  const Index height = divide_up(length, parts);
+  return {length, 1, 1, height, 1, divide_up(length, height), chain_bytes(carry_size)};
 }
 
 void run_tiles(const Tiling& tiling, const TileKernel& kernel, const Workers& workers,

@@ -98,6 +98,11 @@ struct Tiling {
 
 Tiling make_tiling(const Shape& shape, const TileLimits& limits, int threads);
 
+// The tiles of a `parallel_scan`. Nothing is known of the cost of its elements, so even a short
+// line is divided evenly among the threads.
+inline constexpr Index max_body_tile = 8000;
+Tiling make_body_tiling(Index length, std::size_t carry_size, int threads);
+
 // `scratch` has tiling.scratch_bytes() of any contents, aligned to carry_alignment.
 void run_tiles(const Tiling& tiling, const TileKernel& kernel, const Workers& workers,
                std::byte* scratch);

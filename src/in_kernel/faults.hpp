@@ -6,9 +6,6 @@
 
 namespace ksscan::impl {
 
-template <class T, Role... roles>
-inline constexpr bool has_role = ((role_of<T>() == roles) || ...);
-
 // The value of the `prefix` option: a callback that gives the `init` once the block's total is
 // known.
 template <class Function>
@@ -24,11 +21,14 @@ inline constexpr bool is_prefix<Option<Role::init, Callback<Function>>> = true;
 template <Form form, class... Args>
 constexpr Fault first_line_fault(Signature<form, Args...> call) {
   using enum Role;
-  constexpr bool known =
-      (has_role<Args, instance, view, other, reverse, init, total, accumulate_in, sequential> &&
-       ...);
-  if constexpr (!known || (is_prefix<Args> || ...)) return Fault::line_option;
-  else if constexpr (((Kokkos::is_view_v<Args> && rank_of<Args> != 1) || ...))
+  constexpr bool known = (has_role<Args, instance, view, other, reverse, init, total, accumulate_in,
+                                   sequential, user_operator> &&
+                          ...);
+  if constexpr ((NestedRange<Args> || ...)) return Fault::nested_range;
+  else if constexpr (RangePolicy<typename Signature<form, Args...>::Indices>)
+    return Fault::range_type;
+  else if constexpr (!known || (is_prefix<Args> || ...)) return Fault::line_option;
+  else if constexpr (((ViewLike<Args> && !may_match(rank_of<Args>, 1)) || ...))
     return Fault::line_rank;
   else return first_fault(call);
 }

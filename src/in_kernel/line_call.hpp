@@ -14,7 +14,8 @@
   KSSCAN_IMPL_UNLESS_FAULTY(                                                         \
       name, impl::line_fault<S>,                                                     \
       impl::run_line_call<S>(                                                        \
-          {"ksscan::" name ": `n` is negative",                                      \
+          {"ksscan::" name ": `n` is negative, or the range ends before it begins",  \
+           "ksscan::" name ": a DynRankView has the wrong rank",                     \
            "ksscan::" name ": the length of `out` does not suit that of `in`",       \
            "ksscan::" name ": a selected index or the count does not fit its type"}, \
           __VA_ARGS__))
@@ -24,6 +25,7 @@ namespace ksscan::impl {
 // A kernel cannot throw, so it aborts with one of these.
 struct AbortMessages {
   const char* count;
+  const char* rank;
   const char* extents;
   const char* overflow;
 };
@@ -35,8 +37,16 @@ struct Abort {
 };
 
 template <class View>
-KOKKOS_FORCEINLINE_FUNCTION Array<typename View::value_type> array_of(const View& view) {
-  return {view.data(), {.step = static_cast<Index>(view.stride(0))}};
+KOKKOS_FORCEINLINE_FUNCTION Array<element_t<View>> array_of(const View& view) {
+  return {impl::data_of(view), {.step = impl::stride_of(view, 0)}};
+}
+
+// False for a DynRankView that is no line, or that an option holds and is no single value.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION bool rank_suits([[maybe_unused]] const T& argument) {
+  if constexpr (DynRankView<T>) return argument.rank() == 1;
+  else if constexpr (DynRankView<option_value_t<T>>) return argument.value.rank() == 0;
+  else return true;
 }
 
 // Aborts if the arguments are invalid. Where that returns, the line's length is negative.
@@ -48,24 +58,35 @@ KOKKOS_FORCEINLINE_FUNCTION auto make_line(const AbortMessages& messages, const 
   const bool exclusive = S::exclusive(reverse);
   if constexpr (S::indexed) {
     using In = Loader<std::conditional_t<S::select, bool, typename S::In>, const typename S::Load&>;
-    const auto length = static_cast<Index>(pick<Role::other>(args...));
-    const In in{pick<Role::other, 1>(args...), {}};
+    const Range range = range_from(pick<Role::other>(args...));
+    const Index length = range.length();
+    const In in{pick<S::function_role, 1>(args...), range.begin, {}};
     if (length < 0) Kokkos::abort(messages.count);
-    if constexpr (S::select) {
-      const auto& view = pick<Role::view>(args...);
-      const Scatterer<Out, Abort> out{
-          array_of(view), static_cast<Index>(view.extent(0)), {}, {messages.overflow}};
-      return TeamLine<Acc, In, Scatterer<Out, Abort>>{length, reverse, exclusive, in, out};
+    if constexpr (S::form == Form::select) {
+      const auto& view = pick<Role::view, S::template count<Role::view> - 1>(args...);
+      return TeamLine<Acc, In, Emitter<IndexWriter<Out>, Abort>>{
+          length,
+          reverse,
+          exclusive,
+          in,
+          {index_writer(view), range.begin, {}, {messages.overflow}}};
+    } else if constexpr (S::form == Form::compact) {
+      return TeamLine<Acc, In, Emitter<const typename S::Store&, Abort>>{
+          length,
+          reverse,
+          exclusive,
+          in,
+          {pick<S::function_role, 2>(args...), range.begin, {}, {}}};
     } else {
       return TeamLine<Acc, In, Storer<typename S::Out, const typename S::Store&>>{
-          length, reverse, exclusive, in, {pick<Role::other, 2>(args...), {}}};
+          length, reverse, exclusive, in, {pick<S::function_role, 2>(args...), range.begin, {}}};
     }
   } else {
     constexpr int views = S::template count<Role::view>;
     const auto& in = pick<Role::view>(args...);
     const auto& out = pick<Role::view, views - 1>(args...);
-    const Index length = static_cast<Index>(out.extent(0)) - (S::form == Form::offsets ? 1 : 0);
-    const bool valid = views == 1 ? length >= 0 : length == static_cast<Index>(in.extent(0));
+    const Index length = impl::extent_of(out, 0) - (S::form == Form::offsets ? 1 : 0);
+    const bool valid = views == 1 ? length >= 0 : length == impl::extent_of(in, 0);
     if (!valid) Kokkos::abort(messages.extents);
     return ViewLine<Acc, element_t<typename S::Input>, Out>{valid ? length : -1, reverse, exclusive,
                                                             array_of(in), array_of(out)};
@@ -77,9 +98,13 @@ KOKKOS_FORCEINLINE_FUNCTION void run_line_call(const AbortMessages& messages, co
                                                const Args&... args) {
   using Acc = typename S::Working;
   using Op = typename S::Op;
+  if (!(rank_suits(args) && ...)) {
+    Kokkos::abort(messages.rank);
+    return;
+  }
   const auto line = make_line<S>(messages, args...);
   if (line.length < 0) return;  // on SYCL, Kokkos::abort returns
-  const Op& op = pick<Role::other, S::template count<Role::other> - 1>(args...);
+  const Op& op = pick<Role::other, S::op_place>(args...);
 
   synchronize(handle);  // any thread may have written the element that this one reads
   auto seed = recast<Acc>(seed_of<S>(args...));

@@ -16,7 +16,7 @@ namespace ksscan::impl {
 template <class Team, class T>
 KOKKOS_INLINE_FUNCTION T broadcast_from(const Team& team, int rank, const T& value) {
   std::uint64_t words[(sizeof(T) + 7) / 8] = {};
-  __builtin_memcpy(words, &value, sizeof(T));
+  __builtin_memcpy(words, static_cast<const void*>(&value), sizeof(T));
   for (std::uint64_t& word : words) team.team_broadcast(word, rank);
   T result = value;
   __builtin_memcpy(static_cast<void*>(&result), words, sizeof(T));
@@ -118,7 +118,7 @@ struct Selected {
 
 // A selection is scanned in parts small enough for that cache, so the predicate runs once for each
 // index.
-template <TeamHandle Team, class Predicate, Scatters Out>
+template <TeamHandle Team, class Predicate, Emits Out>
 KOKKOS_INLINE_FUNCTION Partial<Index, true> scan_portably(
     const Team& team, const TeamLine<Index, Predicate, Out>& line, const Plus& op,
     const Partial<Index, true>& seed) {

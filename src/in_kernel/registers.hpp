@@ -69,7 +69,7 @@ struct RegisterCall {
         }) {
       return Fault::prefix_call;
     }
-    if (items_in<In> != items_in<Out> || std::is_const_v<Out> || Kokkos::is_view_v<In>) {
+    if (items_in<In> != items_in<Out> || std::is_const_v<Out> || ViewLike<In>) {
       return Fault::register_items;
     }
     if (type::init_view || type::total_view) return Fault::register_view;

@@ -29,7 +29,7 @@ struct TeamLine {
 
   KOKKOS_FORCEINLINE_FUNCTION void store(Index i, const Acc& before, const Acc& after) const {
     const Index offset = position(i) * out.layout.step;
-    if constexpr (Scatters<Out>) out.store(offset, selected_slot(before, after));
+    if constexpr (Emits<Out>) out.store(offset, selected_slot(before, after));
     else out.store(offset, convert<typename Out::Item>(exclusive ? before : after));
   }
 };

@@ -40,7 +40,7 @@ class MpiExecution {
       plan.scratch_bytes = std::max(plan.scratch_bytes, first.scratch_bytes);
     }
     // Without segments, the mask's memory is free for the seeds and the buffer.
-    return {plan, seed_bytes() + (buffers_input ? length() * sizeof(In) : 0), true};
+    return {plan, seed_bytes() + (buffers_input ? length() * sizeof(In) : 0), true, sizeof(Acc)};
   }
 
   template <class... Args>

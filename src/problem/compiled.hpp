@@ -33,12 +33,15 @@ inline constexpr bool is_compiled = false;
   inline constexpr bool is_compiled<T> = value;
 KSSCAN_IMPL_FOR_EACH_COMPILED_TYPE(KSSCAN_IMPL_MARK_COMPILED, true)
 
+template <class P>
+concept CompiledSum =
+    is_compiled<typename P::In> && OneOf<P, ArrayProblem<typename P::In, Plus, ThisFile>>;
+
 // Retags a problem as the library's, if the library holds its kernels. Other problems pass through.
 template <class P>
 decltype(auto) as_compiled(const P& problem) {
-  using T = typename P::In;
-  if constexpr (is_compiled<T> && OneOf<P, ArrayProblem<T, Plus, ThisFile>>) {
-    return ArrayProblem<T, Plus>{problem.shape, problem.source, problem.sink, {}};
+  if constexpr (CompiledSum<P>) {
+    return ArrayProblem<typename P::In, Plus>{problem.shape, problem.source, problem.sink, {}};
   } else {
     return problem;
   }

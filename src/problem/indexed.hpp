@@ -3,19 +3,27 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <cstdint>
+
+#include "../base/views.hpp"
 #include "checked.hpp"
 #include "problem.hpp"
 
 namespace ksscan::impl {
+
+// In each of these, offset 0 stands for the index `first`.
 
 template <class T, class Load>
 struct Loader {
   using Item = T;
 
   Load function;
+  Index first;
   Layout layout;
 
-  KOKKOS_FORCEINLINE_FUNCTION Item load(Index i) const { return convert<Item>(function(i)); }
+  KOKKOS_FORCEINLINE_FUNCTION Item load(Index offset) const {
+    return convert<Item>(function(first + offset));
+  }
 };
 
 template <class T, class Store>
@@ -23,37 +31,66 @@ struct Storer {
   using Item = T;
 
   Store function;
+  Index first;
   Layout layout;
 
-  KOKKOS_FORCEINLINE_FUNCTION void store(Index i, const Item& item) const { function(i, item); }
+  KOKKOS_FORCEINLINE_FUNCTION void store(Index offset, const Item& item) const {
+    function(first + offset, item);
+  }
 };
 
-// Stores index i in the slot of `out` that it is given, unless that is -1 or past the end. Calls
-// overflow() if i does not fit T.
-template <class T, class Overflow = OverflowFlag>
-struct Scatterer {
+// A selection is an exclusive sum of the predicate. An index is selected if the count grows there,
+// and its slot is the count before it.
+inline constexpr Index no_slot = INT64_MIN;
+
+KOKKOS_FORCEINLINE_FUNCTION Index selected_slot(Index before, Index after) {
+  return after != before ? before : no_slot;
+}
+
+// The `emit` of select_indices, which writes the indices to the slots that `out` has.
+template <class T>
+struct IndexWriter {
+  T* out;
+  Index stride;
+  Index capacity;
+};
+
+template <class View>
+KOKKOS_FORCEINLINE_FUNCTION auto index_writer(const View& out) {
+  using T = std::remove_pointer_t<decltype(impl::data_of(out))>;
+  return IndexWriter<T>{impl::data_of(out), impl::stride_of(out, 0), impl::extent_of(out, 0)};
+}
+
+// These two return false if the index does not fit where it is written.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION bool call_emit(const IndexWriter<T>& writer, Index slot, Index i) {
+  if (static_cast<std::uint64_t>(slot) >= static_cast<std::uint64_t>(writer.capacity)) return true;
+  if (fits<T>(i)) writer.out[slot * writer.stride] = static_cast<T>(i);
+  return fits<T>(i);
+}
+
+template <class Emit>
+KOKKOS_FORCEINLINE_FUNCTION bool call_emit(const Emit& emit, Index slot, Index i) {
+  emit(slot, i);
+  return true;
+}
+
+template <class Emit, class Overflow = OverflowFlag>
+struct Emitter {
   using Item = Index;
 
-  Array<T> out;
-  Index capacity;
+  Emit function;
+  Index first;
   Layout layout;
   Overflow overflow{};
 
-  KOKKOS_FORCEINLINE_FUNCTION void store(Index i, Index slot) const {
-    if (static_cast<std::uint64_t>(slot) >= static_cast<std::uint64_t>(capacity)) return;
-    if (fits<T>(i)) out.store(slot * out.layout.step, static_cast<T>(i));
-    else overflow();
+  KOKKOS_FORCEINLINE_FUNCTION void store(Index offset, Index slot) const {
+    if (slot != no_slot && !impl::call_emit(function, slot, first + offset)) overflow();
   }
 };
 
 template <class Memory>
-concept Scatters = requires(const Memory& memory) { memory.capacity; };
-
-// A selection is an exclusive sum of the predicate. An index is selected if the count grows there,
-// and its slot is the count before it.
-KOKKOS_FORCEINLINE_FUNCTION Index selected_slot(Index before, Index after) {
-  return after != before ? before : -1;
-}
+concept Emits = requires(const Memory& memory) { memory.overflow(); };
 
 template <class Base, class Total>
 struct SelectSink : Base {

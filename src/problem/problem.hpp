@@ -112,7 +112,7 @@ struct Sink {
   KOKKOS_INLINE_FUNCTION void finish(const Shape& shape, Index line, const Acc& seed,
                                      const Acc& result) const {
     if (totals.data) totals.store(offset_of(shape, totals.layout, line), convert<Total>(result));
-    if (total) *total = result;
+    if (total) construct(total, result);
     if (ends.data) ends.store(offset_of(shape, ends.layout, line), encode(result, seed, 0));
   }
 };

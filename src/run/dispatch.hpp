@@ -193,10 +193,9 @@ struct PathChoice {
 
   using Tuned = std::conditional_t<same_bits, typename Paths::Reproducible, typename Paths::Tuned>;
   using Generic = std::conditional_t<same_bits, GenericReproduciblePath<Exec>, GenericPath<Exec>>;
+  using Chosen = std::conditional_t<sequential || S::template has<Role::generic>, NoPath, Tuned>;
   using type =
-      Dispatcher<Exec,
-                 std::conditional_t<sequential || S::template has<Role::generic>, NoPath, Tuned>,
-                 std::conditional_t<sequential, SequentialPath<Exec>, Generic>>;
+      Dispatcher<Exec, Chosen, std::conditional_t<sequential, SequentialPath<Exec>, Generic>>;
 };
 
 }  // namespace ksscan::impl

@@ -64,9 +64,11 @@ class Execution {
   bool selection_waits() const {
     if constexpr (S::select) {
       const Index first = base_.source.common_seed;
-      return S::template has<Role::checked> ||
-             !fits<typename S::Out>(std::max<Index>(length() - 1, 0)) ||
-             !fits<typename S::Total>(first) || !fits<typename S::Total>(Plus{}(first, length()));
+      const Index lowest = base_.sink.memory.first;
+      const Index highest = lowest + std::max<Index>(length() - 1, 0);
+      return S::template has<Role::checked> || !fits<typename S::Out>(lowest) ||
+             !fits<typename S::Out>(highest) || !fits<typename S::Total>(first) ||
+             !fits<typename S::Total>(Plus{}(first, length()));
     } else {
       return false;
     }
@@ -92,9 +94,9 @@ class Execution {
   template <class... Args>
   auto search(const Args&... args) const {
     const auto& view = pick<Role::segments>(args...).value;
-    using Offset = typename S::template Option<Role::segments>::non_const_value_type;
-    return SegmentSearch<Offset>{{view.data(), {.step = static_cast<Index>(view.stride(0))}},
-                                 static_cast<Index>(view.extent(0)) - 1,
+    using Offset = std::remove_const_t<element_t<typename S::template Option<Role::segments>>>;
+    return SegmentSearch<Offset>{{impl::data_of(view), {.step = impl::stride_of(view, 0)}},
+                                 impl::extent_of(view, 0) - 1,
                                  length(),
                                  steps_.operands.reverse};
   }
@@ -105,7 +107,8 @@ class Execution {
     plan.launches += has_mask + has_segments + validates;
     return {.path_plan = plan,
             .mask_bytes = has_mask ? HeadMask::words_for(length()) * sizeof(std::uint32_t) : 0,
-            .report = S::total_scalar || Steps::checks || validates || selection_waits()};
+            .report = S::total_scalar || Steps::checks || validates || selection_waits(),
+            .total_bytes = sizeof(typename BaseProblem::Acc)};
   }
 
   template <class... Args>
@@ -136,7 +139,7 @@ class Execution {
     } else {
       using Key = stored_t<element_t<typename S::template Option<Role::keys>>>;
       const auto& keys = pick<Role::keys>(args...).value;
-      const Layout layout = along_axis(keys.stride(0), length(), steps_.operands.reverse);
+      const Layout layout = along_axis(impl::stride_of(keys, 0), length(), steps_.operands.reverse);
       for_each_index("ksscan::mark_keys", exec, words,
                      MarkKeys<Key>{as_array<const Key>(keys, layout), mask_, length()});
     }

@@ -30,4 +30,10 @@ template <class Out, class Total>
   throw OverflowError(text);
 }
 
+template <class Total>
+[[noreturn]] void throw_count_overflow(const Call& call) {
+  throw OverflowError(call.name +
+                      (": the count does not fit the total, whose range is " + range_of<Total>()));
+}
+
 }  // namespace ksscan::impl

@@ -40,12 +40,13 @@ struct CallSteps {
     if constexpr (S::template has<Role::label>) label = pick<Role::label>(args...).value.c_str();
     if constexpr (S::template has<Role::instance>)
       return {call, pick<Role::instance>(args...), label};
+    else if constexpr (S::instances > 0) return {call, pick<Role::other>(args...).space(), label};
     else return {call, typename S::Exec(), label};
   }
 
   void attach(const Workspace& workspace) {
     report = workspace.report();
-    if constexpr (S::total_scalar) base.sink.total = reinterpret_cast<Acc*>(report->total);
+    if constexpr (S::total_scalar) base.sink.total = report->total<Acc>();
   }
 
   OverflowFlag overflow_flag() const { return {report != nullptr ? &report->overflow : nullptr}; }
@@ -94,7 +95,10 @@ struct CallSteps {
   // These two must follow a wait.
 
   void require_no_overflow() const {
-    if (report->overflow) throw_overflow<typename S::Out, typename S::Total>(call, operands.out);
+    using Total = typename S::Total;
+    if (!report->overflow) return;
+    if constexpr (S::form == Form::compact && Integer<Total>) throw_count_overflow<Total>(call);
+    else throw_overflow<typename S::Out, Total>(call, operands.out);
   }
 
   // Writes a scalar `total`. Without any operand or identity there is none.

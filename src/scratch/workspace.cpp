@@ -11,6 +11,7 @@ namespace {
 std::size_t padded(std::size_t bytes) { return round_up(bytes, scratch_alignment); }
 
 void check_given(const Call& call, const Operand& given, std::size_t needed) {
+  require_rank_1(call, given);
   if (given.extent[0] > 1 && given.stride[0] != 1) {
     call.fail(given.name() + " must be contiguous, but has stride " +
               std::to_string(given.stride[0]));
@@ -43,7 +44,8 @@ Workspace::Workspace(const Call& call, const Instance& instance, const Requireme
     return Lease(call, purpose, instance.queue, allocate, instance.exec, size);
   };
   if (requirements.report) {
-    report_lease_ = lease("report", instance.allocate_pinned, sizeof(Report));
+    report_lease_ =
+        lease("report", instance.allocate_pinned, sizeof(Report) + requirements.total_bytes);
     report_ = new (report_lease_.next_epoch().data) Report;
   }
   if (bytes == 0) return;

@@ -12,11 +12,15 @@
 
 namespace ksscan::impl {
 
-// Results that kernels pass to a call that waits for them, in pinned memory.
-struct Report {
-  alignas(64) std::byte total[64] = {};
+// Results that kernels pass to a call that waits for them, in pinned memory. A total follows it.
+struct alignas(scratch_alignment) Report {
   int overflow = 0;
   int bad_segments = 0;
+
+  template <class T>
+  T* total() {
+    return reinterpret_cast<T*>(this + 1);
+  }
 };
 
 // The temporary memory that a call needs.
@@ -24,6 +28,7 @@ struct Requirements {
   PathPlan path_plan;
   std::size_t mask_bytes = 0;
   bool report = false;
+  std::size_t total_bytes = 0;  // in the report
 
   // The size for the `scratch` option. The report is always cached.
   std::size_t scratch_bytes() const;

@@ -1,7 +1,10 @@
 // Calls that must not compile. Above each is the start of the one message that it must give.
 #include <ksscan/ksscan.hpp>
 
+#include <Kokkos_DualView.hpp>
+
 #include <cstdint>
+#include <vector>
 
 using namespace ksscan;
 using Kokkos::View;
@@ -18,8 +21,8 @@ struct FarSpace {
 struct Pair {
   int first, second;
 };
-struct Big {
-  char bytes[65];
+struct Fixed {
+  const int value;
 };
 struct Later {
   template <class T>
@@ -33,14 +36,16 @@ struct Store {
 };
 
 void faulty_calls(View<int*> ints, View<float*> floats, View<int**> matrix,
-                  View<const int*> constant, View<Pair*> pairs, View<Big*> big,
+                  View<const int*> constant, View<Pair*> pairs, View<Fixed*> fixed,
                   const View<int*, FarSpace>& far, int sum, short narrow) {
   // inclusive_scan: expected ([exec,] in [, out], options...)
-  inclusive_scan(ints, ints);
+  inclusive_scan();
   // transform_inclusive_scan: expected ([exec,] n, load, store, op, options...)
-  transform_inclusive_scan(5, Load{}, Store{});
+  transform_inclusive_scan(5, Load{});
   // select_indices: expected ([exec,] n, predicate, out, options...)
   select_indices(Load{}, ints);
+  // compact: expected ([exec,] n, predicate, emit, options...)
+  compact(5, Load{});
   // exclusive_sum: an option is given twice
   exclusive_sum(ints, reverse, reverse(false));
   // inclusive_product: 'in' and 'out' must have the same rank
@@ -56,12 +61,14 @@ void faulty_calls(View<int*> ints, View<float*> floats, View<int**> matrix,
   inclusive_min(pairs, ints);
   // inclusive_scan: the operator cannot combine two values
   inclusive_scan(floats, BitOr{});
-  // inclusive_scan: values must be trivially copyable and at most 64 bytes
-  inclusive_scan(big, Later{});
+  // inclusive_scan: values must have a copy constructor
+  inclusive_scan(fixed, Later{});
   // inclusive_scan: 'in' must convert to the accumulator
   inclusive_scan(pairs, Later{}, accumulate_in<double>);
   // transform_exclusive_scan: 'store' must take an index and a value
   transform_exclusive_scan(5, Load{}, Load{}, Plus{});
+  // compact: 'emit' must take a slot and an index
+  compact(5, Load{}, ints);
   // exclusive_scan: this operator has no known identity
   exclusive_scan(ints, Later{});
   // exclusive_min: 'init' is floating-point but the accumulator is an integer
@@ -111,9 +118,73 @@ void faulty_calls(View<int*> ints, View<float*> floats, View<int**> matrix,
   inclusive_sum(matrix, init(far));
 }
 
+void misplaced_arguments(View<int*> ints, const Kokkos::DualView<int*>& dual,
+                         std::vector<int>& vector, const Kokkos::DefaultExecutionSpace& exec) {
+  // inclusive_sum: a label goes after the other arguments
+  inclusive_sum("label", ints);
+  // compact: there are two execution space instances
+  compact(exec, Kokkos::RangePolicy<>(0, 5), Load{}, Store{});
+  // inclusive_sum: a scan of Views takes no execution policy
+  inclusive_sum(Kokkos::RangePolicy<>(0, 5), ints);
+  // inclusive_sum: 'in' is not a View
+  inclusive_sum(vector);
+  // inclusive_sum: 'out' is not a View
+  inclusive_sum(ints, vector);
+  // inclusive_scan: 'in' is a pointer or iterator
+  inclusive_scan(exec, vector.begin(), vector.end(), vector.begin());
+  // inclusive_scan: 'out' is a pointer or iterator
+  inclusive_scan(ints, vector.data());
+  // offsets: 'in' is a DualView
+  offsets(dual);
+  // select_indices: 'out' is a DualView
+  select_indices(5, Load{}, dual);
+  // exclusive_sum: a View follows 'out'
+  exclusive_sum(ints, ints, ints);
+  // exclusive_scan: a bare value has no role
+  exclusive_scan(exec, ints, ints, 0);
+  // exclusive_scan: the initial value is in Kokkos's position
+  exclusive_scan(exec, ints, ints, 0, Plus{});
+  // transform_inclusive_scan: Views or iterators come first
+  transform_inclusive_scan(exec, ints, ints, Plus{}, Load{});
+  // inclusive_scan: the operator 'op' is missing
+  inclusive_scan(exec, ints, ints);
+  // inclusive_sum: this call has its own operator
+  inclusive_sum(ints, Maximum{});
+  // select_indices: 'n' must be an integer
+  select_indices(1e6, Load{}, ints);
+  // select_indices: the RangePolicy has a work tag
+  select_indices(Kokkos::RangePolicy<Later>(0, 5), Load{}, ints);
+}
+
+template <class T>
+struct Adds {
+  void operator()(int i, T& sum, bool final) const;
+};
+struct AddsAnything {
+  template <class T>
+  void operator()(int i, T& sum, bool final) const;
+};
+
+void faulty_bodies(long sum) {
+  // parallel_scan: expected ([label,] count or RangePolicy, body
+  ksscan::parallel_scan(Kokkos::TeamPolicy<>(1, 1), Adds<int>{});
+  // parallel_scan: the options are 'explain', 'generic' and 'scratch'
+  ksscan::parallel_scan(5, Adds<int>{}, reverse);
+  // parallel_scan: the body's value type is unknown
+  ksscan::parallel_scan(5, AddsAnything{});
+  // parallel_scan: the body must take
+  ksscan::parallel_scan(5, Adds<int>{}, sum);
+  // parallel_scan: the value type needs '+='
+  ksscan::parallel_scan(5, Adds<Pair>{});
+  // parallel_scan: the result must be a writable variable
+  ksscan::parallel_scan(5, Adds<int>{}, 0);
+}
+
 void faulty_calls_in_a_kernel(const Kokkos::TeamPolicy<>::member_type& team, View<int*> ints,
                               View<int**> matrix, View<int> cell, int x, int (&three)[3]) {
   const auto block = BlockScan<int, 64>::of(team);
+  // inclusive_sum: a TeamThreadRange or ThreadVectorRange is not accepted
+  inclusive_sum(Kokkos::TeamThreadRange(team, 5), ints);
   // inclusive_sum: in a kernel, the options are
   inclusive_sum(team, ints, checked);
   // offsets: in a kernel, 'in' and 'out' must have rank 1

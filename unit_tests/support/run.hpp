@@ -16,6 +16,15 @@ namespace ksscan::test {
 inline constexpr bool on_gpu =
     !Kokkos::SpaceAccessibility<Kokkos::DefaultExecutionSpace, Kokkos::HostSpace>::accessible;
 
+// What `explain` calls the path of the default execution space.
+#if defined(KOKKOS_ENABLE_CUDA)
+inline constexpr const char* tuned_path = "cuda";
+#elif defined(KOKKOS_ENABLE_HIP)
+inline constexpr const char* tuned_path = "hip";
+#else
+inline constexpr const char* tuned_path = on_gpu ? "generic" : "host";
+#endif
+
 // The emulator scans about a million elements a second.
 #if defined(KSSCAN_EMULATED)
 inline constexpr bool emulated = true;

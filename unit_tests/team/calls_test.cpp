@@ -141,6 +141,27 @@ TEST(TeamCalls, APredicateRunsOnceForEachIndex) {
   expect_result<ClaimEveryThird>(std::vector(2 * n + 1, 0), n, expected);
 }
 
+// Indices count from 100. The line is followed by the count.
+struct CompactNegated {
+  int* data;
+  int n;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    compact(
+        team, Kokkos::pair(100, 100 + n), [](std::int64_t i) { return i % 2 == 0; },
+        [&](std::int64_t slot, std::int64_t i) { data[slot] = static_cast<int>(-i); }, init(1),
+        total(Cell<int>(data + n)));
+  }
+};
+
+TEST(TeamCalls, CompactEmitsEachSlotOfARange) {
+  constexpr int n = 700;
+  std::vector<int> expected(n + 1, 0);
+  for (int k = 0; k < n / 2; ++k) expected[1 + k] = -100 - 2 * k;
+  expected.back() = 1 + n / 2;
+  expect_result<CompactNegated>(std::vector(n + 1, 0), n, expected);
+}
+
 struct CountTrues {
   int* data;
   int n;

@@ -1,0 +1,146 @@
+// The body of `parallel_scan`.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <optional>
+#include <string>
+
+#include "../arguments/assemble.hpp"
+#include "../arguments/body_signature.hpp"
+#include "../impl_host/body.hpp"
+#include "dispatch.hpp"
+#include "overflow.hpp"
+#include "steps.hpp"
+
+namespace ksscan::impl {
+
+struct BodyOptions {
+  const char* label;
+  Plan* plan;  // of `explain`, or null
+  std::optional<Operand> scratch;
+};
+
+inline constexpr Call body_call{"ksscan::parallel_scan"};
+
+template <class Counter>
+Index checked_length(const Range& range) {
+  if (range.length() < 0) indices(body_call, "", range);  // throws
+  if (!fits<Counter>(range.begin) || !fits<Counter>(range.end)) {
+    body_call.fail("the range from " + std::to_string(range.begin) + " to " +
+                   std::to_string(range.end) + " does not fit the index type, whose range is " +
+                   range_of<Counter>());
+  }
+  return range.length();
+}
+
+// All call sites share this function, which keeps them quick to compile.
+template <class Exec>
+[[gnu::noinline]] void run_body_on_host(const Exec& exec, const host::BodyLine& line,
+                                        const BodyOptions& options) {
+  const Dispatcher<Exec, HostPath, GenericPath<Exec>> dispatcher(body_call, exec, options.label);
+  const auto plan = dispatcher.plan(line);
+  if (options.plan != nullptr) {
+    *options.plan = Requirements{plan}.plan();
+    return;
+  }
+  Workspace workspace(body_call, dispatcher.instance(), {plan}, options.scratch);
+  const auto region = dispatcher.region();
+  dispatcher.run(line, plan, workspace.next_scratch());
+}
+
+// If `waits`, kernels cannot or must not write `total`, and the host does so after a fence.
+template <class Tuned, bool waits, class Exec, class B, class Total>
+void run_body_problem(const Exec& exec, const B& body, const Range& range, Total* total,
+                      const BodyOptions& options) {
+  using Acc = typename BodyAlgebra<B>::Acc;
+  using Written = std::conditional_t<waits, Acc, Total>;
+  const Dispatcher<Exec, Tuned, GenericPath<Exec>> dispatcher(body_call, exec, options.label);
+  auto problem = make_body_problem<Written>(body, range.begin, range.length());
+  const auto plan = dispatcher.plan(problem);
+  Requirements requirements{.path_plan = plan, .report = waits, .total_bytes = sizeof(Acc)};
+  if (problem.empty() && total != nullptr) ++requirements.path_plan.launches;
+  if (options.plan != nullptr) {
+    *options.plan = requirements.plan();
+    return;
+  }
+
+  Workspace workspace(body_call, dispatcher.instance(), requirements, options.scratch);
+  const auto region = dispatcher.region();
+  if constexpr (waits) problem.sink.total = workspace.report()->total<Acc>();
+  else problem.sink.totals.data = total;
+  if (!problem.empty()) {
+    dispatcher.run(problem, plan, workspace.next_scratch());
+  } else if (total != nullptr) {
+    for_each_index("ksscan::empty_lines", exec, 1, FinishEmptyLine<decltype(problem)>{problem});
+  }
+  if constexpr (waits) {
+    exec.fence("ksscan::wait");
+    *total = convert<Total>(*problem.sink.total);
+  }
+}
+
+// The result among the arguments after the body, as a non-const reference.
+template <class First, class... Rest>
+auto& result_among(First& first, [[maybe_unused]] Rest&... rest) {
+  if constexpr (has_role<std::remove_const_t<First>, Role::positional>) return first;
+  else return result_among(rest...);
+}
+
+template <class S, class... Rest>
+auto* total_among([[maybe_unused]] Rest&... rest) {
+  if constexpr (ViewLike<typename S::Result>) return impl::data_of(result_among(rest...));
+  else if constexpr (S::template has<Role::positional>) return &result_among(rest...);
+  else return static_cast<typename S::Value*>(nullptr);
+}
+
+template <class Exec, class Indices>
+decltype(auto) instance_of([[maybe_unused]] const Indices& indices) {
+  if constexpr (RangePolicy<Indices>) return indices.space();
+  else return Exec();
+}
+
+template <class Policy, class Functor, class... Rest>
+void scan_with_kokkos(const char* label, const Policy& policy, const Functor& functor,
+                      [[maybe_unused]] Rest&... rest) {
+  if constexpr (has<Role::positional, std::remove_const_t<Rest>...>) {
+    Kokkos::parallel_scan(label, policy, functor, result_among(rest...));
+  } else {
+    Kokkos::parallel_scan(label, policy, functor);
+  }
+}
+
+template <class S, class Indices, class Functor, class... Rest>
+void scan_body(const char* label, const Indices& indices, const Functor& functor, Rest&... rest) {
+  using Exec = typename S::Exec;
+  using B = typename S::Body;
+  using Tuned =
+      std::conditional_t<S::template has<Role::generic>, NoPath, typename Backend<Exec>::Tuned>;
+  const Range range = range_from(indices);
+  [[maybe_unused]] const Index length = checked_length<typename B::Counter>(range);
+  const BodyOptions options{*label != '\0' ? label : body_call.name,
+                            value_or<Role::explain>(nullptr, rest...),
+                            describe_option<Role::scratch>("scratch", rest...)};
+
+  if constexpr (S::array_valued) {
+    if (options.plan != nullptr) *options.plan = {"generic", "Kokkos::parallel_scan", 1};
+    else if constexpr (RangePolicy<Indices>)
+      scan_with_kokkos(options.label, indices, functor, rest...);
+    else
+      scan_with_kokkos(options.label, typename S::Policy(range.begin, range.end), functor, rest...);
+  } else {
+    const auto& exec = instance_of<Exec>(indices);
+    const B body{untracked_copy(functor)};
+    auto* const total = total_among<S>(rest...);
+    if constexpr (OneOf<Tuned, HostPath> && host::fits_the_buffer<typename S::Value>) {
+      const host::BodyKernel kernel(body, range.begin, length, total);
+      run_body_on_host(exec, {kernel, length, kernel.carry_size}, options);
+    } else {
+      constexpr bool waits =
+          S::template has<Role::other> || !ReachableFrom<typename S::Result, Exec>;
+      run_body_problem<Tuned, waits>(exec, body, range, total, options);
+    }
+  }
+}
+
+}  // namespace ksscan::impl
