@@ -56,8 +56,8 @@ TEST(OffsetViews, AreStillFunctionsOfTheIndex) {
 struct Field : Kokkos::View<int*> {
   explicit Field(const Kokkos::View<int*>& view) : Kokkos::View<int*>(view) {}
 
-  static constexpr const char* data = "temperature";
-  static constexpr int extent = 0;
+  [[maybe_unused]] static constexpr const char* data = "temperature";
+  [[maybe_unused]] static constexpr int extent = 0;
 };
 
 TEST(DerivedViews, AreScannedAsTheirBase) {

@@ -50,7 +50,7 @@ struct ComposeMaps {
   Kokkos::View<Affine*> maps;
   Kokkos::View<unsigned*> one;
 
-  KOKKOS_FUNCTION void operator()(Index i) const { maps(i) = {}; }
+  [[maybe_unused]] KOKKOS_FUNCTION void operator()(Index i) const { maps(i) = {}; }
   KOKKOS_FUNCTION void operator()(const Forwards& tag, Index i, Affine& all, bool final) const {
     join(tag, all, maps(i));
     if (final) maps(i) = all;
@@ -60,7 +60,9 @@ struct ComposeMaps {
   KOKKOS_FUNCTION static void join(Forwards /*tag*/, Affine& earlier, const Affine& later) {
     earlier = Compose{}(earlier, later);
   }
-  KOKKOS_FUNCTION static void join(Affine& earlier, const Affine& /*later*/) { earlier = {}; }
+  [[maybe_unused]] KOKKOS_FUNCTION static void join(Affine& earlier, const Affine& /*later*/) {
+    earlier = {};
+  }
 };
 
 TEST_P(ParallelScan, UsesTheTagsInitAndJoinInOrder) {
@@ -132,7 +134,7 @@ struct CountOnTheHost {
     ++count;
   }
 
-  static void init(int /*seed*/) { ADD_FAILURE(); }
+  [[maybe_unused]] static void init(int /*seed*/) { ADD_FAILURE(); }
 };
 
 TEST(ParallelScanForms, TakeTheFunctorsSpaceAndTheResultsType) {
@@ -164,16 +166,18 @@ TEST(ParallelScanValues, FloatSumsDoNotStall) {
   EXPECT_NEAR(to_host(counts).back(), wanted, 32);
 }
 
-TEST(ParallelScanValues, MayBeWideAndHaveOnlyAddAssign) {
-  const Index n = sized(100'003);
-  const auto input =
-      tabulate<Counters<27>>(n, [](Index i) { return Counters<27>::from(hash(5, i)); });
-  const SumInPlace<Counters<27>> body{to_device(input)};
-  Counters<27> wanted;
-  Counters<27> all;
-  ksscan::parallel_scan(n, body, all);
-  EXPECT_TRUE(holds(body.values, exclusive_sums(input, 0, wanted)));
-  EXPECT_EQ(all, wanted);
+TEST_P(ParallelScan, TakesWideValuesThatHaveOnlyAddAssign) {
+  using Bins = Counters<27>;
+  for (const Index n : {Index{3}, Index{4099}, sized(200'003)}) {
+    const auto input = tabulate<Bins>(n + 1, [](Index i) { return Bins::from(hash(5, i)); });
+    const SumInPlace<Bins> body{to_device(input)};
+    Bins wanted;
+    Bins all;
+    on(GetParam(),
+       [&](auto... path) { ksscan::parallel_scan(std::pair(1, n + 1), body, all, path...); });
+    EXPECT_TRUE(holds(body.values, exclusive_sums(input, 1, wanted))) << "n " << n;
+    EXPECT_EQ(all, wanted) << "n " << n;
+  }
 }
 
 #if !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP) && !defined(KOKKOS_ENABLE_SYCL)
@@ -212,9 +216,9 @@ struct CountInATeam {
           ++count;
         },
         total);
-    ksscan::parallel_scan(Kokkos::ThreadVectorRange(team, 3, 5), [&](int i, int& sum, bool final) {
+    ksscan::parallel_scan(Kokkos::ThreadVectorRange(team, 2), [&](int i, int& sum, bool final) {
       sum += total;
-      if (final) out(i) = sum;
+      if (final) out(3 + i) = sum;
     });
   }
 };

@@ -71,6 +71,9 @@ struct GenericPath {
     const Index size = uses_teams(problem) ? team_size : 1;
     const Index workers = exec.concurrency() / size;
     if (shape.lines >= workers) return {shape.length, 1};
+    if constexpr (CallsBody<decltype(P::source.memory)>) {
+      if (problem.source.memory.grain > 1) return {1, shape.length};  // it is cut already
+    }
 
     constexpr Index shortest =
         256 * divide_up(sizeof(generic_path::CarryOf<P>), sizeof(typename P::In));
@@ -105,9 +108,11 @@ struct GenericPath {
   template <class P>
   static auto totals_of(const P& problem, generic_path::Chunks chunks, Scratch scratch) {
     using Carry = generic_path::CarryOf<P>;
+    constexpr Index radix =
+        sizeof(Carry) > 64 ? 4 : 32;  // a launch costs as much as a few wide joins
     return generic_path::Totals<typename P::Op, Carry>{
         reinterpret_cast<Carry*>(scratch.data), problem.shape.lines, chunks.count - 1,
-        kokkos_scans(problem) ? chunks.count : 32, problem.op};
+        kokkos_scans(problem) ? chunks.count : radix, problem.op};
   }
 
   template <class Op, class T>

@@ -83,11 +83,12 @@ static __global__ void scan_lines(const P problem) {
 // blocks' tiles.
 template <class Tuning, class P, class Use>
 auto with_agent(const P& problem, const Use& use) {
-  constexpr std::type_identity<ScanAgent<Tuning, P, Tuning::threads>> large;
-  constexpr std::type_identity<
-      ScanAgent<Tuning, P, std::min(Tuning::light_threads, Tuning::threads)>>
-      small;
-  if constexpr (SingleLine<P>) {
+  [[maybe_unused]] constexpr std::type_identity<ScanAgent<Tuning, P, Tuning::threads>> large;
+  [[maybe_unused]] constexpr std::type_identity<
+      ScanAgent<Tuning, P, std::min(Tuning::light_threads, Tuning::threads)>> small;
+  if constexpr (CallsBody<decltype(P::source.memory)>) {
+    return use(std::type_identity<ScanAgent<vendor::BodyTuning, P, vendor::BodyTuning::threads>>());
+  } else if constexpr (SingleLine<P>) {
     return use(small);
   } else if constexpr (sizeof(typename P::In) == 2 && sizeof(typename P::Out) == 2) {
     return has_columns(problem.shape, problem.sink.memory.layout) ? use(large) : use(small);

@@ -95,7 +95,13 @@ struct ScanAgent : TileSize<Tuning, typename P::In, typename P::Acc, typename P:
 
   static Tiling tiling_of(const P& problem) {
     const auto& out = problem.sink.memory;
-    return make_tiling(problem.shape, out.layout, Size::capacity(), items_to_alignment(out));
+    Capacity capacity = Size::capacity();
+    if constexpr (CallsBody<decltype(problem.sink.memory)>) {
+      // Its calls may be costly, and each thread makes its own one after another.
+      capacity.single_tile_items = std::min(Size::items, 4);
+      capacity.small_scan_tiles = 256;
+    }
+    return make_tiling(problem.shape, out.layout, capacity, items_to_alignment(out));
   }
 
   // A wave reads the siblings of all columns, so wide tiles want a smaller radix.

@@ -63,9 +63,12 @@ class Staging {
   }
 
   // Copies the tile from `buffer + shift`. The shift may be that of the input.
-  __device__ __forceinline__ void store(const std::byte* buffer, int shift) const {
+  __device__ __forceinline__ void store(std::byte* buffer, int shift) const {
     if constexpr (Addressable<Memory>) {
       if (strides_.contiguous && shift == shift_) return store_run(buffer + shift);
+    }
+    if constexpr (CallsBody<Memory> && sizeof(Item) <= 8) {
+      return make_final_calls(reinterpret_cast<Item*>(buffer + shift));
     }
     if (strides_.contiguous) return store_items(reinterpret_cast<const Item*>(buffer + shift));
     if constexpr (packable) {
@@ -155,6 +158,26 @@ class Staging {
     for (int k = 0; k < slots_ - thread_index(); k += threads) {
       store_item(first + k, shared[thread_index() + k]);
     }
+  }
+
+  // A body's final call usually reads its input again, and no such load can pass the stores of the
+  // call before. So the thread first repeats its other calls, whose loads overlap and fill the L1
+  // cache. Their results go to a used slot, only so that they are not optimised out.
+  __device__ __forceinline__ void make_final_calls(Item* shared) const {
+    if (thread_index() >= slots_) return;
+    std::uint32_t results = 0;
+    if (slots_ == threads * items) {
+#pragma unroll
+      for (int k = 0; k < items; ++k) {
+        const auto words = Words<Item>::of(memory_.load(origin_ + thread_index() + k * threads));
+        for (const std::uint32_t word : words.word) results ^= word;
+      }
+    }
+#pragma unroll 1
+    for (int slot = thread_index(); slot < slots_; slot += threads) {
+      memory_.store(origin_ + slot, shared[slot]);
+    }
+    *reinterpret_cast<std::byte*>(shared + thread_index()) = static_cast<std::byte>(results);
   }
 
   // A thread's position during its passes over the tile.

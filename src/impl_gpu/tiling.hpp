@@ -64,14 +64,16 @@ inline constexpr int max_blocks = 1 << 22;
 // The limits of a kernel, from which a Tiling is chosen.
 struct Capacity {
   int threads;
-  int row_items;        // for each thread, where a tile has one column
-  int word_items;       // row_items may shrink to any odd multiple of this
-  int column_items;     // for each thread, where a tile has more columns
-  int unshared_chains;  // from this many chains on, each gets one block
-  int unshared_width;   // the columns of such a chain
-  int shared_width;     // the most columns of a chain that blocks share
-  int packet_items;     // strips are best a multiple of this wide
-  int max_blocks;       // in a launch
+  int row_items;                      // for each thread, where a tile has one column
+  int word_items;                     // row_items may shrink to any odd multiple of this
+  int column_items;                   // for each thread, where a tile has more columns
+  int unshared_chains;                // from this many chains on, each gets one block
+  int unshared_width;                 // the columns of such a chain
+  int shared_width;                   // the most columns of a chain that blocks share
+  int packet_items;                   // strips are best a multiple of this wide
+  int max_blocks;                     // in a launch
+  int single_tile_items = row_items;  // up to this many for each thread, a line is one tile
+  int small_scan_tiles = 32;  // a longer one is cut into about this many, until they are full
 };
 
 struct Tiling {
@@ -153,12 +155,14 @@ inline bool is_unshared(const Shape& shape, Index columns, const Capacity& capac
                            capacity.unshared_chains;
 }
 
-// The items per thread in a tile of one column. A small scan is cut into about 32 smaller tiles, so
+// The items per thread in a tile of one column. A small scan is cut into smaller tiles, so
 // that more blocks work on it.
 inline int row_items(const Shape& shape, const Capacity& capacity) {
-  if (shape.length <= Index{capacity.threads} * capacity.row_items) return capacity.row_items;
+  if (shape.length <= Index{capacity.threads} * capacity.single_tile_items)
+    return capacity.row_items;
   const Index words =
-      divide_up(shape.length * shape.lines, Index{32} * capacity.threads * capacity.word_items);
+      divide_up(shape.length * shape.lines,
+                Index{capacity.small_scan_tiles} * capacity.threads * capacity.word_items);
   return static_cast<int>(std::min<Index>((words | 1) * capacity.word_items, capacity.row_items));
 }
 

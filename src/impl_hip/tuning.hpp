@@ -70,4 +70,6 @@ struct Tuning : Gfx950Tuning {};
 struct Tuning : RdnaTuning {};
 #endif
 
+using BodyTuning = Tuning;  // for `parallel_scan`
+
 }  // namespace ksscan::impl::vendor

@@ -1,4 +1,4 @@
-// A body of Kokkos::parallel_scan as a Problem. Element i is what the body adds to the identity,
+// A body of Kokkos::parallel_scan as a Problem. An element is what the body adds to the identity,
 // and the store is its final call.
 #pragma once
 
@@ -90,26 +90,50 @@ struct BodyAlgebra {
   }
 };
 
-// The source of a Body. It makes the seed on the device, as `init` may read a View.
-template <class B>
+// The memory of both the source and the sink. If `grained`, an element stands for `grain`
+// consecutive indices. That saves joins, which for a wide value cost more than the body.
+template <class B, bool grained>
+struct BodyCalls {
+  using Item = typename BodyAlgebra<B>::Acc;
+
+  B body;
+  Index begin;
+  Index end;
+  Index grain;
+  Layout layout{};
+
+  KOKKOS_FORCEINLINE_FUNCTION Item load(Index element) const {
+    auto value = body.identity();
+    run(element, value, false);
+    return convert<Item>(value);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(Index element, const Item& before) const {
+    auto value = convert<typename B::Value>(before);
+    run(element, value, true);
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION void run(Index element, typename B::Value& value, bool final) const {
+    using Counter = typename B::Counter;
+    if constexpr (grained) {
+      const Index first = begin + element * grain;
+      const auto last = static_cast<Counter>(first + Kokkos::min(grain, end - first));
+      for (auto i = static_cast<Counter>(first); i < last; ++i) body.step(i, value, final);
+    } else {
+      body.step(static_cast<Counter>(begin + element), value, final);
+    }
+  }
+};
+
+// It makes the seed on the device, as `init` may read a View.
+template <class Calls>
 struct BodySource {
-  using Value = typename BodyAlgebra<B>::Acc;
+  using Value = typename Calls::Item;
   using Item = Value;
   static constexpr bool seeded = true;
 
-  struct Memory {
-    using Item = Value;
-
-    B body;
-    Layout layout;
-
-    KOKKOS_FORCEINLINE_FUNCTION Item load(Index i) const {
-      auto value = body.identity();
-      body.step(static_cast<typename B::Counter>(i), value, false);
-      return convert<Item>(value);
-    }
-  };
-  Memory memory;
+  Calls memory;
 
   KOKKOS_FORCEINLINE_FUNCTION Index position(Index i) const { return i; }
   KOKKOS_FORCEINLINE_FUNCTION Value decode(const Item& item, Index /*i*/) const { return item; }
@@ -119,26 +143,15 @@ struct BodySource {
   }
 };
 
-// The memory of a sink that makes the final call.
-template <class B>
-struct FinalCall {
-  using Item = typename BodyAlgebra<B>::Acc;
+template <class B, bool grained, class Total>
+using BodyProblem = Problem<BodySource<BodyCalls<B, grained>>,
+                            Sink<typename BodyAlgebra<B>::Acc, BodyCalls<B, grained>, Total>,
+                            typename BodyAlgebra<B>::Op>;
 
-  B body;
-  Layout layout;
-
-  KOKKOS_FORCEINLINE_FUNCTION void store(Index i, const Item& before) const {
-    auto value = convert<typename B::Value>(before);
-    body.step(static_cast<typename B::Counter>(i), value, true);
-  }
-};
-
-template <class Total, class B>
-auto make_body_problem(const B& body, Index begin, Index length) {
-  const Layout layout{.origin = begin};
-  const Sink<typename BodyAlgebra<B>::Acc, FinalCall<B>, Total> sink{{body, layout}, true};
-  return make_problem({.length = length}, BodySource<B>{{body, layout}}, sink,
-                      BodyAlgebra<B>::op(body));
+template <class Total, class B, bool grained>
+BodyProblem<B, grained, Total> make_body_problem(const BodyCalls<B, grained>& calls) {
+  const Shape shape{.length = divide_up(calls.end - calls.begin, calls.grain)};
+  return {shape, {calls}, {calls, true}, BodyAlgebra<B>::op(calls.body)};
 }
 
 }  // namespace ksscan::impl

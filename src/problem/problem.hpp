@@ -57,6 +57,10 @@ struct Array {
 template <class Memory>
 concept Addressable = requires(const Memory& memory) { memory.data; };
 
+// The memory of a `parallel_scan`, whose elements may cost any amount of work.
+template <class Memory>
+concept CallsBody = requires(const Memory& memory) { memory.body; };
+
 // The input of a scan: each line's seed (its first operand), if it has one, and its elements.
 template <class Acc, class Memory, class Seed>
 struct Source {

@@ -3,6 +3,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -49,6 +50,23 @@ template <class Exec>
   dispatcher.run(line, plan, workspace.next_scratch());
 }
 
+// The calls of a body for a path. Wide values are grained, as far as that leaves enough threads
+// busy. On the generic path, each element is a thread's whole share, and has a total in scratch.
+template <class Tuned, class B>
+auto body_calls(const B& body, const Range& range) {
+  using Acc = typename BodyAlgebra<B>::Acc;
+  const Index n = range.length();
+  if constexpr (!Tuned::template holds<BodyProblem<B, true, Acc>> && !Number<Acc> &&
+                !is_complex<Acc>) {
+    const Index grain = std::max(std::clamp<Index>(n / 32, 1, 32), n >> 16);
+    return BodyCalls<B, true>{body, range.begin, range.end, grain};
+  } else if constexpr (sizeof(Acc) > 16) {
+    return BodyCalls<B, true>{body, range.begin, range.end, std::clamp<Index>(n >> 12, 1, 32)};
+  } else {
+    return BodyCalls<B, false>{body, range.begin, range.end, 1};
+  }
+}
+
 // If `waits`, kernels cannot or must not write `total`, and the host does so after a fence.
 template <class Tuned, bool waits, class Exec, class B, class Total>
 void run_body_problem(const Exec& exec, const B& body, const Range& range, Total* total,
@@ -56,7 +74,7 @@ void run_body_problem(const Exec& exec, const B& body, const Range& range, Total
   using Acc = typename BodyAlgebra<B>::Acc;
   using Written = std::conditional_t<waits, Acc, Total>;
   const Dispatcher<Exec, Tuned, GenericPath<Exec>> dispatcher(body_call, exec, options.label);
-  auto problem = make_body_problem<Written>(body, range.begin, range.length());
+  auto problem = make_body_problem<Written>(body_calls<Tuned>(body, range));
   const auto plan = dispatcher.plan(problem);
   Requirements requirements{.path_plan = plan, .report = waits, .total_bytes = sizeof(Acc)};
   if (problem.empty() && total != nullptr) ++requirements.path_plan.launches;

@@ -34,7 +34,7 @@ def compile_halves(llvm: Path, command: list[str]) -> None:
     host, device, ir = (Path(output + suffix) for suffix in (".host", ".device", ".ll"))
 
     # The driver gives -MD to the host half only, but the device half includes more.
-    dependencies = ["-dependency-file", depfile, "-MT", rule, "-sys-header-deps"]
+    dependencies = ["-dependency-file", str(depfile), "-MT", rule, "-sys-header-deps"]
     to_frontend = [word for flag in dependencies for word in ("-Xclang", flag)]
     subprocess.run(
         [*command, *to_frontend, "--cuda-device-only", "-emit-llvm", "-S", "-o", ir], check=True
