@@ -4,15 +4,15 @@
 arm=$cache/arm64
 
 need_arm() {
-  architecture=arm64 extract "$arm" sid '?name(^libkokkos(-dev|[0-9.]+)$)' \
-    '?name(^libhwy(-dev|[0-9].*)$)' libgtest-dev
+  architecture=arm64 extract "$arm" sid '?name("^libkokkos(-dev|[0-9.]+)$")' \
+    '?name("^libhwy(-dev|[0-9].*)$")' libgtest-dev
   add_kokkos_archives "$arm/lib/aarch64-linux-gnu"
   # Debian's Kokkos names its headers by an absolute path, where the root has those for this CPU.
   sed -i "s|\"/usr/include/kokkos|\"$arm/include/kokkos|" \
     "$arm/lib/aarch64-linux-gnu/cmake/Kokkos/KokkosTargets.cmake"
 }
 
-# Emulation is slow, so of the reproducible sums only the tests of the SIMD kernels run.
+# Emulation is slow, so only the tests of the SIMD kernels run.
 step_arm() {
   local qemu=(in_root qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu
     -E LD_LIBRARY_PATH="$arm/lib/aarch64-linux-gnu" -E OMP_PROC_BIND=false -E OMP_WAIT_POLICY=passive)

@@ -24,7 +24,7 @@ class BodyKernel final : public TileKernel {
 
   void total(const Tile& tile, void* buffer) const override {
     auto* const carries = static_cast<Carry*>(buffer);
-    if constexpr (restarts) fold_runs(tile.begin, tile.end, carries);
+    if constexpr (folds_runs) fold_runs(tile.begin, tile.end, carries);
     else construct(carries, run<false>(body_, first_ + tile.begin, folded(tile), body_.identity()));
   }
 
@@ -54,8 +54,10 @@ class BodyKernel final : public TileKernel {
   }
 
  private:
-  // Where the carry is wider than the value, the body would round small elements away. Its value
-  // then restarts from the carry after each run of so many indices.
+  // A floating-point sum is folded in short runs, whose additions overlap. Where the carry is wider
+  // than the value, the body would round small elements away, so the final calls restart from the
+  // carry after each run.
+  static constexpr bool folds_runs = BodyAlgebra<B>::numeric && !Integer<T>;
   static constexpr bool restarts = !OneOf<Carry, T>;
   static constexpr Index run_length = Narrow<T> ? 1 : 16;
 
@@ -106,7 +108,7 @@ class BodyKernel final : public TileKernel {
     return carry;
   }
 
-  static_assert(!restarts ||
+  static_assert(!folds_runs ||
                 (max_body_tile / run_length + 1) * sizeof(Carry) <= carry_buffer_bytes);
 
   const B& body_;
