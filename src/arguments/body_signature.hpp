@@ -98,7 +98,7 @@ struct BodySignature {
     using enum Role;
     using Bytes = option_value_t<pick_t<scratch, 0, std::remove_cvref_t<Rest>...>>;
     constexpr bool counts = RangeLike<Indices> || std::is_convertible_v<Indices, std::size_t>;
-    constexpr bool writable = ViewLike<Result> ? rank_of<Result> == 0 && !std::is_const_v<Total>
+    constexpr bool writable = ViewLike<Result> ? !std::is_const_v<Total>
                                                : (OneOf<Rest, Result&> || ...);
 
     if (!counts || count<positional> > 1) return Fault::body_arguments;
@@ -109,6 +109,9 @@ struct BodySignature {
     if (repeats_option<std::remove_cvref_t<Rest>...>) return Fault::repeated_option;
     if (has<scratch> && !ScratchBytes<Bytes>) return Fault::scratch_type;
     if (!ReachableFrom<Bytes, Exec>) return Fault::unreachable_option;
+    if (!ReachableFrom<Result, Exec> && !ReachableFrom<Result, Kokkos::HostSpace>) {
+      return Fault::unreachable_option;
+    }
     if constexpr (OneOf<Value, Absent>) {
       return Fault::body_value;
     } else if constexpr (!array_valued) {

@@ -65,7 +65,7 @@
   X(call, body_value, "the body's value type is unknown; name it in the parameter, in 'value_type' or by a result") \
   X(call, body_call, "the body must take ([tag,] index, value&, final), where a result has the value's type") \
   X(call, body_join, "the value type needs '+=', or the functor a 'join'") \
-  X(call, body_result, "the result must be a writable variable or rank-0 View, convertible from the value type") \
+  X(call, body_result, "the result must be a writable variable or View, convertible from the value type") \
   X(call, line_option, "in a kernel, the options are 'reverse', 'init', 'total', 'accumulate_in' and 'sequential'") \
   X(call, line_rank, "in a kernel, 'in' and 'out' must have rank 1; take a subview") \
   X(call, block_option, "the options are 'reverse', 'init', 'prefix' and 'total'") \
