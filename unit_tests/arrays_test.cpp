@@ -56,11 +56,12 @@ TEST(OffsetViews, AreStillFunctionsOfTheIndex) {
 struct Field : Kokkos::View<int*> {
   explicit Field(const Kokkos::View<int*>& view) : Kokkos::View<int*>(view) {}
 
-  [[maybe_unused]] static constexpr const char* data = "temperature";
-  [[maybe_unused]] static constexpr int extent = 0;
+  static constexpr const char* data = "temperature";
+  static constexpr int extent = 0;
 };
 
 TEST(DerivedViews, AreScannedAsTheirBase) {
+  static_assert(Field::data[0] == 't' && Field::extent == 0);
   const auto values = to_device<int>({1, 2, 3});
   const auto out = filled(4, 9);
   offsets(Field(values), Field(out));

@@ -4,6 +4,41 @@
 #include "support/views.hpp"
 
 namespace ksscan::test {
+
+// These have members that must not be used, of which nvcc would warn in an unnamed namespace.
+
+struct Forwards {};
+
+// Its scan has a tag, a `join` that does not commute, and an `init` that reads device memory.
+struct ComposeMaps {
+  Kokkos::View<Affine*> maps;
+  Kokkos::View<unsigned*> one;
+
+  KOKKOS_FUNCTION void operator()(Index i) const { maps(i) = {}; }
+  KOKKOS_FUNCTION void operator()(const Forwards& tag, Index i, Affine& all, bool final) const {
+    join(tag, all, maps(i));
+    if (final) maps(i) = all;
+  }
+
+  KOKKOS_FUNCTION void init(Forwards /*tag*/, Affine& all) const { all = {one(0), 0}; }
+  KOKKOS_FUNCTION static void join(Forwards /*tag*/, Affine& earlier, const Affine& later) {
+    earlier = Compose{}(earlier, later);
+  }
+  KOKKOS_FUNCTION static void join(Affine& earlier, const Affine& /*later*/) { earlier = {}; }
+};
+
+// Only a result names its value type. Its `init` is no part of the scan.
+struct CountOnTheHost {
+  using execution_space = Kokkos::DefaultHostExecutionSpace;
+
+  template <class I, class T>
+  KOKKOS_FUNCTION void operator()(I /*i*/, T& count, bool /*final*/) const {
+    ++count;
+  }
+
+  static void init(int /*seed*/) { ADD_FAILURE(); }
+};
+
 namespace {
 
 // An exclusive sum in place, which is wrong if a final call is repeated, missing or too early.
@@ -42,28 +77,6 @@ TEST_P(ParallelScan, GivesEachFinalCallTheSumBeforeIt) {
     ASSERT_EQ(sum, wanted) << "n " << n;
   }
 }
-
-struct Forwards {};
-
-// Its scan has a tag, a `join` that does not commute, and an `init` that reads device memory.
-struct ComposeMaps {
-  Kokkos::View<Affine*> maps;
-  Kokkos::View<unsigned*> one;
-
-  [[maybe_unused]] KOKKOS_FUNCTION void operator()(Index i) const { maps(i) = {}; }
-  KOKKOS_FUNCTION void operator()(const Forwards& tag, Index i, Affine& all, bool final) const {
-    join(tag, all, maps(i));
-    if (final) maps(i) = all;
-  }
-
-  KOKKOS_FUNCTION void init(Forwards /*tag*/, Affine& all) const { all = {one(0), 0}; }
-  KOKKOS_FUNCTION static void join(Forwards /*tag*/, Affine& earlier, const Affine& later) {
-    earlier = Compose{}(earlier, later);
-  }
-  [[maybe_unused]] KOKKOS_FUNCTION static void join(Affine& earlier, const Affine& /*later*/) {
-    earlier = {};
-  }
-};
 
 TEST_P(ParallelScan, UsesTheTagsInitAndJoinInOrder) {
   for (const Index n : {Index{0}, Index{1}, Index{5000}, sized(300'007)}) {
@@ -124,18 +137,6 @@ TEST(ParallelScanForms, RefuseARangeThatIsNone) {
             "ksscan::parallel_scan: the range from 0 to 2147483648 does not fit the index type, "
             "whose range is [-2147483648, 2147483647]");
 }
-
-// Only a result names its value type. Its `init` is no part of the scan.
-struct CountOnTheHost {
-  using execution_space = Kokkos::DefaultHostExecutionSpace;
-
-  template <class I, class T>
-  KOKKOS_FUNCTION void operator()(I /*i*/, T& count, bool /*final*/) const {
-    ++count;
-  }
-
-  [[maybe_unused]] static void init(int /*seed*/) { ADD_FAILURE(); }
-};
 
 TEST(ParallelScanForms, TakeTheFunctorsSpaceAndTheResultsType) {
   std::uint8_t wrapped = 0;
