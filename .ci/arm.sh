@@ -5,7 +5,7 @@ arm=$cache/arm64
 
 need_arm() {
   architecture=arm64 extract "$arm" sid '?name("^libkokkos(-dev|[0-9.]+)$")' \
-    '?name("^libhwy(-dev|[0-9].*)$")' libgtest-dev
+    '?name("^libhwy(-dev|[0-9].*)$") ?not(?virtual)' libgtest-dev
   add_kokkos_archives "$arm/lib/aarch64-linux-gnu"
   # Debian's Kokkos names its headers by an absolute path, where the root has those for this CPU.
   sed -i "s|\"/usr/include/kokkos|\"$arm/include/kokkos|" \

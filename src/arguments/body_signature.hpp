@@ -98,8 +98,8 @@ struct BodySignature {
     using enum Role;
     using Bytes = option_value_t<pick_t<scratch, 0, std::remove_cvref_t<Rest>...>>;
     constexpr bool counts = RangeLike<Indices> || std::is_convertible_v<Indices, std::size_t>;
-    constexpr bool writable = ViewLike<Result> ? !std::is_const_v<Total>
-                                               : (OneOf<Rest, Result&> || ...);
+    constexpr bool writable =
+        ViewLike<Result> ? !std::is_const_v<Total> : (OneOf<Rest, Result&> || ...);
 
     if (!counts || count<positional> > 1) return Fault::body_arguments;
     if (count<positional> + count<explain> + count<generic> + count<scratch> <
