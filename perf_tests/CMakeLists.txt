@@ -15,6 +15,7 @@ add_executable(ksscan_bench
   ksscan_max.cpp
   ksscan_sum.cpp
   ksscan_user_op.cpp
+  random_cases.cpp
   reproducible_cases.cpp
 )
 target_link_libraries(ksscan_bench PRIVATE benchmark::benchmark)
@@ -41,7 +42,7 @@ if(ksscan_BENCHMARK_PEERS)
 endif()
 ksscan_kokkos_target(ksscan_bench)
 
-add_test(NAME bench_smoke COMMAND ksscan_bench --size=16 --rounds=1)
+add_test(NAME bench_smoke COMMAND ksscan_bench --size=16 --rounds=1 --shapes=40)
 
 # For owners of AMD GPUs; see docs/amd.md.
 if(Kokkos_ENABLE_HIP)

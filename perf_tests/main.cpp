@@ -2,6 +2,7 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <regex>
@@ -21,6 +22,8 @@ void print_help() {
   std::puts(
       "ksscan_bench [--size=LOG2]     elements in a case: 2^12 to 2^30\n"
       "             [--rounds=N]      samples behind each median\n"
+      "             [--seed=N]        draws the cases named random/\n"
+      "             [--shapes=N]      how many of them\n"
       "             [--peers=REGEX]   run only these peers; --peers=none runs none\n"
       "             [--skip=REGEX]    leave these peers out\n"
       "and the options of Kokkos and of Google Benchmark:");
@@ -38,6 +41,9 @@ bool read_option(std::string_view argument) {
     if (name == "--rounds=") {
       settings.rounds = std::stoi(value);
       return settings.rounds >= 1;
+    }
+    if (name == "--seed=" || name == "--shapes=") {
+      return ((name == "--seed=" ? settings.seed : settings.shapes) = std::stoi(value)) >= 0;
     }
     if (name == "--peers=" || name == "--skip=") {
       const std::regex valid(value);
@@ -77,11 +83,25 @@ class Table : public benchmark::BenchmarkReporter {
     std::fflush(stdout);
   }
 
+  void Finalize() override {
+    if (random_.empty()) return;
+    std::sort(random_.begin(), random_.end());
+    double logs = 0;
+    for (const auto& [share, name] : random_) logs += std::log(share);
+    std::printf(
+        "\n%zu random shapes of seed %d: geometric mean %.3f, 5th percentile %.3f. The worst:\n",
+        random_.size(), settings.seed, std::exp(logs / static_cast<double>(random_.size())),
+        random_[random_.size() / 20].first);
+    random_.resize(std::min<std::size_t>(random_.size(), 10));
+    for (const auto& [share, name] : random_) std::printf("%6.3f  %s\n", share, name.c_str());
+  }
+
  private:
-  static void print(const std::string& name, benchmark::UserCounters counters) {
+  void print(const std::string& name, benchmark::UserCounters counters) {
     const double copy = counters["seconds:copy"], ours = counters["seconds:ksscan"];
-    std::printf("%-30s %9.2f %9.2f %6.3f", name.c_str(), copy * 1e6, ours * 1e6,
-                ours > 0 ? copy / ours : 0);
+    const double share = ours > 0 ? copy / ours : 0;
+    if (name.starts_with("random/")) random_.emplace_back(share, name);
+    std::printf("%-30s %9.2f %9.2f %6.3f", name.c_str(), copy * 1e6, ours * 1e6, share);
     std::vector<std::pair<double, std::string>> others;
     for (const auto& [key, counter] : counters) {
       const std::string entry = key.substr(key.find(':') + 1);
@@ -96,6 +116,8 @@ class Table : public benchmark::BenchmarkReporter {
     }
     std::puts("");
   }
+
+  std::vector<std::pair<double, std::string>> random_;  // the share and name of each such case
 };
 
 }  // namespace
@@ -135,6 +157,7 @@ int main(int argc, char** argv) {
       "kokkos", std::to_string(KOKKOS_VERSION_MAJOR) + "." + std::to_string(KOKKOS_VERSION_MINOR));
   benchmark::AddCustomContext("concurrency", std::to_string(Exec().concurrency()));
   benchmark::AddCustomContext("size", std::to_string(settings.size));
+  benchmark::AddCustomContext("seed", std::to_string(settings.seed));
   for (const auto add : Cases::all) add();
 
   Table table;

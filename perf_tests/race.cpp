@@ -7,6 +7,10 @@
 #include <regex>
 #include <utility>
 
+#if defined(__x86_64__)
+#include <emmintrin.h>
+#endif
+
 namespace bench {
 namespace {
 
@@ -31,16 +35,37 @@ void reserve(Index bytes) {
   }
 }
 
-// memcpy on every thread, or the device's own asynchronous copy.
+using CopyBytes = void (*)(char* to, const char* from, Index bytes);
+
+void copy_plainly(char* to, const char* from, Index bytes) { std::memcpy(to, from, bytes); }
+
+// memcpy streams its stores only above a size that depends on the CPU and the C library.
+#if defined(__x86_64__)
+void copy_streaming(char* to, const char* from, Index bytes) {
+  const Index whole = bytes / 16 * 16;
+  for (Index k = 0; k < whole; k += 16) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to + k),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + k)));
+  }
+  _mm_sfence();
+  std::memcpy(to + whole, from + whole, bytes - whole);
+}
+constexpr CopyBytes host_copies[] = {copy_plainly, copy_streaming};
+#else
+constexpr CopyBytes host_copies[] = {copy_plainly};
+#endif
+
+// `copy_share` on every thread, or the device's own asynchronous copy.
 template <class Space>
-void copy(const Space& exec, char* to, const char* from, Index bytes) {
+void copy(const Space& exec, [[maybe_unused]] CopyBytes copy_share, char* to, const char* from,
+          Index bytes) {
   if constexpr (Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible) {
     const Index parts = exec.concurrency();
     const Index share = (bytes / parts / 64 + 1) * 64;
     Kokkos::parallel_for("bench::copy", Kokkos::RangePolicy<Space>(exec, 0, parts),
                          [=](Index part) {
                            const Index begin = std::min(part * share, bytes);
-                           std::memcpy(to + begin, from + begin, std::min(share, bytes - begin));
+                           copy_share(to + begin, from + begin, std::min(share, bytes - begin));
                          });
   } else {
     Kokkos::deep_copy(exec, Unmanaged<char*>(to, bytes), Unmanaged<const char*>(from, bytes));
@@ -66,17 +91,19 @@ double median(std::vector<double> values) {
 
 }  // namespace
 
-void Race::moves(Index elements, Index bytes_read, Index bytes_written) {
-  reserve(std::max(bytes_read, bytes_written) + 256);
+void Race::moves(Index elements, Index bytes_read, Index bytes_written, Index span_bytes) {
+  reserve(std::max({bytes_read, bytes_written, span_bytes}) + 256);
   in_ = buffers[0].data();
   out_ = buffers[1].data();
-  bytes_written_ = bytes_written;
+  bytes_written_ = std::max(bytes_written, span_bytes);
   const Index bytes = bytes_read + bytes_written;
   facts["elements"] = elements;
   facts["bytes"] = bytes;
-  entries_.push_back({"copy", [exec = Exec(), to = out<char>(), from = in<char>(), bytes] {
-                        copy(exec, to, from, bytes / 2);
-                      }});
+  for (const CopyBytes copy_share : host_copies) {
+    entries_.push_back({"copy", [exec = Exec(), copy_share, to = out<char>(), from = in<char>(),
+                                 bytes] { copy(exec, copy_share, to, from, bytes / 2); }});
+    if (!on_host) break;
+  }
 }
 
 void Race::add(const std::string& name, Action call) {
@@ -117,8 +144,9 @@ void Race::qualify(Entry& entry, double pace) const {
 }
 
 Race::Figures Race::run() {
-  std::stable_partition(entries_.begin() + 1, entries_.end(),
-                        [](const Entry& entry) { return is_ours(entry.name); });
+  std::stable_partition(entries_.begin(), entries_.end(), [](const Entry& entry) {
+    return entry.name == "copy" || is_ours(entry.name);
+  });
   Figures figures = facts;
   double pace = 0;  // the time of the slowest of our own entries
   for (Entry& entry : entries_) {

@@ -23,6 +23,8 @@ inline constexpr bool on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpa
 struct Settings {
   int size = on_host ? 27 : 28;  // log2 of the elements in a case
   int rounds = 5;
+  int seed = 1;  // of the random shapes
+  int shapes = on_host ? 80 : 300;
   std::string peers = ".";  // regular expressions for the peers to run,
   std::string skip = "^$";  // and to leave out
 };
@@ -44,8 +46,9 @@ class Race {
   using Action = std::function<void()>;
   using Figures = std::map<std::string, double>;
 
-  // Comes first. Sizes `in` and `out`, and enters a copy that moves as many bytes.
-  void moves(Index elements, Index bytes_read, Index bytes_written);
+  // Comes first. Sizes `in` and `out`, to at least `span_bytes` each, and enters a copy that moves
+  // as many bytes as the case.
+  void moves(Index elements, Index bytes_read, Index bytes_written, Index span_bytes = 0);
 
   // Two buffers that all cases share, each with room for the larger byte count and 256 more.
   template <class T>

@@ -84,7 +84,7 @@ def markdown(results: Results, crowded: Results | None) -> str:
     }
     for family in dict.fromkeys(case.family for case in results.cases.values()):
         # Scans inside a kernel have a page of their own.
-        if family not in (*DENSE, *IRREGULAR, "sweep", "team", "block"):
+        if family not in (*DENSE, *IRREGULAR, "sweep", "team", "block", "random"):
             sections[f"`{family}`, as shares of copy speed"] = entry_table(results.of(family))
     parts += [f"{title}:\n\n{body}" for title, body in sections.items() if body]
     return "\n\n".join(parts) + "\n"

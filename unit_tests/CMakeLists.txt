@@ -106,6 +106,7 @@ if(NOT Kokkos_ENABLE_CUDA)
 endif()
 
 ksscan_add_test(host_path)
+ksscan_add_test(host_scheduler)
 if(ksscan_with_highway)
   foreach(target IN ITEMS host_path_test reproducible_test)
     target_compile_definitions(${target} PRIVATE KSSCAN_HAVE_HIGHWAY)

@@ -65,6 +65,16 @@ class Loops final : public TileKernel {
     }
   }
 
+  bool may_repeat_total() const override {
+    if constexpr (Addressable<decltype(P::source.memory)> &&
+                  Addressable<decltype(P::sink.memory)>) {
+      const void* const in = problem_.source.memory.data;
+      return BuiltInNumeric<typename P::Op, Acc> || in != problem_.sink.memory.data;
+    } else {
+      return false;
+    }
+  }
+
  private:
   using Acc = typename P::Acc;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <new>
 #include <thread>
 
@@ -10,7 +11,8 @@ namespace {
 
 // A chain's status in scratch. Its carries follow it.
 struct alignas(carry_alignment) ChainState {
-  std::atomic<Index> next_part = 0;  // the part that may exchange its carries next
+  // Twice the part that may exchange its carries next, plus one while it does.
+  std::atomic<Index> turn = 0;
 };
 
 // Tells the core that this is a spin loop, which frees resources for its other hardware thread.
@@ -20,16 +22,16 @@ void spin_pause() {
 #endif
 }
 
-void wait_for_part(const ChainState& state, Index part) {
-  constexpr int max_spins = 256;  // some microseconds; a longer wait means a descheduled thread
-  for (int spins = 0; state.next_part.load(std::memory_order_acquire) != part;) {
-    if (spins < max_spins) {
-      ++spins;
-      spin_pause();
-    } else {
-      std::this_thread::yield();
-    }
+// Spins until the turn is no longer `seen`, and returns false if that takes too long.
+bool turn_passes(const ChainState& state, Index seen, std::chrono::microseconds patience) {
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point deadline;
+  for (int spins = 1; state.turn.load(std::memory_order_relaxed) == seen; ++spins) {
+    spin_pause();
+    if (spins == 64) deadline = Clock::now() + patience;
+    else if (spins % 64 == 0 && Clock::now() > deadline) return false;
   }
+  return true;
 }
 
 // Threads take tile numbers from a counter, and wait only for lower numbers, which running threads
@@ -46,14 +48,14 @@ class TileScheduler {
     const ThreadBuffer<std::byte, carry_buffer_bytes> carries;
     for (Index number = next_number(); number < tiles();) {
       const Tile tile = tile_at(number);
-      if (tiling_.chained()) {
-        fetch_carries(number, tile, carries);
-        number = next_number();
-        kernel_.scan(tile, carries, number < tiles() ? tile_at(number) : Tile{});
-      } else {
-        kernel_.scan(tile, carries, {});
-        number = next_number();
-      }
+      const bool mine = !tiling_.chained() || fetch_carries(number, carries);
+      // Claiming the next tile early lets the kernel prefetch it. But if this thread were paused,
+      // the others would wait for that tile, unless they may take it over.
+      const bool claims_early = tiling_.chained() && takes_over_;
+      if (claims_early) number = next_number();
+      if (mine)
+        kernel_.scan(tile, carries, claims_early && number < tiles() ? tile_at(number) : Tile{});
+      if (!claims_early) number = next_number();
     }
   }
 
@@ -73,19 +75,46 @@ class TileScheduler {
             begin, std::min(begin + tiling_.height, tiling_.length)};
   }
 
-  void fetch_carries(Index number, const Tile& tile, void* carries) const {
-    std::byte* const memory = place(number % tiling_.chains);
-    ChainState& state = *std::launder(reinterpret_cast<ChainState*>(memory));
-    const Index part = number / tiling_.chains;
-    kernel_.total(tile, carries);
-    wait_for_part(state, part);
-    kernel_.exchange_carries(tile, carries, memory + sizeof(ChainState));
-    state.next_part.store(part + 1, std::memory_order_release);
+  ChainState& state_of(Index number) const {
+    return *std::launder(reinterpret_cast<ChainState*>(place(number % tiling_.chains)));
+  }
+
+  // Leaves the tile's exclusive prefixes in `carries`, and returns true, unless another thread has
+  // taken the tile over.
+  bool fetch_carries(Index number, void* carries) const {
+    ChainState& state = state_of(number);
+    const Index own_turn = number / tiling_.chains * 2;
+    if (state.turn.load(std::memory_order_relaxed) > own_turn) return false;
+    kernel_.total(tile_at(number), carries);
+    // A wait of several tiles' time means a paused thread. Yielding is cheap, so that starts
+    // sooner.
+    const std::chrono::microseconds patience(takes_over_ ? 100 : 2);
+    Index turn = 0;
+    while ((turn = state.turn.load(std::memory_order_relaxed)) < own_turn) {
+      if (turn_passes(state, turn, patience)) continue;
+      if (takes_over_ && turn % 2 == 0) take_over(number - (own_turn - turn) / 2 * tiling_.chains);
+      else std::this_thread::yield();
+    }
+    turn = own_turn;
+    if (!state.turn.compare_exchange_strong(turn, own_turn + 1, std::memory_order_acquire)) {
+      return false;
+    }
+    kernel_.exchange_carries(tile_at(number), carries, &state + 1);
+    state.turn.store(own_turn + 2, std::memory_order_release);
+    return true;
+  }
+
+  // Does all the steps of a tile whose turn has come, unless its owner is quicker after all. The
+  // steps are the same on any thread, and so are the result's bits.
+  void take_over(Index number) const {
+    const ThreadBuffer<std::byte, carry_buffer_bytes> carries;
+    if (fetch_carries(number, carries)) kernel_.scan(tile_at(number), carries, {});
   }
 
   const Tiling& tiling_;
   const TileKernel& kernel_;
   std::byte* scratch_;
+  bool takes_over_ = kernel_.may_repeat_total();
   alignas(carry_alignment) std::atomic<Index> next_number_ = 0;
 };
 

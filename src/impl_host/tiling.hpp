@@ -3,6 +3,7 @@
 // If there are enough lines, each tile holds whole lines and is scanned in one pass. Otherwise the
 // tiles of the same lines form a chain. A thread then reduces its tile, which brings it into cache,
 // waits for the previous tile's carry, passes on its own, and scans the tile from cache.
+// If the system has paused the thread that it waits for, it takes over that thread's tile.
 //
 // A panel is a set of neighbouring lines that a kernel advances together.
 #pragma once
@@ -67,6 +68,10 @@ class TileKernel {
   // Scans from the seeds where the tile begins at 0, and else from `carries`. This thread's next
   // tile is `next`, which has no lines if there is none or it is not known.
   virtual void scan(const Tile& tile, void* carries, const Tile& next) const = 0;
+
+  // Whether `total` may run for a tile that another thread is reducing or scanning. Its result is
+  // then discarded, so in place it may read anything, if no user's code gets to see that.
+  virtual bool may_repeat_total() const { return false; }
 
  protected:
   ~TileKernel() = default;

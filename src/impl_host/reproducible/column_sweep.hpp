@@ -36,6 +36,7 @@ class ColumnSweep {
   using Value = Lanes<typename P::Acc>;
 
   static constexpr Index lanes = Value::count;
+  static constexpr bool reads_an_array = true;
   static constexpr int step_level = 0;
   static constexpr int tile_level = 1;
 

@@ -21,6 +21,7 @@ class RowSweep {
   using Value = typename P::Acc;
 
   static constexpr Index lanes = 1;
+  static constexpr bool reads_an_array = Addressable<decltype(P::source.memory)>;
   static constexpr int step_level = Piece<Value>::level;
   static constexpr int tile_level = step_level;
 

@@ -74,6 +74,8 @@ class ReproducibleTiles final : public TileKernel {
     sweep_.end_tile();
   }
 
+  bool may_repeat_total() const override { return Sweep::reads_an_array; }
+
  private:
   using Value = typename Sweep::Value;
   using LevelCarries = bracketing::LevelCarries<Value>;

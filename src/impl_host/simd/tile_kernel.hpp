@@ -40,6 +40,8 @@ class SimdTileKernel : public TileKernel, protected Panels {
     writer.finish();
   }
 
+  bool may_repeat_total() const final { return true; }
+
  protected:
   using Carry = lane_carry_t<Lane>;
 
