@@ -9,6 +9,10 @@
 namespace ksscan::impl::host {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::microseconds patience{100};  // several tiles' time
+
 // A chain's status in scratch. Its carries follow it.
 struct alignas(carry_alignment) ChainState {
   // Twice the part that may exchange its carries next, plus one while it does.
@@ -22,9 +26,9 @@ void spin_pause() {
 #endif
 }
 
-// Spins until the turn is no longer `seen`, and returns false if that takes too long.
-bool turn_passes(const ChainState& state, Index seen, std::chrono::microseconds patience) {
-  using Clock = std::chrono::steady_clock;
+// Spins until the turn is no longer `seen`, and returns false if that takes so long that the thread
+// which should pass it on is probably not running.
+bool turn_passes(const ChainState& state, Index seen) {
   Clock::time_point deadline;
   for (int spins = 1; state.turn.load(std::memory_order_relaxed) == seen; ++spins) {
     spin_pause();
@@ -32,6 +36,13 @@ bool turn_passes(const ChainState& state, Index seen, std::chrono::microseconds 
     else if (spins % 64 == 0 && Clock::now() > deadline) return false;
   }
   return true;
+}
+
+// Sleeps until the turn is no longer `seen`. Yielding would give away a whole time slice.
+Clock::duration sleep_through(const ChainState& state, Index seen) {
+  const auto start = Clock::now();
+  state.turn.wait(seen, std::memory_order_relaxed);
+  return Clock::now() - start;
 }
 
 // Threads take tile numbers from a counter, and wait only for lower numbers, which running threads
@@ -48,14 +59,17 @@ class TileScheduler {
     const ThreadBuffer<std::byte, carry_buffer_bytes> carries;
     for (Index number = next_number(); number < tiles();) {
       const Tile tile = tile_at(number);
-      const bool mine = !tiling_.chained() || fetch_carries(number, carries);
+      Clock::duration slept{};
+      const bool mine = !tiling_.chained() || fetch_carries(number, carries, slept);
       // Claiming the next tile early lets the kernel prefetch it. But if this thread were paused,
       // the others would wait for that tile, unless they may take it over.
       const bool claims_early = tiling_.chained() && takes_over_;
       if (claims_early) number = next_number();
       if (mine)
         kernel_.scan(tile, carries, claims_early && number < tiles() ? tile_at(number) : Tile{});
-      if (!claims_early) number = next_number();
+      if (claims_early) continue;
+      back_off(slept);
+      number = next_number();
     }
   }
 
@@ -80,27 +94,27 @@ class TileScheduler {
   }
 
   // Leaves the tile's exclusive prefixes in `carries`, and returns true, unless another thread has
-  // taken the tile over.
-  bool fetch_carries(Index number, void* carries) const {
+  // taken the tile over. `slept` grows by waits that uneven tiles cannot explain.
+  bool fetch_carries(Index number, void* carries, Clock::duration& slept) const {
     ChainState& state = state_of(number);
     const Index own_turn = number / tiling_.chains * 2;
     if (state.turn.load(std::memory_order_relaxed) > own_turn) return false;
+    const auto start = Clock::now();
     kernel_.total(tile_at(number), carries);
-    // A wait of several tiles' time means a paused thread. Yielding is cheap, so that starts
-    // sooner.
-    const std::chrono::microseconds patience(takes_over_ ? 100 : 2);
+    const auto usual_wait = 4 * (Clock::now() - start) + 2 * patience;
     Index turn = 0;
     while ((turn = state.turn.load(std::memory_order_relaxed)) < own_turn) {
-      if (turn_passes(state, turn, patience)) continue;
+      if (turn_passes(state, turn)) continue;
       if (takes_over_ && turn % 2 == 0) take_over(number - (own_turn - turn) / 2 * tiling_.chains);
-      else std::this_thread::yield();
+      else if (const auto time = sleep_through(state, turn); time > usual_wait) slept += time;
     }
     turn = own_turn;
     if (!state.turn.compare_exchange_strong(turn, own_turn + 1, std::memory_order_acquire)) {
       return false;
     }
     kernel_.exchange_carries(tile_at(number), carries, &state + 1);
-    state.turn.store(own_turn + 2, std::memory_order_release);
+    state.turn.store(own_turn + 2);
+    state.turn.notify_all();
     return true;
   }
 
@@ -108,7 +122,18 @@ class TileScheduler {
   // steps are the same on any thread, and so are the result's bits.
   void take_over(Index number) const {
     const ThreadBuffer<std::byte, carry_buffer_bytes> carries;
-    if (fetch_carries(number, carries)) kernel_.scan(tile_at(number), carries, {});
+    Clock::duration slept{};
+    if (fetch_carries(number, carries, slept)) kernel_.scan(tile_at(number), carries, {});
+  }
+
+  // A thread that had to sleep stays without a tile for a while. Otherwise two threads that seldom
+  // run at the same time would wait for each other at every tile.
+  void back_off(Clock::duration slept) const {
+    if (slept == Clock::duration::zero()) return;
+    const auto end = Clock::now() + 4 * slept;
+    while (next_number_.load(std::memory_order_relaxed) < tiles() && Clock::now() < end) {
+      std::this_thread::sleep_for(patience);
+    }
   }
 
   const Tiling& tiling_;
