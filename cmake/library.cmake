@@ -1,6 +1,7 @@
 # The SIMD kernels are plain host code, kept from the device compiler, which cannot parse them.
 add_library(ksscan_host OBJECT
   src/impl_host/reproducible/kernels.cpp
+  src/impl_host/scheduler.cpp
   src/impl_host/simd/conversions.cpp
   src/impl_host/simd/scans.cpp
   src/impl_host/simd/simd.cpp
