@@ -164,7 +164,8 @@ void expect_sums_like() {
 #if !defined(__NVCC__) && defined(__FLT16_MAX__)
 TEST(SixteenBitScans, AcceptTheCompilersOwnTypes) {
   expect_sums_like<_Float16, Half>();
-#if defined(__BFLT16_MAX__) || (defined(__x86_64__) && __clang_major__ >= 17)
+#if !defined(KOKKOS_ENABLE_SYCL) /* whose compiler crashes on it */ && \
+    (defined(__BFLT16_MAX__) || (defined(__x86_64__) && __clang_major__ >= 17))
   expect_sums_like<__bf16, BFloat16>();
 #endif
 }

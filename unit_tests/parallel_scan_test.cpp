@@ -228,8 +228,10 @@ TEST(ParallelScanForms, PassArraysAndNestedRangesToKokkos) {
   const auto out = filled(5, -1);
   Kokkos::parallel_for(Kokkos::TeamPolicy<>(1, 1), CountInATeam{out});
   EXPECT_TRUE(holds(out, {0, 1, 2, 3, 6}));
+#if !defined(KOKKOS_ENABLE_SYCL)  // where Kokkos takes no arrays
   ksscan::parallel_scan(5, CountTwice{out});
   EXPECT_TRUE(holds(out, {3, 6, 9, 12, 15}));
+#endif
 }
 
 }  // namespace
