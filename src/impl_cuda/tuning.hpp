@@ -26,7 +26,6 @@ struct Tuning {
 // For `parallel_scan`. Its final calls wait for their loads one by one, so more threads are better.
 struct BodyTuning : Tuning {
   static constexpr int bytes_per_thread = 68;
-  static constexpr int min_blocks = 4;
 };
 
 }  // namespace ksscan::impl::vendor

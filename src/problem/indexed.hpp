@@ -61,7 +61,7 @@ KOKKOS_FORCEINLINE_FUNCTION auto index_writer(const View& out) {
   return IndexWriter<T>{impl::data_of(out), impl::stride_of(out, 0), impl::extent_of(out, 0)};
 }
 
-// These two return false if the index does not fit where it is written.
+// These two skip `no_slot`, and return false if the index does not fit where it is written.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION bool call_emit(const IndexWriter<T>& writer, Index slot, Index i) {
   if (static_cast<std::uint64_t>(slot) >= static_cast<std::uint64_t>(writer.capacity)) return true;
@@ -71,7 +71,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool call_emit(const IndexWriter<T>& writer, Index s
 
 template <class Emit>
 KOKKOS_FORCEINLINE_FUNCTION bool call_emit(const Emit& emit, Index slot, Index i) {
-  emit(slot, i);
+  if (slot != no_slot) emit(slot, i);
   return true;
 }
 
@@ -85,7 +85,7 @@ struct Emitter {
   Overflow overflow{};
 
   KOKKOS_FORCEINLINE_FUNCTION void store(Index offset, Index slot) const {
-    if (slot != no_slot && !impl::call_emit(function, slot, first + offset)) overflow();
+    if (!impl::call_emit(function, slot, first + offset)) overflow();
   }
 };
 
