@@ -73,7 +73,10 @@ function(ksscan_add_test name)
   set_tests_properties(${tests} PROPERTIES ${arg_PROPERTIES} ENVIRONMENT "${test_environment}")
 endfunction()
 
-ksscan_add_test(sweeps FILES concurrency differential edges long_lines THREADS 1 2 7)
+if(NOT Kokkos_ENABLE_THREADS)  # which takes work from one thread only
+  set(concurrency concurrency)
+endif()
+ksscan_add_test(sweeps FILES ${concurrency} differential edges long_lines THREADS 1 2 7)
 ksscan_add_test(features FILES checked products segments select special_values transform THREADS 1 2 7)
 ksscan_add_test(porting FILES compact parallel_scan value_types THREADS 1 2 7)
 ksscan_add_test(interface FILES accumulator arrays errors explain half host_threads routes views)
@@ -83,7 +86,11 @@ if(on_gpu)
   ksscan_add_test(small_tiles)
 endif()
 ksscan_add_test(reproducible THREADS 1 2 7)
-ksscan_add_test(team_chunks THREADS 2 7)
+# On Threads, Kokkos's team_scan may overwrite a broadcast that is still being read. Only devices are
+# given this kernel.
+if(NOT Kokkos_ENABLE_THREADS)
+  ksscan_add_test(team_chunks THREADS 2 7)
+endif()
 add_subdirectory(team)
 
 add_executable(first_call_test first_call_test.cpp)

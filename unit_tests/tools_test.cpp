@@ -37,6 +37,8 @@ template <class Body>
 Events waits_of(Body body) {
   seen = {};
   tools::set_begin_fence_callback([](const char* name, std::uint32_t instance, std::uint64_t*) {
+    // Kokkos::Threads has this fence in each of its own launches.
+    if (std::string_view(name).starts_with("Kokkos::ThreadsInternal::fence")) return;
     seen.fences.emplace_back(name);
     seen.instances.insert(instance);
   });
