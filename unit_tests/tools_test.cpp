@@ -10,6 +10,12 @@ namespace {
 namespace tools = Kokkos::Tools::Experimental;
 using Names = std::vector<std::string>;
 
+#if defined(KOKKOS_ENABLE_SYCL)
+constexpr bool on_sycl = true;
+#else
+constexpr bool on_sycl = false;
+#endif
+
 struct Events {
   Names allocations;
   Names fences;
@@ -79,9 +85,15 @@ Events launches_of(Body body) {
   return seen;
 }
 
+// On SYCL, Kokkos takes turns among ten buffers of team scratch, and allocates each at first use.
+template <class Body>
+void warm_up(Body body) {
+  for (int call = 0; call < (on_sycl ? 10 : 1); ++call) body();
+}
+
 template <class Body>
 void expect_quiet_when_warm(Body body) {
-  body();
+  warm_up(body);
   const Events events = waits_of(body);
   EXPECT_EQ(events.fences, Names());
   EXPECT_EQ(events.allocations, Names());
@@ -118,10 +130,12 @@ TEST_P(Tools, AScalarTotalWaitsOnceAndOnlyForItsInstance) {
   unsigned sum = 0;
   on(GetParam(), [&](auto... path) {
     const auto scan = [&] { inclusive_sum(exec, values, total(sum), path...); };
-    scan();
+    warm_up(scan);
     const Events events = waits_of(scan);
     EXPECT_EQ(events.fences.size(), 1U) << testing::PrintToString(events.fences);
-    EXPECT_EQ(events.instances, std::set{tools::device_id(exec)});
+    if (!on_sycl) {  // whose fences give a CPU another device number than its kernels do
+      EXPECT_EQ(events.instances, std::set{tools::device_id(exec)});
+    }
     EXPECT_EQ(events.allocations, Names());
   });
 }

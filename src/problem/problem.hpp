@@ -124,9 +124,13 @@ struct Sink {
 // A tag that gives a template instantiation internal linkage. The linker otherwise keeps one copy
 // for all files, whatever flags each was compiled with, so one file's -ffast-math would change
 // another's results. All code that does arithmetic is therefore forced inline, or depends on this
-// type.
+// type. SYCL finds kernels by name whatever their linkage, so the name differs too.
 namespace {
+#if defined(__FAST_MATH__)
+using ThisFile = struct FastMathFile;
+#else
 struct ThisFile;
+#endif
 }  // namespace
 struct Library;  // the tag of kernels that are compiled into the library
 
