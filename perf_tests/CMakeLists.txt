@@ -9,6 +9,10 @@ add_executable(ksscan_bench
   race.cpp
   body_cases.cpp
   dense_cases.cpp
+  everyday_irregular.cpp
+  everyday_operators.cpp
+  everyday_selections.cpp
+  everyday_sums.cpp
   in_kernel_cases.cpp
   irregular_cases.cpp
   ksscan_irregular.cpp

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <regex>
 #include <string>
 #include <string_view>
@@ -22,8 +23,8 @@ void print_help() {
   std::puts(
       "ksscan_bench [--size=LOG2]     elements in a case: 2^12 to 2^30\n"
       "             [--rounds=N]      samples behind each median\n"
-      "             [--seed=N]        draws the cases named random/\n"
-      "             [--shapes=N]      how many of them\n"
+      "             [--seed=N]        draws the cases named random/ and everyday/\n"
+      "             [--shapes=N]      how many are named random/\n"
       "             [--peers=REGEX]   run only these peers; --peers=none runs none\n"
       "             [--skip=REGEX]    leave these peers out\n"
       "and the options of Kokkos and of Google Benchmark:");
@@ -72,7 +73,7 @@ class Table : public benchmark::BenchmarkReporter {
   bool ReportContext(const Context& /*context*/) override {
     std::printf("%s, Kokkos::%s, 2^%d elements. Speeds are shares of the copy's.\n",
                 device_name(Exec()).c_str(), Exec::name(), settings.size);
-    std::printf("%-30s %9s %9s %6s  %s\n", "case", "copy us", "ksscan us", "ksscan", "others");
+    std::printf("%-48s %9s %9s %6s  %s\n", "case", "copy us", "ksscan us", "ksscan", "others");
     return true;
   }
 
@@ -84,24 +85,33 @@ class Table : public benchmark::BenchmarkReporter {
   }
 
   void Finalize() override {
-    if (random_.empty()) return;
-    std::sort(random_.begin(), random_.end());
-    double logs = 0;
-    for (const auto& [share, name] : random_) logs += std::log(share);
-    std::printf(
-        "\n%zu random shapes of seed %d: geometric mean %.3f, 5th percentile %.3f. The worst:\n",
-        random_.size(), settings.seed, std::exp(logs / static_cast<double>(random_.size())),
-        random_[random_.size() / 20].first);
-    random_.resize(std::min<std::size_t>(random_.size(), 10));
-    for (const auto& [share, name] : random_) std::printf("%6.3f  %s\n", share, name.c_str());
+    for (auto& [group, cases] : groups_) {
+      if (!cases.empty()) summarise(group, cases);
+    }
   }
 
  private:
+  using Shares = std::vector<std::pair<double, std::string>>;  // and the name of each one's case
+
+  static void summarise(const std::string& group, Shares& cases) {
+    std::sort(cases.begin(), cases.end());
+    double logs = 0;
+    for (const auto& [share, name] : cases) logs += std::log(share);
+    std::printf(
+        "\n%zu cases of %s, seed %d: geometric mean %.3f, 5th percentile %.3f. The worst:\n",
+        cases.size(), group.c_str(), settings.seed,
+        std::exp(logs / static_cast<double>(cases.size())), cases[cases.size() / 20].first);
+    cases.resize(std::min<std::size_t>(cases.size(), 10));
+    for (const auto& [share, name] : cases) std::printf("%6.3f  %s\n", share, name.c_str());
+  }
+
   void print(const std::string& name, benchmark::UserCounters counters) {
     const double copy = counters["seconds:copy"], ours = counters["seconds:ksscan"];
     const double share = ours > 0 ? copy / ours : 0;
-    if (name.starts_with("random/")) random_.emplace_back(share, name);
-    std::printf("%-30s %9.2f %9.2f %6.3f", name.c_str(), copy * 1e6, ours * 1e6, share);
+    for (auto& [group, cases] : groups_) {
+      if (name.starts_with(group)) cases.emplace_back(share, name);
+    }
+    std::printf("%-48s %9.2f %9.2f %6.3f", name.c_str(), copy * 1e6, ours * 1e6, share);
     std::vector<std::pair<double, std::string>> others;
     for (const auto& [key, counter] : counters) {
       const std::string entry = key.substr(key.find(':') + 1);
@@ -117,7 +127,9 @@ class Table : public benchmark::BenchmarkReporter {
     std::puts("");
   }
 
-  std::vector<std::pair<double, std::string>> random_;  // the share and name of each such case
+  // The cases whose names start so get a summary.
+  std::map<std::string, Shares> groups_ = {
+      {"everyday/", {}}, {"random/", {}}, {"recurrence/bf16/", {}}, {"recurrence/float/", {}}};
 };
 
 }  // namespace

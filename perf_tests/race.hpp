@@ -23,7 +23,7 @@ inline constexpr bool on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpa
 struct Settings {
   int size = on_host ? 27 : 28;  // log2 of the elements in a case
   int rounds = 5;
-  int seed = 1;  // of the random shapes
+  int seed = 1;  // of the random shapes and the everyday sizes
   int shapes = on_host ? 80 : 300;
   std::string peers = ".";  // regular expressions for the peers to run,
   std::string skip = "^$";  // and to leave out
