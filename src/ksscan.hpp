@@ -8,6 +8,7 @@
 #include "options.hpp"
 #include "parallel_scan.hpp"
 #include "plan.hpp"
+#include "recurrence.hpp"
 #include "scan.hpp"
 #include "scratch.hpp"
 #include "team.hpp"

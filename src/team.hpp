@@ -1,4 +1,4 @@
-// The calls of scan.hpp and transform.hpp inside a kernel, over rank-1 Views. Each is one of
+// The calls of scan.hpp, recurrence.hpp and transform.hpp inside a kernel, over rank-1 Views:
 //
 //   name(team, arguments..., options...)
 //   name(vector_lanes(team), arguments..., options...)
@@ -72,6 +72,11 @@ KOKKOS_FORCEINLINE_FUNCTION void exclusive_scan(const Handle& team, const Args&.
 template <impl::KernelHandle Handle, class... Args>
 KOKKOS_FORCEINLINE_FUNCTION void offsets(const Handle& team, const Args&... args) {
   KSSCAN_IMPL_LINE_CALL("offsets", offsets, team, args..., Plus{})
+}
+
+template <impl::KernelHandle Handle, class... Args>
+KOKKOS_FORCEINLINE_FUNCTION void recurrence(const Handle& team, const Args&... args) {
+  KSSCAN_IMPL_LINE_CALL("recurrence", recurrence, team, args..., impl::Recur{})
 }
 
 template <impl::KernelHandle Handle, class... Args>

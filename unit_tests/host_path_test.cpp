@@ -48,9 +48,11 @@ void run_serially(const P& p) {
     const Index out = offset_of(p.shape, p.sink.memory.layout, line);
     auto before = p.seed(line);
     for (Index i = 0; i < p.shape.length; ++i) {
-      const auto x = p.source.decode(p.source.memory.load(in + i * p.source.memory.layout.step), i);
+      const auto at = p.source.position(line, i);
+      const auto x =
+          p.source.decode(p.source.memory.load(in + i * p.source.memory.layout.step), at);
       const auto after = i > 0 || p.seeded() ? combine(p.op, before, x) : x;
-      p.sink.memory.store(out + i * p.sink.memory.layout.step, p.sink.encode(before, after, i));
+      p.sink.memory.store(out + i * p.sink.memory.layout.step, p.sink.encode(before, after, at));
       before = after;
     }
     if (p.sink.wants_total()) p.finish(line, before);
@@ -158,8 +160,11 @@ void expect_exact(const Box& box, std::mt19937_64& random) {
       if (in_place) p.source.memory.data = p.sink.memory.data;
     }
     if constexpr (segmented) {
-      scan(with_segments(p, {heads.data()},
-                         SegmentSearch<Index>{{starts.data(), {}}, ends, box.length, false}));
+      std::vector<std::uint32_t> ranks(heads.size());
+      ranks[0] = 1;  // inexact, so these lower bounds will do
+      scan(with_segments(
+          p, {heads.data()},
+          SegmentSearch<Index>{{{starts.data(), {}}, ends, box.length, false}, {ranks.data()}}));
     } else {
       scan(p);
     }

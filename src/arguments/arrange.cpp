@@ -60,27 +60,50 @@ void require_slot(const Call& call, const Operand& operand, int axis) {
             ", but offsets need at least one element along axis " + to_string(axis));
 }
 
+// The factors, stretched to the extents of `in` by strides of 0.
+Operand broadcast(const Call& call, Operand factors, const Operand& in) {
+  const Operand given = factors;
+  bool fits = given.rank == 0 || given.rank == in.rank;
+  for (int axis = 0; axis < in.rank; ++axis) {
+    const bool stretches = given.rank == 0 || given.extent[axis] == 1;
+    fits = fits && (stretches || given.extent[axis] == in.extent[axis]);
+    if (stretches) factors.stride[axis] = 0;
+  }
+  if (fits) return factors;
+  call.fail(given.name() + " has extents " + given.extents() + ", which do not broadcast to " +
+            in.extents() + " of " + in.name() + "; each must be the same or 1");
+}
+
+bool keys_for_each_line(const ScanOperands& operands) {
+  return operands.keys && operands.keys->rank > 1;
+}
+
 void check_extents(const Call& call, const ScanOperands& operands, int axis) {
   const Operand& in = operands.in;
   require_extents(call, operands.out, resized(in, axis, operands.offsets ? 1 : 0), in);
-  if (operands.keys || operands.segments) require_rank_1(call, in);
-  if (operands.keys) require_extents(call, *operands.keys, in, in);
+  if (operands.keys) {
+    const Operand line{.rank = 1, .extent = {in.extent[axis]}};
+    require_extents(call, *operands.keys, keys_for_each_line(operands) ? in : line, in);
+  }
+  Operand ends = without_axis(in, axis);
   if (operands.segments) {
     require_rank_1(call, *operands.segments);
     require_slot(call, *operands.segments, 0);
-    if (operands.segments->extent[0] == 1 && in.extent[0] > 0) reject_segments(call, operands);
+    const std::int64_t count = operands.segments->extent[0] - 1;
+    if (count == 0 && in.extent[axis] > 0) reject_segments(call, operands);
+    ends = resized(in, axis, count - in.extent[axis]);
   }
-
-  const Operand& source = operands.segments ? *operands.segments : in;
-  const Operand ends = operands.segments ? resized(source, 0, -1) : without_axis(in, axis);
-  if (operands.init) require_extents(call, *operands.init, ends, source);
-  if (operands.total) require_extents(call, *operands.total, ends, source);
+  for (const auto* operand : {&operands.init, &operands.total}) {
+    if (!*operand) continue;
+    const bool counts_segments = operands.segments && (*operand)->extent[axis] != ends.extent[axis];
+    require_extents(call, **operand, ends, counts_segments ? *operands.segments : in);
+  }
 }
 
-// A batch axis, with its stride in out, in, init and total.
+// A batch axis, with its stride in out, in, init, total, factors and keys.
 struct BatchAxis {
   std::int64_t extent = 1;
-  std::array<std::int64_t, 4> stride{};
+  std::array<std::int64_t, 6> stride{};
 
   bool continues(const BatchAxis& inner) const {
     return std::ranges::equal(stride, inner.stride, [&](std::int64_t outer, std::int64_t step) {
@@ -89,15 +112,19 @@ struct BatchAxis {
   }
 };
 
-void arrange_batch(const ScanOperands& operands, int axis, ScanGeometry& result) {
+void arrange_batch(const ScanOperands& operands, const std::optional<Operand>& factors, int axis,
+                   ScanGeometry& result) {
   std::array<BatchAxis, max_rank - 1> axes;
   int count = 0;
   for (int batch = 0; batch + 1 < operands.in.rank; ++batch) {
     const int full = batch < axis ? batch : batch + 1;
-    const BatchAxis next{operands.in.extent[full],
-                         {operands.out.stride[full], operands.in.stride[full],
-                          operands.init ? operands.init->stride[batch] : 0,
-                          operands.total ? operands.total->stride[batch] : 0}};
+    const int end = operands.segments ? full : batch;
+    const BatchAxis next{
+        operands.in.extent[full],
+        {operands.out.stride[full], operands.in.stride[full],
+         operands.init ? operands.init->stride[end] : 0,
+         operands.total ? operands.total->stride[end] : 0, factors ? factors->stride[full] : 0,
+         keys_for_each_line(operands) ? operands.keys->stride[full] : 0}};
     result.shape.lines *= next.extent;
     if (next.extent == 1) continue;
     int place = count++;
@@ -108,7 +135,8 @@ void arrange_batch(const ScanOperands& operands, int axis, ScanGeometry& result)
   }
 
   Shape& shape = result.shape;
-  const std::array layouts{&result.out, &result.in, &result.init, &result.total};
+  const std::array layouts{&result.out,   &result.in,      &result.init,
+                           &result.total, &result.factors, &result.keys};
   for (int next = 0; next < count; ++next) {
     if (next > 0 && axes[next].continues(axes[next - 1])) {
       shape.extent[shape.batch_rank - 1] *= axes[next].extent;
@@ -139,8 +167,9 @@ Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse) {
 }
 
 void reject_segments(const Call& call, const ScanOperands& operands) {
+  const int axis = resolve_axis(call, operands.in, operands.axis);
   call.fail(operands.segments.value_or(Operand{}).name() +
-            " must start at 0, never fall, and end at " + to_string(operands.in.extent[0]) +
+            " must start at 0, never fall, and end at " + to_string(operands.in.extent[axis]) +
             ", the length of " + operands.in.name());
 }
 
@@ -149,7 +178,7 @@ void check_overlap(const Call& call, const ScanOperands& operands, bool in_place
   const Operand& out = operands.out;
   require_distinct_elements(call, out);
   if (!in_place) require_disjoint(call, in, out);
-  for (const auto* read : {&operands.init, &operands.segments}) {
+  for (const auto* read : {&operands.factors, &operands.init, &operands.segments}) {
     if (*read) require_disjoint(call, **read, out);
     if (*read && operands.total) require_disjoint(call, **read, *operands.total);
   }
@@ -179,7 +208,17 @@ ScanGeometry arrange(const Call& call, const ScanOperands& operands) {
   result.shape.length = length;
   result.in = along_axis(operands.in.stride[axis], length, operands.reverse);
   result.out = along_axis(operands.out.stride[axis], length, operands.reverse);
-  arrange_batch(operands, axis, result);
+  std::optional<Operand> factors;
+  if (operands.factors) {
+    factors = broadcast(call, *operands.factors, operands.in);
+    result.factors = along_axis(factors->stride[axis], length, operands.reverse);
+  }
+  if (operands.keys) {
+    result.keys_for_each_line = keys_for_each_line(operands);
+    const std::int64_t stride = operands.keys->stride[result.keys_for_each_line ? axis : 0];
+    result.keys = along_axis(stride, length, operands.reverse);
+  }
+  arrange_batch(operands, factors, axis, result);
   if (operands.scalar_total && result.shape.lines != 1) {
     call.fail("a scalar total needs a single line, but " + operands.in.name() + " with extents " +
               operands.in.extents() + " has " + to_string(result.shape.lines));
@@ -187,8 +226,11 @@ ScanGeometry arrange(const Call& call, const ScanOperands& operands) {
 
   result.ends = result.out;
   result.ends.origin = length * operands.out.stride[axis];
-  if (operands.segments && operands.init) result.init.stride[0] = operands.init->stride[0];
-  if (operands.segments && operands.total) result.total.stride[0] = operands.total->stride[0];
+  if (operands.segments) {
+    const int last = result.shape.batch_rank;
+    if (operands.init) result.init.stride[last] = operands.init->stride[axis];
+    if (operands.total) result.total.stride[last] = operands.total->stride[axis];
+  }
   return result;
 }
 

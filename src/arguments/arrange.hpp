@@ -14,7 +14,8 @@ namespace ksscan::impl {
 struct ScanOperands {
   Operand in;
   Operand out;
-  std::optional<Operand> init;  // each of these four only if it is a View
+  std::optional<Operand> factors;  // each of these five only if it is a View
+  std::optional<Operand> init;
   std::optional<Operand> total;
   std::optional<Operand> segments;
   std::optional<Operand> keys;
@@ -31,8 +32,11 @@ struct ScanGeometry {
   Layout in;
   Layout out;
   Layout ends;  // the extra slot of `offsets`
-  Layout init;  // with `segments`, these two run over segments in place of lines
+  Layout init;  // with `segments`, these two have one more batch axis, for the segments
   Layout total;
+  Layout factors;  // with a stride of 0 where they are broadcast
+  Layout keys;
+  bool keys_for_each_line = false;
   bool in_place = false;
 };
 

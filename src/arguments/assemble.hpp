@@ -55,6 +55,7 @@ template <class S, class... Args>
 ScanOperands make_operands(const Operand& in, const Operand& out, const Args&... args) {
   return {.in = in,
           .out = out,
+          .factors = {},
           .init = describe_option<Role::init>("init", args...),
           .total = describe_option<Role::total>("total", args...),
           .segments = describe_option<Role::segments>("segments", args...),

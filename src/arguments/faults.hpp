@@ -41,6 +41,7 @@ constexpr bool well_formed() {
   const int views = S::template count<Role::view>;
   const int others = S::template count<Role::other>;
   if (S::instances > 1) return false;
+  if (S::recurs) return views + others == 4 && views == 2 + ViewLike<typename S::Factors>;
   if (!S::indexed) return (views == 1 || views == 2) && others == 1;
   const int outputs = S::form == Form::select ? 1 : 0;
   return RangeLike<typename S::Indices> && views + others == 4 &&
@@ -63,7 +64,10 @@ constexpr Fault argument_fault() {
   }
   if (!S::indexed &&
       (in == 0 || out == 0 || in > max_rank || out > max_rank || !may_match(in, out))) {
-    return Fault::view_rank;
+    return S::recurs ? Fault::recurrence_rank : Fault::view_rank;
+  }
+  if (const int a = rank_of<typename S::Factors>; a != no_rank && a != 0 && !may_match(a, in)) {
+    return Fault::recurrence_rank;
   }
   if (std::is_const_v<element_t<typename S::Output>>) return Fault::const_output;
   if (S::indexed && OneOf<typename S::Loaded, Absent, void>) return Fault::load_call;
@@ -83,9 +87,14 @@ constexpr Fault value_fault() {
   const bool total = S::template has<Role::total>;
   const bool const_total = std::is_const_v<element_t<typename S::template Option<Role::total>>>;
 
+  if (S::recurs && !(Scalable<Acc> && Scalable<widened_t<Out>> &&
+                     Converts<stored_t<element_t<typename S::Factors>>, Acc>)) {
+    return Fault::recurrence_values;
+  }
   if (OneOf<Acc, Absent>) return Fault::no_common_type;
   if (!Copyable<typename S::In> || !Copyable<Acc> || !Copyable<Out>) return Fault::value_type;
-  if (!requires(const Op& op, const Acc& x) { requires Converts<decltype(op(x, x)), Acc>; }) {
+  if (!S::recurs &&
+      !requires(const Op& op, const Acc& x) { requires Converts<decltype(op(x, x)), Acc>; }) {
     return Fault::operator_call;
   }
   if (!Converts<typename S::In, Acc> || !Converts<Acc, Out>) return Fault::conversion;
@@ -113,11 +122,12 @@ constexpr Fault segment_fault() {
 
   if (segments && keys) return Fault::segments_and_keys;
   if (S::segmented && (S::select || S::form == Form::offsets)) return Fault::segmented_form;
-  if (S::segmented && rank_of<typename S::Input> > 1) return Fault::segmented_rank;
   if (segments && (!may_match(rank_of<Offsets>, 1) || !Integer<stored_t<element_t<Offsets>>>)) {
     return Fault::segments_type;
   }
-  if (keys && (!may_match(rank_of<Keys>, 1) || !comparable)) return Fault::keys_type;
+  const bool ranked =
+      may_match(rank_of<Keys>, 1) || may_match(rank_of<Keys>, rank_of<typename S::Input>);
+  if (keys && !(ranked && comparable)) return Fault::keys_type;
   if (keys && (S::template has<Role::total> || S::init_view)) return Fault::keys_ends;
   if (segments && S::total_scalar) return Fault::segments_total;
   return Fault::none;
@@ -130,7 +140,7 @@ constexpr Fault option_fault() {
   const bool segments = S::template has<Role::segments>;
   const bool same_bits = S::template has<Role::reproducible>;
   const int rank = S::indexed ? 1 : rank_of<typename S::Input>;
-  const int end_rank = segments ? 1 : rank == dynamic_rank ? rank : rank - 1;
+  const int end_rank = segments || rank == dynamic_rank ? rank : rank - 1;
 
   if (S::indexed && S::template has<Role::axis>) return Fault::indexed_axis;
   if (S::init_view && !may_match(rank_of<typename S::template Option<Role::init>>, end_rank)) {

@@ -104,6 +104,7 @@ constexpr Fault malformed_call() {
 
   if (kinds.count(Kind::label) > 0) return Fault::label_argument;
   if (S::instances > 1) return Fault::two_instances;
+  if (S::recurs) return Fault::recurrence_arguments;
   if (S::indexed) return indexed_call_mistake(kinds, form, RangeLike<typename S::Indices>);
   return view_call_mistake(kinds, user_operator);
 }

@@ -8,6 +8,9 @@
   X(call, transform_arguments, "expected ([exec,] n, load, store, op, options...)") \
   X(call, select_arguments, "expected ([exec,] n, predicate, out, options...)") \
   X(call, compact_arguments, "expected ([exec,] n, predicate, emit, options...)") \
+  X(call, recurrence_arguments, "expected ([exec,] a, b, h, options...), where 'a' is a number or a View, and 'b' and 'h' are Views") \
+  X(call, recurrence_rank, "'b' and 'h' must have the same rank, from 1 to 8, and a View 'a' that rank or 0") \
+  X(call, recurrence_values, "'a' and 'b' must hold numbers, and 'h' and the state real or complex ones") \
   X(call, label_argument, "a label goes after the other arguments, as the option 'label(name)'") \
   X(call, two_instances, "there are two execution space instances; a RangePolicy brings its own") \
   X(call, nested_range, "a TeamThreadRange or ThreadVectorRange is not accepted; pass 'team' or 'vector_lanes(team)' first") \
@@ -45,13 +48,12 @@
   X(call, indexed_axis, "'axis' has no meaning without an input View") \
   X(call, segments_and_keys, "'segments' and 'keys' exclude each other") \
   X(call, segmented_form, "'segments' and 'keys' have no meaning for offsets or a selection") \
-  X(call, segmented_rank, "'segments' and 'keys' need 'in' of rank 1") \
   X(call, segments_type, "'segments' takes a rank-1 View of integers") \
-  X(call, keys_type, "'keys' takes a rank-1 View of values that compare with ==") \
+  X(call, keys_type, "'keys' takes a View of rank 1 or that of 'in', with values that compare with ==") \
   X(call, keys_ends, "'keys' takes no 'total' and no 'init' View") \
   X(call, segments_total, "'total' with 'segments' must be a View, with one element per segment") \
-  X(call, init_rank, "an 'init' View must be one rank lower than 'in', or rank 1 with 'segments'") \
-  X(call, total_rank, "a 'total' View must be one rank lower than 'in', or rank 1 with 'segments'") \
+  X(call, init_rank, "an 'init' View must be one rank lower than 'in', or of its rank with 'segments'") \
+  X(call, total_rank, "a 'total' View must be one rank lower than 'in', or of its rank with 'segments'") \
   X(call, checked_form, "'checked' needs an integer sum or 'segments'") \
   X(call, two_bracketings, "'sequential' and 'reproducible' exclude each other") \
   X(call, reproducible_operator, "'reproducible' covers real sums, min, max and the integer operators only") \

@@ -8,6 +8,7 @@
 
 #include "../problem/algebra.hpp"
 #include "../problem/problem.hpp"
+#include "../problem/recurrence.hpp"
 #include "roles.hpp"
 
 namespace ksscan::impl {
@@ -20,6 +21,7 @@ enum class Form : unsigned char {
   transform_exclusive,
   compact,
   select,
+  recurrence,
 };
 
 template <class T>
@@ -109,10 +111,12 @@ struct OwnedSignature {
   static constexpr bool transform =
       form == Form::transform_inclusive || form == Form::transform_exclusive;
   static constexpr bool select = form == Form::compact || form == Form::select;
+  static constexpr bool recurs = form == Form::recurrence;
   // One line of n elements, with no input View.
   static constexpr bool indexed = transform || select;
   // Whether a line starts at the identity when there is no `init`.
-  static constexpr bool needs_seed = form != Form::inclusive && form != Form::transform_inclusive;
+  static constexpr bool needs_seed =
+      form != Form::inclusive && form != Form::transform_inclusive && !recurs;
 
   // Whether slot i gets the result before element i. Reversed offsets are inclusive, as their extra
   // slot is still the last.
@@ -142,9 +146,13 @@ struct OwnedSignature {
       !calls_store && count<Role::view> == 1 ? Role::other : Role::positional;
   static constexpr int op_place = count<Role::other> > 0 ? count<Role::other> - 1 : 0;
 
-  using Input = std::conditional_t<indexed, Absent, Argument<Role::view>>;
-  using Output = std::conditional_t<calls_store, Absent,
-                                    Argument<Role::view, (count<Role::view> > 1 ? 1 : 0)>>;
+  // Among the Views. The `a` of a recurrence comes first, if it is one.
+  static constexpr int in_view = recurs && count<Role::view> > 2 ? 1 : 0;
+  static constexpr int out_view = count<Role::view> > 1 ? in_view + 1 : 0;
+
+  using Factors = std::conditional_t<recurs, Argument<Role::positional>, Absent>;
+  using Input = std::conditional_t<indexed, Absent, Argument<Role::view, in_view>>;
+  using Output = std::conditional_t<calls_store, Absent, Argument<Role::view, out_view>>;
   using Indices = std::conditional_t<indexed, Argument<Role::other>, Absent>;
   static constexpr int instances = count<Role::instance> + (RangePolicy<Indices> ? 1 : 0);
   using Exec =
@@ -161,9 +169,15 @@ struct OwnedSignature {
   using Chosen = typename Argument<Role::accumulate_in>::type;
 
   // The accumulator that the input, output and total types require.
-  using Least =
-      typename decltype(accumulator_type<Op, In, std::conditional_t<indexed, In, element_t<Output>>,
-                                         Total, Chosen>())::type;
+  static constexpr auto least_type() {
+    if constexpr (recurs && OneOf<Chosen, Absent>) {
+      return state_type<element_t<Factors>, In, element_t<Output>>();
+    } else {
+      return accumulator_type<Op, In, std::conditional_t<indexed, In, element_t<Output>>, Total,
+                              Chosen>();
+    }
+  }
+  using Least = typename decltype(least_type())::type;
 
   // An integer sum or product in a transform has no output View to take its width from.
   static constexpr bool widens =
@@ -183,7 +197,9 @@ struct OwnedSignature {
   using Out = std::conditional_t<calls_store, Stored, stored_t<element_t<Output>>>;
 
   // The type that a parallel scan works in.
-  using Working = std::conditional_t<has<Role::sequential>, Acc, working_t<Op, Acc>>;
+  using Working =
+      std::conditional_t<recurs, Affine<Acc>,
+                         std::conditional_t<has<Role::sequential>, Acc, working_t<Op, Acc>>>;
 
   static constexpr bool integer_sum = OneOf<Op, Plus> && Integer<Acc> && Integer<Out>;
 };

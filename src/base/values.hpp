@@ -77,6 +77,13 @@ inline constexpr bool is_scaled = false;
 template <class T>
 inline constexpr bool is_scaled<Scaled<T>> = true;
 
+template <class T>
+struct Affine;
+template <class T>
+inline constexpr bool is_affine = false;
+template <class T>
+inline constexpr bool is_affine<Affine<T>> = true;
+
 // The type that paths use for elements of type T. Every 16-bit float maps to Half or BFloat16.
 template <class T, class Bare = std::remove_cvref_t<T>>
 using stored_t = std::conditional_t<HalfLike<Bare>, Half,
@@ -100,6 +107,8 @@ KOKKOS_FORCEINLINE_FUNCTION To convert(const From& from) {
     return from;
   } else if constexpr (is_scaled<From>) {
     return convert<To>(from.rounded());
+  } else if constexpr (is_affine<From>) {
+    return convert<To>(from.offset);
   } else if constexpr (Narrow<From>) {
     return convert<To>(static_cast<float>(impl::bit_cast<stored_t<From>>(from)));
   } else if constexpr (Narrow<To>) {

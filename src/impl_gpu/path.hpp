@@ -34,8 +34,9 @@ struct TunedGpuPath {
 
   static constexpr const char* name = vendor::name;
   template <class P>
-  static constexpr bool holds = sizeof(P) <= gpu::max_problem_bytes &&
-                                gpu::fits_a_tile<typename P::In, typename P::Acc, typename P::Out>;
+  static constexpr bool holds =
+      !LoadsFactors<decltype(P::source)> && sizeof(P) <= gpu::max_problem_bytes &&
+      gpu::fits_a_tile<typename P::In, typename P::Acc, typename P::Out>;
 
   gpu::Queue queue;
 
@@ -64,7 +65,7 @@ inline const char* describe_kernel(const Tiling& tiling, bool vendor_scan) {
 }
 
 template <class P>
-concept SingleLine = !Addressable<decltype(P::source.memory)> || is_flagged<typename P::Acc>;
+concept SingleLine = !Addressable<decltype(P::source.memory)>;
 
 // Scans each line with one thread, for a batch of more tiles than an int can number. GenericPath
 // does the same, but needs an initialised Kokkos, which the C interface lacks.
@@ -88,7 +89,7 @@ auto with_agent(const P& problem, const Use& use) {
       ScanAgent<Tuning, P, std::min(Tuning::light_threads, Tuning::threads)>> small;
   if constexpr (CallsBody<decltype(P::source.memory)>) {
     return use(std::type_identity<ScanAgent<vendor::BodyTuning, P, vendor::BodyTuning::threads>>());
-  } else if constexpr (SingleLine<P>) {
+  } else if constexpr (SingleLine<P> || is_flagged<typename P::Acc>) {
     return use(small);
   } else if constexpr (sizeof(typename P::In) == 2 && sizeof(typename P::Out) == 2) {
     return has_columns(problem.shape, problem.sink.memory.layout) ? use(large) : use(small);

@@ -62,7 +62,10 @@ class ThreadScan {
     }
 #pragma unroll 1
     while (end > stop) {
-      prepend(problem_.source.decode(in[slot(end - 1)], first_index + end - 1), 1);
+      prepend(
+          problem_.source.decode(in[slot(end - 1)],
+                                 problem_.source.position(line(count_ - 1), first_index + end - 1)),
+          1);
     }
     if (head && problem_.seeded())
       value = combine(problem_.op, problem_.seed(line(count_ - 1)), value);
@@ -75,8 +78,9 @@ class ThreadScan {
                                        const Acc& carry) const {
     Cursor cursor = start(prefix, carry);
     const bool last_of_line = index(count_ - 1) == tiling_.length - 1;
-    const bool line_by_line = (problem_.source.seeds_vary() || problem_.sink.wants_total()) &&
-                              (cursor.next_head < count_ || last_of_line);
+    const bool line_by_line =
+        (is_flagged<Acc> || problem_.source.seeds_vary() || problem_.sink.wants_total()) &&
+        (cursor.next_head < count_ || last_of_line);
     int k = 0;
     if constexpr (batch > 1) {
       if (!line_by_line) {
@@ -89,7 +93,8 @@ class ThreadScan {
 #pragma unroll 1
     for (; k < count_; ++k) {
       const Acc seed = k == cursor.next_head ? problem_.seed(line(k)) : cursor.running;
-      out[slot(k)] = step<true>(cursor, k, index(k), in[slot(k)], seed);
+      out[slot(k)] =
+          step<true>(cursor, k, problem_.source.position(line(k), index(k)), in[slot(k)], seed);
       if (line_by_line && index(k) == tiling_.length - 1) {
         problem_.finish(line(k), cursor.result(problem_.op, cursor.running));
       }
@@ -193,7 +198,7 @@ class ThreadScan {
   }
 
   __device__ __forceinline__ Acc fold(Uninitialized<In, batch> items, Index first) const {
-    const auto at = problem_.source.position(first);
+    const auto at = problem_.source.position(line(count_ - 1), first);
     Acc value = problem_.source.decode(items[0], at);
 #pragma unroll
     for (int j = 1; j < batch; ++j) {
@@ -210,8 +215,7 @@ class ThreadScan {
     int k = 0;
 #pragma unroll 1
     for (; k + batch <= count_; k += batch) {
-      // Only problems of one line look at positions.
-      const auto at = problem_.source.position(tile_.first + row_ + k);
+      const auto at = problem_.source.position(line(0), index(0) + k);
       Uninitialized<In, batch> items = read<direction>(in, k);
       Uninitialized<Out, batch> results;
 #pragma unroll

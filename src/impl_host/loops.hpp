@@ -92,6 +92,7 @@ class Loops final : public TileKernel {
 
   // Element i of a line, and its place in the source and in the sink.
   struct Cursor {
+    Index line;
     Index i;
     Index in;
     Index out;
@@ -99,22 +100,25 @@ class Loops final : public TileKernel {
 
   [[gnu::always_inline]] static Acc take(const P& p, const Cursor& at, Index ahead = 0) {
     const auto& memory = p.source.memory;
-    return p.source.decode(memory.load(at.in + ahead * memory.layout.step), at.i + ahead);
+    return p.source.decode(memory.load(at.in + ahead * memory.layout.step),
+                           p.source.position(at.line, at.i + ahead));
   }
 
   [[gnu::always_inline]] static void put(const P& p, const Acc& before, const Acc& after,
                                          const Cursor& at, Index ahead = 0) {
     const auto& memory = p.sink.memory;
-    memory.store(at.out + ahead * memory.layout.step, p.sink.encode(before, after, at.i + ahead));
+    memory.store(at.out + ahead * memory.layout.step,
+                 p.sink.encode(before, after, p.source.position(at.line, at.i + ahead)));
   }
 
   [[gnu::always_inline]] static void advance(const P& p, Cursor& at, Index count) {
-    at = {at.i + count, at.in + count * p.source.memory.layout.step,
+    at = {at.line, at.i + count, at.in + count * p.source.memory.layout.step,
           at.out + count * p.sink.memory.layout.step};
   }
 
   [[gnu::always_inline]] static Cursor moved(const P& p, const Cursor& at, int axis, Index k) {
-    return {at.i, at.in + k * p.source.memory.layout.stride[axis],
+    return {at.line + (axis == 0 ? k : k * p.shape.extent[0]), at.i,
+            at.in + k * p.source.memory.layout.stride[axis],
             at.out + k * p.sink.memory.layout.stride[axis]};
   }
 
@@ -160,7 +164,7 @@ class Loops final : public TileKernel {
   [[gnu::noinline]] static Cursor locate(const P& p, Index line, Index i) {
     const Layout& in = p.source.memory.layout;
     const Layout& out = p.sink.memory.layout;
-    return {i, offset_of(p.shape, in, line) + i * in.step,
+    return {line, i, offset_of(p.shape, in, line) + i * in.step,
             offset_of(p.shape, out, line) + i * out.step};
   }
 
@@ -177,7 +181,7 @@ class Loops final : public TileKernel {
           step<stores>(p, moved(p, at, 0, k), unseeded, carries[k]);
       } else {  // a loop that compilers can vectorise
         for (Index k = 0; k < panel.lines; ++k)
-          step<stores>(p, {at.i, at.in + k, at.out + k}, false, carries[k]);
+          step<stores>(p, {at.line + k, at.i, at.in + k, at.out + k}, false, carries[k]);
       }
     }
     const Index* const extent = p.shape.extent;

@@ -33,7 +33,9 @@ inline constexpr bool fits_the_buffer =
     sizeof(T) <= carry_buffer_bytes / 4 && alignof(T) <= carry_alignment;
 
 template <class P>
-concept Tileable = OneOf<P, BodyLine> || fits_the_buffer<carry_t<typename P::Op, typename P::Acc>>;
+concept Tileable =
+    OneOf<P, BodyLine> || (fits_the_buffer<carry_t<typename P::Op, typename P::Acc>> &&
+                           !LoadsFactors<decltype(P::source)>);
 
 }  // namespace host
 
@@ -68,7 +70,10 @@ struct HostPath {
 template <class P>
 HostPath::PlanType HostPath::plan(const P& problem) const {
   PlanType plan{{{.path = name, .launches = 1}}, host::scalar_kernel_t<P>::limits(problem)};
-  if constexpr (host::has_simd<P>) plan_simd(host::simd_problem(problem).scan(), plan);
+  if constexpr (host::has_simd<P>) {
+    if (!is_flagged<typename P::Acc> || problem.shape.lines == 1)
+      plan_simd(host::simd_problem(problem).scan(), plan);
+  }
   plan.tiling = make_tiling(problem.shape, plan.limits, workers.count);
   plan.scratch_bytes = plan.tiling.scratch_bytes();
   const char* const whole = plan.kernels ? "whole lines, SIMD" : "whole lines, plain loops";

@@ -52,9 +52,13 @@ inline constexpr bool
 template <class P, class Search = NoSearch>
 class SimdProblem final : public LineAccess {
  public:
-  explicit SimdProblem(const P& problem) : problem_(problem) {}
-  SimdProblem(const P& problem, HeadMask heads, const Search& search)
-      : problem_(problem), segmented_(true), heads_(heads), search_(search) {}
+  explicit SimdProblem(const P& problem) : problem_(problem), shape_(problem.shape) {}
+  SimdProblem(const Shape& shape, const Segments<P, Search>& segments)
+      : problem_(segments.inner),
+        shape_(shape),
+        segmented_(true),
+        heads_(segments.heads),
+        search_(segments.search) {}
 
   SimdScan scan() const {
     using Op = typename P::Op;
@@ -64,7 +68,7 @@ class SimdProblem final : public LineAccess {
             .in_type = element_for<typename P::In>(),
             .lane = element_for<Lane>(),
             .out_type = element_for<typename P::Out>(),
-            .shape = problem_.shape,
+            .shape = shape_,
             .in = problem_.source.memory.data,
             .in_layout = problem_.source.memory.layout,
             .out = problem_.sink.memory.data,
@@ -78,13 +82,10 @@ class SimdProblem final : public LineAccess {
   }
 
   Index offset(const Layout& layout, Index line) const override {
-    return offset_of(problem_.shape, layout, line);
+    return offset_of(shape_, layout, line);
   }
 
-  Index segment_of([[maybe_unused]] Index element) const override {
-    if constexpr (OneOf<Search, NoSearch>) return 0;
-    else return search_(element);
-  }
+  Index segment_of(Index element) const override { return search_(heads_, element); }
 
   void load_seeds(Index first, Index direction, Index count, void* seeds) const override {
     for (Index k = 0; k < count; ++k) {
@@ -106,6 +107,7 @@ class SimdProblem final : public LineAccess {
                          std::conditional_t<std::is_signed_v<Acc>, std::make_signed_t<Bits>, Bits>>;
 
   const P& problem_;
+  const Shape& shape_;
   bool segmented_ = false;
   HeadMask heads_{};
   Search search_{};
@@ -113,8 +115,8 @@ class SimdProblem final : public LineAccess {
 
 template <class P>
 auto simd_problem(const P& problem) {
-  if constexpr (requires { problem.source.heads; }) {
-    return SimdProblem(problem.source.inner, problem.source.heads, problem.source.segment_of);
+  if constexpr (requires { problem.source.segments; }) {
+    return SimdProblem(problem.shape, problem.source.segments);
   } else {
     return SimdProblem(problem);
   }

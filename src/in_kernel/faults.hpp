@@ -28,7 +28,9 @@ constexpr Fault first_line_fault(Signature<form, Args...> call) {
   else if constexpr (RangePolicy<typename Signature<form, Args...>::Indices>)
     return Fault::range_type;
   else if constexpr (!known || (is_prefix<Args> || ...)) return Fault::line_option;
-  else if constexpr (((ViewLike<Args> && !may_match(rank_of<Args>, 1)) || ...))
+  else if constexpr (((ViewLike<Args> && !may_match(rank_of<Args>, 1) &&
+                       !(form == Form::recurrence && rank_of<Args> == 0)) ||
+                      ...))
     return Fault::line_rank;
   else return first_fault(call);
 }

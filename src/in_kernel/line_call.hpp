@@ -41,6 +41,27 @@ KOKKOS_FORCEINLINE_FUNCTION Array<element_t<View>> array_of(const View& view) {
   return {impl::data_of(view), {.step = impl::stride_of(view, 0)}};
 }
 
+// The `a` of a recurrence, as an Array if it is a View.
+template <class Factors>
+KOKKOS_FORCEINLINE_FUNCTION auto line_factors(const Factors& a) {
+  if constexpr (!ViewLike<Factors>) {
+    return a;
+  } else if constexpr (rank_of<Factors> == 0) {
+    return Array<element_t<Factors>>{impl::data_of(a), {.step = 0}};
+  } else {
+    auto array = array_of(a);
+    if (impl::extent_of(a, 0) == 1) array.layout.step = 0;
+    return array;
+  }
+}
+
+template <class Factors>
+KOKKOS_FORCEINLINE_FUNCTION bool broadcasts([[maybe_unused]] const Factors& a,
+                                            [[maybe_unused]] Index length) {
+  if constexpr (!ViewLike<Factors> || rank_of<Factors> == 0) return true;
+  else return impl::extent_of(a, 0) == 1 || impl::extent_of(a, 0) == length;
+}
+
 // False for a DynRankView that is no line, or that an option holds and is no single value.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION bool rank_suits([[maybe_unused]] const T& argument) {
@@ -81,6 +102,16 @@ KOKKOS_FORCEINLINE_FUNCTION auto make_line(const AbortMessages& messages, const 
       return TeamLine<Acc, In, Storer<typename S::Out, const typename S::Store&>>{
           length, reverse, exclusive, in, {pick<S::function_role, 2>(args...), range.begin, {}}};
     }
+  } else if constexpr (S::recurs) {
+    const auto& a = pick<Role::positional>(args...);
+    const auto& b = pick<Role::view, S::in_view>(args...);
+    const auto& h = pick<Role::view, S::out_view>(args...);
+    const Index length = impl::extent_of(h, 0);
+    const bool valid = length == impl::extent_of(b, 0) && broadcasts(a, length);
+    if (!valid) Kokkos::abort(messages.extents);
+    using In = RecurrenceSteps<Acc, decltype(line_factors(a)), element_t<typename S::Input>>;
+    return TeamLine<Acc, In, Array<Out>>{
+        valid ? length : -1, reverse, exclusive, {line_factors(a), array_of(b)}, array_of(h)};
   } else {
     constexpr int views = S::template count<Role::view>;
     const auto& in = pick<Role::view>(args...);

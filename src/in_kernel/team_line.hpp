@@ -8,6 +8,21 @@
 
 namespace ksscan::impl {
 
+// The memory of a recurrence's steps. `Factors` is an Array, or one value for all.
+template <class Acc, class Factors, class Term>
+struct RecurrenceSteps {
+  Factors factors;
+  Array<Term> terms;
+  Layout layout{};
+
+  KOKKOS_FORCEINLINE_FUNCTION Acc load(Index i) const {
+    using State = typename Acc::State;
+    const auto term = convert<State>(terms.load(i * terms.layout.step));
+    if constexpr (!Addressable<Factors>) return {convert<State>(factors), term};
+    else return {convert<State>(factors.load(i * factors.layout.step)), term};
+  }
+};
+
 // Indices count in the direction of the scan.
 template <class Acc, class In, class Out>
 struct TeamLine {

@@ -70,11 +70,17 @@ class MpiExecution {
     else return base_.source.memory;
   }
 
+  auto source() const {
+    if constexpr (S::recurs) return with_factors(source_, base_.source.factors);
+    else return source_;
+  }
+
   // The first pass, which writes only the total of each line.
   auto totalling() const {
-    const Sink<Acc, Discard<In>, Acc> sink{.memory = {source_.memory.layout},
-                                           .totals = {own_totals_, per_line(base_.shape)}};
-    return make_problem(base_.shape, source_, sink, base_.op);
+    using Item = std::conditional_t<S::recurs, typename BaseProblem::Out, In>;
+    const Sink<Acc, Discard<Item>, Acc> sink{.memory = {source_.memory.layout},
+                                             .totals = {own_totals_, per_line(base_.shape)}};
+    return make_problem(base_.shape, source(), sink, base_.op);
   }
 
   // The second pass. It writes no totals, since a piece's are not the line's.
@@ -82,7 +88,7 @@ class MpiExecution {
     auto sink = base_.sink;
     sink.totals = {};
     sink.total = nullptr;
-    return steps_.checked(make_problem(base_.shape, source_, sink, base_.op), dry_run);
+    return steps_.checked(make_problem(base_.shape, source(), sink, base_.op), dry_run);
   }
 
   // The problem through which the totals over all ranks are written.

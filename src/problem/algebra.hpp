@@ -11,6 +11,8 @@
 
 namespace ksscan::impl {
 
+struct Recur;  // the operator of `recurrence`
+
 template <class Op>
 concept BuiltIn = OneOf<Op, Plus, Multiplies, Minimum, Maximum, LogAddExp, BitAnd, BitOr, BitXor>;
 
@@ -28,7 +30,7 @@ concept BuiltInNumeric = BuiltIn<Op> && (Number<T> || (is_scaled<T> && Real<type
 template <class Op, class T>
 concept HasIdentity =
     BuiltInNumeric<Op, T> || (OneOf<Op, Multiplies> && (is_complex<T> || is_scaled<T>)) ||
-    (OneOf<Op, Plus> && std::is_default_constructible_v<T>);
+    (OneOf<Op, Plus, Recur> && std::is_default_constructible_v<T>);
 
 template <Integer T>
 inline constexpr bool is_signed = static_cast<T>(-1) < static_cast<T>(1) && !OneOf<T, bool>;
@@ -65,6 +67,7 @@ KOKKOS_FORCEINLINE_FUNCTION T identity() {
   else if constexpr (OneOf<Op, Minimum>) return highest<T>();
   else if constexpr (OneOf<Op, Maximum, LogAddExp>) return lowest<T>();
   else if constexpr (OneOf<Op, BitAnd>) return static_cast<T>(-1);
+  else if constexpr (OneOf<Op, Recur>) return T(0);  // the state of a line without elements
   else return T();
 }
 

@@ -135,7 +135,7 @@ struct BodySource {
 
   Calls memory;
 
-  KOKKOS_FORCEINLINE_FUNCTION Index position(Index i) const { return i; }
+  KOKKOS_FORCEINLINE_FUNCTION Index position(Index /*line*/, Index i) const { return i; }
   KOKKOS_FORCEINLINE_FUNCTION Value decode(const Item& item, Index /*i*/) const { return item; }
   KOKKOS_FORCEINLINE_FUNCTION bool seeds_vary() const { return false; }
   KOKKOS_FORCEINLINE_FUNCTION Value seed(const Shape& /*shape*/, Index /*line*/) const {

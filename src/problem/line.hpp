@@ -16,16 +16,27 @@ class Line {
       : problem_(problem),
         line_(line),
         in_(offset_of(problem.shape, problem.source.memory.layout, line)),
-        out_(offset_of(problem.shape, problem.sink.memory.layout, line)) {}
+        out_(offset_of(problem.shape, problem.sink.memory.layout, line)) {
+    if constexpr (loads_factors) {
+      factors_ = offset_of(problem.shape, problem.source.factors.layout, line);
+    }
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION Acc read(Index i) const {
-    const auto& memory = problem_.source.memory;
-    return problem_.source.decode(memory.load(in_ + i * memory.layout.step), i);
+    const auto& source = problem_.source;
+    const auto item = source.memory.load(in_ + i * source.memory.layout.step);
+    if constexpr (loads_factors) {
+      return source.decode(item, source.position(line_, i),
+                           source.factors.load(factors_ + i * source.factors.layout.step));
+    } else {
+      return source.decode(item, source.position(line_, i));
+    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void write(Index i, const Acc& before, const Acc& after) const {
     const auto& memory = problem_.sink.memory;
-    memory.store(out_ + i * memory.layout.step, problem_.sink.encode(before, after, i));
+    memory.store(out_ + i * memory.layout.step,
+                 problem_.sink.encode(before, after, problem_.source.position(line_, i)));
   }
 
   // Scans elements [begin, end) from left to right. `carry` is the fold of all before them.
@@ -43,10 +54,13 @@ class Line {
   }
 
  private:
+  static constexpr bool loads_factors = LoadsFactors<decltype(P::source)>;
+
   const P& problem_;
   Index line_;
   Index in_;
   Index out_;
+  Index factors_ = 0;
 };
 
 }  // namespace ksscan::impl

@@ -4,15 +4,17 @@
 //
 //   before = seeded ? seed(line) : <any value, given to nothing but `encode`>
 //   for each i:
-//     x     = source.decode(source.memory.load(<offset of i>), i)
+//     at    = source.position(line, i)
+//     x     = source.decode(source.memory.load(<offset of i>), at)
 //     after = i > 0 || seeded ? op(before, x) : x
-//     sink.memory.store(<offset of i>, sink.encode(before, after, i))
+//     sink.memory.store(<offset of i>, sink.encode(before, after, at))
 //     before = after
 //   if (sink.wants_total()) finish(line, after)
 //
 // in any bracketing. It may load an element twice, both times before storing it, and decode it any
 // number of times. It encodes and stores each exactly once. Paths never see an empty problem.
-// Only the sources and sinks of a single line look at i.
+//
+// A source that LoadsFactors has a second array, whose element i is one more argument of `decode`.
 #pragma once
 
 #include <Kokkos_Macros.hpp>
@@ -57,6 +59,9 @@ struct Array {
 template <class Memory>
 concept Addressable = requires(const Memory& memory) { memory.data; };
 
+template <class Source>
+concept LoadsFactors = requires(const Source& source) { source.factors.data; };
+
 // The memory of a `parallel_scan`, whose elements may cost any amount of work.
 template <class Memory>
 concept CallsBody = requires(const Memory& memory) { memory.body; };
@@ -72,9 +77,9 @@ struct Source {
   Acc common_seed = placeholder<Acc>();  // the neutral value if there is one and `seeded` is false
   Array<const Seed> seeds{};             // one per line, or null
 
-  // Looks up what `decode` and `encode` need to know about elements i to i + 30. They accept
-  // `position(i) + k` in place of i + k, which saves a segmented source a load for each element.
-  KOKKOS_FORCEINLINE_FUNCTION Index position(Index i) const { return i; }
+  // Looks up what `decode` and `encode` need to know about elements i to i + 30 of a line. Adding k
+  // gives the position of element i + k, which saves a segmented source a load for each element.
+  KOKKOS_FORCEINLINE_FUNCTION Index position(Index /*line*/, Index i) const { return i; }
 
   KOKKOS_FORCEINLINE_FUNCTION Acc decode(const Item& item, Index /*i*/) const {
     return convert<Acc>(item);
@@ -87,6 +92,13 @@ struct Source {
     return convert<Acc>(seeds.load(offset_of(shape, seeds.layout, line)));
   }
 };
+
+// The source's `factors`, for a source that wraps it.
+template <class Source>
+auto factors_of([[maybe_unused]] const Source& source) {
+  if constexpr (LoadsFactors<Source>) return source.factors;
+  else return Absent{};
+}
 
 // The output of a scan: a value for each element, and optionally the total of each line.
 template <class Acc, class Memory, class Total>

@@ -1,11 +1,9 @@
-// A segmented scan, expressed as an ordinary scan of (value, head flag) pairs. A head is the first
-// element of a segment.
+// A segmented scan, expressed as an ordinary scan of (value, head flag) pairs.
 #pragma once
 
 #include <Kokkos_Core.hpp>
 
-#include <cstdint>
-
+#include "heads.hpp"
 #include "problem.hpp"
 
 namespace ksscan::impl {
@@ -48,89 +46,58 @@ struct Carry<SegmentedOp<Op>, Flagged<T>> {
   }
 };
 
-// An index, and the head flags of that element (bit 0) and those after it.
-struct Marked {
-  Index i;
-  std::uint32_t heads;
+// The problem of the same arrays whose lines are the segments of all lines, so that its `seed` and
+// `finish` serve them. Segments are its last batch axis.
+template <class P>
+P by_segment(P problem, Index count) {
+  problem.shape.extent[problem.shape.batch_rank++] = count;
+  problem.shape.lines *= count;
+  return problem;
+}
 
-  KOKKOS_FORCEINLINE_FUNCTION Marked operator+(int k) const { return {i + k, heads >> k}; }
-};
+// What the source and the sink know of the segments. `inner` is a problem `by_segment`.
+template <class Inner, class Search>
+struct Segments {
+  Inner inner;
+  Index lines;
+  HeadMask heads;
+  Search search;
 
-// A head flag for each element, in the order of the scan. The flag after the last element is set.
-struct HeadMask {
-  std::uint32_t* words;
-
-  static constexpr Index words_for(Index length) { return length / 32 + 2; }
-
-  KOKKOS_FORCEINLINE_FUNCTION bool operator[](Index i) const {
-    return ((words[i >> 5] >> (i & 31)) & 1U) != 0;
+  // The line of `inner` for the segment that starts or ends at element i.
+  KOKKOS_FORCEINLINE_FUNCTION Index inner_line(Index line, Index i) const {
+    return line + lines * search(heads, i);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Marked from(Index i) const {
-    const std::uint64_t pair = words[i >> 5] | std::uint64_t{words[(i >> 5) + 1]} << 32;
-    return {i, static_cast<std::uint32_t>(pair >> (i & 31))};
-  }
-};
-
-// Finds the segment of an element by binary search. Only `init` and `total` Views need that.
-template <class Offset>
-struct SegmentSearch {
-  Array<const Offset> offsets;
-  Index count;
-  Index length;
-  bool reverse;
-
-  KOKKOS_FORCEINLINE_FUNCTION Index start(Index segment) const {
-    return static_cast<Index>(offsets.load(segment * offsets.layout.step));
-  }
-
-  KOKKOS_INLINE_FUNCTION Index operator()(Index i) const {
-    const Index position = reverse ? length - 1 - i : i;
-    Index low = 0;
-    for (Index high = count; high - low > 1;) {
-      const Index middle = low + (high - low) / 2;
-      (start(middle) <= position ? low : high) = middle;
+  KOKKOS_FORCEINLINE_FUNCTION typename Inner::Acc seed([[maybe_unused]] const Marked& head) const {
+    if constexpr (!OneOf<Search, NoSearch>) {
+      if (inner.source.seeds_vary()) return inner.seed(inner_line(head.line, head.i));
     }
-    return low;
-  }
-
-  template <class P>
-  KOKKOS_INLINE_FUNCTION auto seed(const P& problem, Index i) const {
-    return problem.source.seeds_vary() ? problem.seed((*this)(i)) : problem.source.common_seed;
+    return inner.source.common_seed;
   }
 };
 
-struct NoSearch {
-  template <class P>
-  KOKKOS_FORCEINLINE_FUNCTION auto seed(const P& problem, Index /*i*/) const {
-    return problem.source.common_seed;
-  }
-};
-
-// `inner` is the problem without segments. Its seeds and totals are indexed by segment, not by
-// line.
 template <class Inner, class Search>
 struct SegmentedSource {
   using Value = Flagged<typename Inner::Acc>;
   using Item = typename Inner::In;
+
   static constexpr bool seeded = false;
 
   decltype(Inner::source.memory) memory;
-  Inner inner;
-  HeadMask heads;
-  Search segment_of;
+  decltype(impl::factors_of(std::declval<Inner>().source)) factors;
+  Segments<Inner, Search> segments;
 
-  KOKKOS_FORCEINLINE_FUNCTION Marked position(Index i) const { return heads.from(i); }
-
-  KOKKOS_FORCEINLINE_FUNCTION Value decode(const Item& item, Index i) const {
-    return decode(item, Marked{i, heads[i]});
+  KOKKOS_FORCEINLINE_FUNCTION Marked position(Index line, Index i) const {
+    return segments.heads.from(line, i);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Value decode(const Item& item, Marked at) const {
-    const auto x = inner.source.decode(item, at.i);
-    const bool head = (at.heads & 1U) != 0;
-    if (!head || !inner.source.seeded) return {x, head};
-    return {combine(inner.op, segment_of.seed(inner, at.i), x), 1};
+  template <class... Factor>
+  KOKKOS_FORCEINLINE_FUNCTION Value decode(const Item& item, const Marked& at,
+                                           const Factor&... factor) const {
+    const Inner& inner = segments.inner;
+    const auto x = inner.source.decode(item, at.i, factor...);
+    if (!at.starts_segment() || !inner.source.seeded) return {x, at.starts_segment()};
+    return {combine(inner.op, segments.seed(at), x), 1};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool seeds_vary() const { return false; }
@@ -145,23 +112,18 @@ struct SegmentedSink {
   using Item = typename Inner::Out;
 
   decltype(Inner::sink.memory) memory;
-  Inner inner;
-  HeadMask heads;
-  Search segment_of;
-
-  KOKKOS_FORCEINLINE_FUNCTION Item encode(const Value& before, const Value& after, Index i) const {
-    return encode(before, after, Marked{i, (heads[i] ? 1U : 0U) | (heads[i + 1] ? 2U : 0U)});
-  }
+  Segments<Inner, Search> segments;
 
   KOKKOS_FORCEINLINE_FUNCTION Item encode(const Value& before, const Value& after,
-                                          Marked at) const {
+                                          const Marked& at) const {
+    const Inner& inner = segments.inner;
     if constexpr (!OneOf<Search, NoSearch>) {
-      const bool tail = (at.heads & 2U) != 0;
-      if (tail && inner.sink.wants_total()) inner.finish(segment_of(at.i), after.value);
+      if (at.ends_segment() && inner.sink.wants_total()) {
+        inner.finish(segments.inner_line(at.line, at.i), after.value);
+      }
     }
-    const bool seed_first = inner.source.seeded && (at.heads & 1U) != 0;
-    return inner.sink.encode(seed_first ? segment_of.seed(inner, at.i) : before.value, after.value,
-                             at.i);
+    const bool seed_first = inner.source.seeded && at.starts_segment();
+    return inner.sink.encode(seed_first ? segments.seed(at) : before.value, after.value, at.i);
   }
 
   KOKKOS_INLINE_FUNCTION bool wants_total() const { return false; }
@@ -176,9 +138,13 @@ using SegmentedProblem = Problem<SegmentedSource<Inner, Search>, SegmentedSink<I
 template <class Inner, class Search>
 SegmentedProblem<Inner, Search> with_segments(const Inner& inner, HeadMask heads,
                                               const Search& search) {
+  Segments<Inner, Search> segments{inner, inner.shape.lines, heads, search};
+  if constexpr (!OneOf<Search, NoSearch>) {
+    segments.inner.shape = by_segment(inner, search.offsets.count).shape;
+  }
   return {inner.shape,
-          {inner.source.memory, inner, heads, search},
-          {inner.sink.memory, inner, heads, search},
+          {inner.source.memory, impl::factors_of(inner.source), segments},
+          {inner.sink.memory, segments},
           {inner.op}};
 }
 

@@ -14,7 +14,7 @@ struct Shape {
   std::int64_t length = 0;
   std::int64_t lines = 1;
   int batch_rank = 0;
-  std::int64_t extent[max_rank - 1] = {1, 1, 1, 1, 1, 1, 1};
+  std::int64_t extent[max_rank] = {1, 1, 1, 1, 1, 1, 1, 1};  // segments may add an axis
 };
 
 // Element i of a line is at offset_of(shape, layout, line) + i * step, in elements. A reversed scan
@@ -22,7 +22,7 @@ struct Shape {
 struct Layout {
   std::int64_t origin = 0;
   std::int64_t step = 1;
-  std::int64_t stride[max_rank - 1] = {};
+  std::int64_t stride[max_rank] = {};
 };
 
 }  // namespace ksscan::impl

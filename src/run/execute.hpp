@@ -16,7 +16,9 @@ class Execution {
   using Steps = CallSteps<S, BaseProblem>;
 
  public:
-  explicit Execution(Steps& steps) : steps_(steps), base_(steps.base) {}
+  explicit Execution(Steps& steps) : steps_(steps), base_(steps.base) {
+    if (steps.geometry.keys_for_each_line) mask_.line_stride = line_words();
+  }
 
   template <class... Args>
   Requirements requirements(const Args&... args) const {
@@ -30,7 +32,7 @@ class Execution {
                         describe_option<Role::scratch>("scratch", args...));
     const auto region = steps_.dispatcher.region();
     steps_.attach(workspace);
-    mask_ = {workspace.mask()};
+    mask_.words = workspace.mask();
     if constexpr (S::select) base_.sink.memory.overflow = steps_.overflow_flag();
     if constexpr (validates) validate_segments(args...);
     if constexpr (has_mask) fill_mask(args...);
@@ -49,6 +51,7 @@ class Execution {
 
  private:
   static constexpr bool has_segments = S::template has<Role::segments>;
+  static constexpr bool searches = has_segments && (S::init_view || S::total_view);
   static constexpr bool validates = has_segments && S::template has<Role::checked>;
   // Whether a line without elements has anything to write. Empty segments are left to MarkSegment.
   static constexpr bool has_totals =
@@ -59,6 +62,8 @@ class Execution {
   static constexpr bool has_mask = S::segmented || marks_selected;
 
   Index length() const { return base_.shape.length; }
+  Index line_words() const { return HeadMask::words_for(length()); }
+  Index mask_lines() const { return mask_.line_stride > 0 ? base_.shape.lines : 1; }
 
   // Whether the call is a selection that must wait to learn if its indices and count fit.
   bool selection_waits() const {
@@ -82,8 +87,10 @@ class Execution {
       const Source<Index, SelectedBits, typename Types<S>::Seed> source{
           {mask_, memory.layout}, seeded, common_seed, seeds};
       return make_problem(base_.shape, source, base_.sink, base_.op);
-    } else if constexpr (has_segments && (S::init_view || S::total_view)) {
-      return with_segments(steps_.checked(base_, dry_run), mask_, search(args...));
+    } else if constexpr (searches) {
+      const auto segments = offsets(args...);
+      using Search = SegmentSearch<typename decltype(segments.offsets)::Item>;
+      return with_segments(steps_.checked(base_, dry_run), mask_, Search{segments, ranks()});
     } else if constexpr (S::segmented) {
       return with_segments(steps_.checked(base_, dry_run), mask_, NoSearch{});
     } else {
@@ -91,29 +98,35 @@ class Execution {
     }
   }
 
+  // They follow the mask.
+  SegmentRanks ranks() const {
+    return {searches && mask_.words != nullptr ? mask_.words + line_words() : nullptr};
+  }
+
   template <class... Args>
-  auto search(const Args&... args) const {
+  auto offsets(const Args&... args) const {
     const auto& view = pick<Role::segments>(args...).value;
     using Offset = std::remove_const_t<element_t<typename S::template Option<Role::segments>>>;
-    return SegmentSearch<Offset>{{impl::data_of(view), {.step = impl::stride_of(view, 0)}},
-                                 impl::extent_of(view, 0) - 1,
-                                 length(),
-                                 steps_.operands.reverse};
+    return SegmentOffsets<Offset>{{impl::data_of(view), {.step = impl::stride_of(view, 0)}},
+                                  impl::extent_of(view, 0) - 1,
+                                  length(),
+                                  steps_.operands.reverse};
   }
 
   Requirements requirements_of(PathPlan plan) const {
     if (has_totals && length() == 0 && base_.shape.lines > 0) ++plan.launches;
     if (steps_.needs_dry_run) plan.launches *= 2;
     plan.launches += has_mask + has_segments + validates;
+    const Index mask_words = has_mask ? line_words() * (searches ? 2 : mask_lines()) : 0;
     return {.path_plan = plan,
-            .mask_bytes = has_mask ? HeadMask::words_for(length()) * sizeof(std::uint32_t) : 0,
+            .mask_bytes = mask_words * sizeof(std::uint32_t),
             .report = S::total_scalar || Steps::checks || validates || selection_waits(),
             .total_bytes = sizeof(typename BaseProblem::Acc)};
   }
 
   template <class... Args>
   void validate_segments(const Args&... args) const {
-    const auto segments = search(args...);
+    const auto segments = offsets(args...);
     for_each_index("ksscan::validate_segments", steps_.dispatcher.exec(), segments.count + 1,
                    ValidateOffset<typename decltype(segments.offsets)::Item>{
                        segments, &steps_.report->bad_segments});
@@ -124,24 +137,25 @@ class Execution {
   template <class... Args>
   void fill_mask([[maybe_unused]] const Args&... args) const {
     const auto& exec = steps_.dispatcher.exec();
-    const Index words = HeadMask::words_for(length());
+    const Index words = line_words();
     if constexpr (marks_selected) {
       using Mark = MarkSelected<decltype(base_.source.memory)>;
       for_each_index("ksscan::mark_selected", exec, words,
                      Mark{base_.source.memory, mask_, length()});
     } else if constexpr (has_segments) {
-      const auto segments = search(args...);
-      using Mark = MarkSegment<decltype(steps_.checked(base_, false)),
+      const auto segments = offsets(args...);
+      const auto problem = by_segment(steps_.checked(base_, false), segments.count);
+      using Mark = MarkSegment<std::remove_const_t<decltype(problem)>,
                                typename decltype(segments.offsets)::Item>;
-      for_each_index("ksscan::clear_heads", exec, words, ClearHeads{mask_, length()});
-      for_each_index("ksscan::mark_segments", exec, segments.count,
-                     Mark{steps_.checked(base_, false), mask_, segments});
+      const Index lines = S::total_view ? base_.shape.lines : 1;
+      for_each_index("ksscan::clear_heads", exec, words, ClearHeads{mask_, ranks(), length()});
+      for_each_index("ksscan::mark_segments", exec, lines * segments.count,
+                     Mark{problem, lines, mask_, ranks(), segments});
     } else {
       using Key = stored_t<element_t<typename S::template Option<Role::keys>>>;
-      const auto& keys = pick<Role::keys>(args...).value;
-      const Layout layout = along_axis(impl::stride_of(keys, 0), length(), steps_.operands.reverse);
-      for_each_index("ksscan::mark_keys", exec, words,
-                     MarkKeys<Key>{as_array<const Key>(keys, layout), mask_, length()});
+      const auto keys = as_array<const Key>(pick<Role::keys>(args...).value, steps_.geometry.keys);
+      for_each_index("ksscan::mark_keys", exec, mask_lines() * words * 4,
+                     MarkKeys<Key>{base_.shape, keys, mask_lines(), mask_});
     }
   }
 
@@ -166,11 +180,15 @@ auto check_arguments([[maybe_unused]] const Call& call, const Check& check,
 }
 
 template <class S, class P, class... Args>
-void execute(const Call& call, const ScanOperands& operands, bool in_place, const P& problem,
-             const Args&... args) {
+void execute(const Call& call, const ScanOperands& operands, const ScanGeometry& geometry,
+             const P& problem, const Args&... args) {
   using Steps = CallSteps<S, P>;
-  Steps steps{call, operands, problem, Steps::make_dispatcher(call, args...),
-              Steps::checks && in_place};
+  Steps steps{call,
+              operands,
+              geometry,
+              problem,
+              Steps::make_dispatcher(call, args...),
+              Steps::checks && geometry.in_place};
   std::conditional_t<S::template has<Role::across>, MpiExecution<S, P>, Execution<S, P>> execution(
       steps);
   if constexpr (S::template has<Role::explain>) {

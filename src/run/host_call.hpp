@@ -28,7 +28,7 @@ void scan_views(const Call& call, const Args&... args) {
                            geometry, args...);
   if (S::form == Form::offsets) sink.ends = as_array<Out>(out, geometry.ends);
   const auto source = make_source<S>(as_array<const In>(in, geometry.in), geometry, args...);
-  execute<S>(call, operands, geometry.in_place,
+  execute<S>(call, operands, geometry,
              make_problem(geometry.shape, source, sink, pick<Role::other>(args...)), args...);
 }
 

@@ -26,7 +26,7 @@ void scan_transformed(const Call& call, const Args&... args) {
   const Storer<typename S::Out, typename S::Store> storer{
       untracked_copy(pick<S::function_role, 2>(args...)), range.begin, geometry.out};
   const auto sink = make_sink<S>(storer, S::needs_seed, geometry, args...);
-  execute<S>(call, operands, false,
+  execute<S>(call, operands, geometry,
              make_problem(geometry.shape, make_source<S>(loader, geometry, args...), sink,
                           pick<Role::other, S::op_place>(args...)),
              args...);
@@ -51,7 +51,7 @@ template <Form form, class Predicate, class Emit, class... Args>
   const auto counting =
       make_sink<S>(Emitter<Emit>{emit, range.begin, geometry.out}, true, geometry, args...);
   const SelectSink<std::remove_const_t<decltype(counting)>, typename S::Total> sink{counting};
-  execute<S>(call, operands, false,
+  execute<S>(call, operands, geometry,
              make_problem(geometry.shape, make_source<S>(loader, geometry, args...), sink, Plus{}),
              args...);
 }

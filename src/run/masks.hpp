@@ -4,6 +4,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <bit>
 #include <cstdint>
 
 #include "../problem/problem.hpp"
@@ -15,40 +16,56 @@ namespace ksscan::impl {
 // well defined even if the offsets are invalid.
 struct ClearHeads {
   HeadMask heads;
+  SegmentRanks ranks;  // or null
   Index length;
 
   KOKKOS_FUNCTION void operator()(Index word) const {
+    if (word == 0 && ranks.words != nullptr) ranks.inexact() = 0;
     heads.words[word] = (word == 0 ? 1U : 0U) | (word == length / 32 ? 1U << (length % 32) : 0U);
   }
 };
 
-// Sets the flag of a segment's first element. For an empty segment, it writes the total instead.
+// Sets the flag of a segment's head, and the ranks of its first and last words. For an empty
+// segment, it writes the total on each of `lines` instead. `problem` is one `by_segment`.
 template <class P, class Offset>
 struct MarkSegment {
   P problem;
+  Index lines;
   HeadMask heads;
-  SegmentSearch<Offset> segments;
+  SegmentRanks ranks;  // or null
+  SegmentOffsets<Offset> segments;
 
-  KOKKOS_FUNCTION void operator()(Index segment) const {
-    const Index begin = segments.start(segment);
-    const Index end = segments.start(segment + 1);
-    if (begin == end) {
-      if (problem.sink.wants_total()) problem.finish_empty(segment);
-    } else if (0 <= begin && begin < end && end <= segments.length) {
-      const Index head = segments.reverse ? segments.length - end : begin;
-      Kokkos::atomic_or(&heads.words[head / 32], 1U << (head % 32));
+  KOKKOS_FUNCTION void operator()(Index work) const {
+    const Index rank = lines == 1 ? work : work / lines;
+    const Index line = work - rank * lines;
+    const Index begin = segments.begin(rank);
+    const Index end = segments.begin(rank + 1);
+    if (begin == end && problem.sink.wants_total()) {
+      problem.finish_empty(line + lines * segments.segment(rank));
+    }
+    if (line > 0) return;
+
+    const bool has_head = 0 <= begin && begin < end && end <= segments.length;
+    if (has_head) Kokkos::atomic_or(&heads.words[begin >> 5], 1U << (begin & 31));
+    if (ranks.words == nullptr) return;
+    if ((!has_head || rank > ranks.most) && Kokkos::atomic_load(&ranks.inexact()) == 0) {
+      Kokkos::atomic_store(&ranks.inexact(), 1U);
+    }
+    if (has_head && (begin + 31) >> 5 <= (end - 1) >> 5) {
+      const auto stored = static_cast<std::uint32_t>(Kokkos::min(rank, Index{ranks.most}));
+      ranks.at((begin + 31) >> 5) = ranks.at((end - 1) >> 5) = stored;
     }
   }
 };
 
 template <class Offset>
 struct ValidateOffset {
-  SegmentSearch<Offset> segments;
+  SegmentOffsets<Offset> segments;
   int* bad;
 
   KOKKOS_FUNCTION void operator()(Index k) const {
-    const Index offset = segments.start(k);
-    const bool follows = k == 0 ? offset == 0 : offset >= segments.start(k - 1);
+    const Index offset = segments[k];
+    const bool follows = k == 0 ? offset == 0 : offset >= segments[k - 1];
     if (!follows || (k == segments.count && offset != segments.length)) {
       Kokkos::atomic_store(bad, 1);
     }
@@ -78,25 +95,47 @@ struct SelectedBits {
   HeadMask selected;
   Layout layout;
 
-  KOKKOS_FORCEINLINE_FUNCTION bool load(Index i) const { return selected[i]; }
+  KOKKOS_FORCEINLINE_FUNCTION bool load(Index i) const {
+    return ((selected.words[i >> 5] >> (i & 31)) & 1U) != 0;
+  }
 };
 
+// Fills one byte of the mask. That keeps the keys of neighbouring threads close together.
 template <class Key, class Owner = ThisFile>
 struct MarkKeys {
-  Array<const Key> keys;  // laid out in the order of the scan
+  Shape shape;
+  Array<const Key> keys;
+  Index lines;  // 1 if all have the same keys
   HeadMask heads;
-  Index length;
 
-  KOKKOS_FUNCTION void operator()(Index word) const {
-    std::uint32_t bits = 0;
-    for (int bit = 0; bit < 32; ++bit) {
-      const Index i = word * 32 + bit;
-      const Index at = keys.layout.origin + i * keys.layout.step;
-      const bool continues =
-          i > 0 && i < length && keys.data[at - keys.layout.step] == keys.data[at];
-      if (!continues) bits |= 1U << bit;
+  KOKKOS_FUNCTION void operator()(Index work) const {
+    const Index step = keys.layout.step;
+    const Key* first = keys.data + keys.layout.origin;
+    Index line = 0;
+    Index byte = work;
+    if (lines > 1) {
+      const Index line_bytes = heads.line_stride * 4;
+      const bool interleaved = Kokkos::abs(keys.layout.stride[0]) < Kokkos::abs(step);
+      line = interleaved ? work % lines : work / line_bytes;
+      byte = interleaved ? work / lines : work % line_bytes;
+      first = keys.data + offset_of(shape, keys.layout, line);
     }
-    heads.words[word] = bits;
+
+    const auto differs = [&](Index i) {
+      return first[(i - 1) * step] == first[i * step] ? 0U : 1U;
+    };
+    const Index begin = 8 * byte;
+    unsigned bits = 0;
+    if (begin > 0 && begin + 8 <= shape.length) {
+      for (int k = 0; k < 8; ++k) bits |= differs(begin + k) << k;
+    } else {
+      for (Index i = begin + 7; i >= begin; --i) {
+        bits = bits << 1 | (i > 0 && i < shape.length ? differs(i) : 1U);
+      }
+    }
+    constexpr int swap = std::endian::native == std::endian::big ? 3 : 0;
+    reinterpret_cast<unsigned char*>(heads.of(line))[byte ^ swap] =
+        static_cast<unsigned char>(bits);
   }
 };
 

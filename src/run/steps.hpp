@@ -29,6 +29,7 @@ struct CallSteps {
 
   const Call& call;
   const ScanOperands& operands;
+  const ScanGeometry& geometry;
   BaseProblem base;
   Dispatch dispatcher;
   bool needs_dry_run;  // a checked call in place must find any overflow before it overwrites

@@ -86,11 +86,15 @@ void faulty_calls(View<int*> ints, View<float*> floats, View<int**> matrix,
   inclusive_sum(ints, segments(ints), keys(ints));
   // offsets: 'segments' and 'keys' have no meaning
   offsets(ints, segments(ints));
-  // inclusive_sum: 'segments' and 'keys' need 'in' of rank 1
-  inclusive_sum(matrix, keys(ints));
+  // recurrence: expected ([exec,] a, b, h, options...)
+  recurrence(floats, floats);
+  // recurrence: 'b' and 'h' must have the same rank
+  recurrence(matrix, floats, floats);
+  // recurrence: 'a' and 'b' must hold numbers
+  recurrence(2, ints, ints);
   // inclusive_sum: 'segments' takes a rank-1 View of integers
   inclusive_sum(ints, segments(floats));
-  // inclusive_sum: 'keys' takes a rank-1 View of values that compare
+  // inclusive_sum: 'keys' takes a View of rank 1 or that of 'in'
   inclusive_sum(ints, keys(pairs));
   // inclusive_sum: 'keys' takes no 'total'
   inclusive_sum(ints, keys(ints), total(sum));

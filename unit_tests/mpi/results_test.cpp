@@ -245,6 +245,29 @@ TEST(Across, StaysWithinItsCommunicator) {
   MPI_Comm_free(&half);
 }
 
+TEST(Across, ContinuesARecurrence) {
+  std::mt19937 random(11);
+  for (int trial = 0; trial < 20; ++trial) {
+    const Span span = random_span(random, 3000);
+    const auto a =
+        test::tabulate<float>(span.length, [&](auto) { return random() % 2 == 0 ? 1 : -1; });
+    auto h = test::tabulate<float>(span.length, [&](auto) { return random() % 5; });
+    const auto view = to_device(part(h, span));
+    const bool backwards = trial % 2 == 1;
+    float last = -1;
+    recurrence(to_device(part(a, span)), view, view, init(3), total(last), reverse(backwards),
+               world());
+
+    float state = 3;
+    for (int k = 0; k < span.length; ++k) {
+      const int i = backwards ? span.length - 1 - k : k;
+      h[i] = state = a[i] * state + h[i];
+    }
+    EXPECT_EQ(to_host(view), part(h, span));
+    EXPECT_EQ(last, state);
+  }
+}
+
 TEST(Across, APiecesOverflowDoesNotSpoilAProduct) {
   std::vector<float> values(1000, 7);
   if (my_rank() == 0) values[0] = 0;

@@ -223,5 +223,38 @@ TEST(TeamCallsDeathTest, BadLengthsAndOverflowsAbort) {
 }
 #endif
 
+// The data are n factors, n terms and a total.
+struct TwoRecurrences {
+  float* data;
+  int n;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const Row<float> h(data + n, n);
+    float state = 0;
+    recurrence(team, Row<const float>(data, n), h, h, init(3), total(state));
+    recurrence(team, -1, h, h, reverse, init(state), total(Cell<float>(data + n + n)));
+    recurrence(team, Row<const float>(data, 1), h, h, sequential);
+  }
+};
+
+TEST(TeamRecurrence, AgreesWithASerialLoop) {
+  std::mt19937 random(2);
+  for (const int n : {1, 5, 700}) {
+    std::vector<float> input(n + n + 1);
+    for (int i = 0; i < n; ++i) {
+      input[i] = random() % 2 == 0 ? 1 : -1;
+      input[n + i] = static_cast<float>(1 + random() % 5) + 0.5F;
+    }
+    std::vector<float> expected = input;
+    float* const h = &expected[n];
+    float state = 3;
+    for (int i = 0; i < n; ++i) h[i] = state = input[i] * state + h[i];
+    for (int i = n - 1; i >= 0; --i) h[i] = state = h[i] - state;
+    h[n] = state;
+    for (int i = 1; i < n; ++i) h[i] += input[0] * h[i - 1];
+    expect_result<TwoRecurrences>(input, n, expected);
+  }
+}
+
 }  // namespace
 }  // namespace ksscan::test

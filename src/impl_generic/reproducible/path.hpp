@@ -27,16 +27,16 @@ struct GenericReproduciblePath {
 
   template <class P>
   void run(const P& problem, Scratch scratch) const {
-    const generic_path::Segments<P> segments(problem);
+    const generic_path::Cuts<P> cuts(problem);
     const auto tree = tree_of(problem, scratch);
     const auto visit = [&](generic_path::Pass pass) {
       for_each_index(label, exec, tree.totals.lines * tree.chunks.visited_in(pass),
-                     generic_path::VisitPieces<P>{segments, tree, pass});
+                     generic_path::VisitPieces<P>{cuts, tree, pass});
     };
 
-    if constexpr (generic_path::Segments<P>::many) {
-      for_each_index(label, exec, tree.starts.count,
-                     generic_path::FindLastHead<>{segments.heads, tree.chunks.length, tree.starts});
+    if constexpr (generic_path::Cuts<P>::many) {
+      for_each_index(label, exec, tree.starts.lines * tree.starts.count,
+                     generic_path::FindLastHead<>{cuts.heads, tree.chunks.length, tree.starts});
       generic_path::fold_levels(label, exec, tree.starts);
     }
     visit(generic_path::Pass::total);
@@ -57,7 +57,7 @@ struct GenericReproduciblePath {
   template <class P>
   auto tree_of(const P& problem, Scratch scratch) const {
     using T = typename generic_path::VisitPieces<P>::T;
-    constexpr bool segmented = generic_path::Segments<P>::many;
+    constexpr bool segmented = generic_path::Cuts<P>::many;
     constexpr Index slot_bytes = sizeof(T) + (segmented ? sizeof(Index) : 0);
     constexpr Index shortest = 128 * divide_up<Index>(slot_bytes, sizeof(typename P::In));
     const Shape& shape = problem.shape;
@@ -73,8 +73,11 @@ struct GenericReproduciblePath {
     for (; length < shape.length && too_short(length); length *= bracketing::radix) ++level;
 
     const generic_path::Chunks chunks{length, divide_up(shape.length, length)};
-    const generic_path::Starts starts{
-        reinterpret_cast<Index*>(scratch.data), 1, segmented ? chunks.count - 1 : 0, 32, {}};
+    const generic_path::Starts starts{reinterpret_cast<Index*>(scratch.data),
+                                      generic_path::Cuts<P>(problem).distinct_lines(),
+                                      segmented ? chunks.count - 1 : 0,
+                                      32,
+                                      {}};
     std::byte* const totals = scratch.data ? scratch.data + totals_offset(starts) : nullptr;
     return generic_path::PieceTotals<T>{
         level,

@@ -14,50 +14,52 @@
 
 namespace ksscan::impl::generic_path {
 
-// The segments of a problem: here, one for each line. A cut is an index at which a segment starts
-// or the line ends.
+// The cuts of a problem: the indices at which a segment starts or the line ends.
 template <class P>
-struct Segments {
+struct Cuts {
   static constexpr bool many = false;
 
   P problem;
 
-  explicit Segments(const P& whole) : problem(whole) {}
+  explicit Cuts(const P& whole) : problem(whole) {}
 
-  KOKKOS_INLINE_FUNCTION Index id(Index line, Index /*start*/) const { return line; }
-  KOKKOS_INLINE_FUNCTION bool cut_at(Index i) const { return i == problem.shape.length; }
-  KOKKOS_INLINE_FUNCTION Index next_cut(Index /*after*/, Index limit) const {
+  Index distinct_lines() const { return 1; }
+  KOKKOS_INLINE_FUNCTION const P& inner() const { return problem; }
+  KOKKOS_INLINE_FUNCTION Index id(Index line, Index /*i*/) const { return line; }
+  KOKKOS_INLINE_FUNCTION bool cut_at(Index /*line*/, Index i) const {
+    return i == problem.shape.length;
+  }
+  KOKKOS_INLINE_FUNCTION Index next_cut(Index /*line*/, Index /*after*/, Index limit) const {
     return Kokkos::min(limit, problem.shape.length);
   }
 };
 
 template <class Inner, class Search>
-struct Segments<SegmentedProblem<Inner, Search>> {
+struct Cuts<SegmentedProblem<Inner, Search>> : Segments<Inner, Search> {
+  using Base = Segments<Inner, Search>;
+  using Base::heads;
+
   static constexpr bool many = true;
 
-  Inner problem;
-  HeadMask heads;
-  Search search;
+  explicit Cuts(const SegmentedProblem<Inner, Search>& whole) : Base(whole.source.segments) {}
 
-  explicit Segments(const SegmentedProblem<Inner, Search>& whole)
-      : problem(whole.source.inner), heads(whole.source.heads), search(whole.source.segment_of) {}
-
-  KOKKOS_INLINE_FUNCTION Index id(Index /*line*/, [[maybe_unused]] Index start) const {
-    if constexpr (OneOf<Search, NoSearch>) return 0;
-    else return search(start);
+  Index distinct_lines() const { return heads.line_stride > 0 ? this->lines : 1; }
+  KOKKOS_INLINE_FUNCTION const Inner& inner() const { return Base::inner; }
+  KOKKOS_INLINE_FUNCTION Index id(Index line, Index i) const { return this->inner_line(line, i); }
+  KOKKOS_INLINE_FUNCTION bool cut_at(Index line, Index i) const {
+    return heads.from(line, i).starts_segment();
   }
-  KOKKOS_INLINE_FUNCTION bool cut_at(Index i) const { return heads[i]; }
-  KOKKOS_INLINE_FUNCTION Index next_cut(Index after, Index limit) const {
+  KOKKOS_INLINE_FUNCTION Index next_cut(Index line, Index after, Index limit) const {
     for (Index i = after + 1; i < limit; i = (i | 31) + 1) {
-      const std::uint32_t bits = heads.words[i / 32] >> (i % 32);
+      const std::uint32_t bits = heads.of(line)[i / 32] >> (i % 32);
       if (bits != 0) return Kokkos::min(limit, i + Kokkos::Experimental::countr_zero_builtin(bits));
     }
     return limit;
   }
 };
 
-// The last head of each chunk. After a max scan, they give the start of the segment that runs into
-// a chunk.
+// The last head of each chunk, for each line with heads of its own. After a max scan, they give the
+// start of the segment that runs into a chunk.
 using Starts = Totals<Maximum, Index>;
 
 template <class Owner = ThisFile>
@@ -66,13 +68,16 @@ struct FindLastHead {
   Index chunk_length;
   Starts starts;
 
-  KOKKOS_FUNCTION void operator()(Index chunk) const {
+  KOKKOS_FUNCTION void operator()(Index work) const {
+    const Index line = work % starts.lines;
+    const Index chunk = work / starts.lines;
+    const std::uint32_t* const words = heads.of(line);
     const Index first = chunk * chunk_length / 32;
     Index word = first + chunk_length / 32 - 1;
-    while (word > first && heads.words[word] == 0) --word;
-    const std::uint32_t bits = heads.words[word];
-    starts.at(0, chunk) =
-        bits == 0 ? 0 : word * 32 + 31 - Kokkos::Experimental::countl_zero_builtin(bits);
+    while (word > first && words[word] == 0) --word;
+    starts.at(line, chunk) =
+        words[word] == 0 ? 0
+                         : word * 32 + 31 - Kokkos::Experimental::countl_zero_builtin(words[word]);
   }
 };
 
@@ -84,8 +89,8 @@ struct PieceTotals {
   Totals<Plus, T> totals;
   Starts starts;  // empty without segments
 
-  KOKKOS_INLINE_FUNCTION Index start_before(Index chunk) const {
-    return chunk == 0 || starts.count == 0 ? 0 : starts.before(0, chunk);
+  KOKKOS_INLINE_FUNCTION Index start_before(Index line, Index chunk) const {
+    return chunk == 0 || starts.count == 0 ? 0 : starts.before(starts.lines > 1 ? line : 0, chunk);
   }
 
   // The first element in a chunk at which a piece of the segment from `start` would begin.
@@ -118,13 +123,13 @@ struct FoldPieces {
   KOKKOS_FUNCTION void operator()(Index work) const {
     const Index line = work % tree.totals.lines;
     const Index first = work / tree.totals.lines;
-    const Index start = tree.start_before(first + 1);
+    const Index start = tree.start_before(line, first + 1);
     const Index group = span * bracketing::radix;
     if ((first - start / tree.chunks.length) % group != span - 1) return;
 
     const Index end = Kokkos::min(first + group, tree.totals.count);
     T fold = tree.totals.at(line, first);
-    for (Index slot = first + span; slot < end && tree.start_before(slot + 1) == start;
+    for (Index slot = first + span; slot < end && tree.start_before(line, slot + 1) == start;
          slot += span) {
       fold = Plus{}(fold, tree.totals.at(line, slot));
       tree.totals.at(line, slot) = fold;
@@ -134,10 +139,10 @@ struct FoldPieces {
 
 template <class P>
 struct VisitPieces {
-  using BaseProblem = decltype(Segments<P>::problem);
+  using BaseProblem = std::remove_cvref_t<decltype(std::declval<Cuts<P>>().inner())>;
   using T = typename BaseProblem::Acc;
 
-  Segments<P> segments;
+  Cuts<P> cuts;
   PieceTotals<T> tree;
   Pass pass;
 
@@ -146,13 +151,13 @@ struct VisitPieces {
     const Index chunk = work / tree.totals.lines;
     const Index chunk_begin = chunk * tree.chunks.length;
     const Index chunk_end =
-        Kokkos::min(chunk_begin + tree.chunks.length, segments.problem.shape.length);
+        Kokkos::min(chunk_begin + tree.chunks.length, cuts.inner().shape.length);
 
-    Index start = tree.start_before(pass == Pass::total ? chunk + 1 : chunk);
+    Index start = tree.start_before(line, pass == Pass::total ? chunk + 1 : chunk);
     Index i = tree.piece_in(chunk, start);
-    if (pass == Pass::scan) i = segments.next_cut(chunk_begin - 1, i);
+    if (pass == Pass::scan) i = cuts.next_cut(line, chunk_begin - 1, i);
     while (i < chunk_end) {
-      if (segments.cut_at(i)) start = i;
+      if (cuts.cut_at(line, i)) start = i;
       auto level_carries = tree.level_carries(line, pass == Pass::total ? i : start, i);
       i = visit(line, start, i, level_carries);
       if (pass == Pass::total)
@@ -175,10 +180,10 @@ struct VisitPieces {
   KOKKOS_INLINE_FUNCTION Index visit(Index line, Index start, Index begin,
                                      bracketing::LevelCarries<T>& level_carries) const {
     using bracketing::leaf;
-    const BaseProblem& problem = segments.problem;
+    const BaseProblem& problem = cuts.inner();
     const Line<BaseProblem> elements(problem, line);
-    const Index end = segments.next_cut(begin, begin + tree.chunks.length);
-    const Index id = segments.id(line, start);
+    const Index end = cuts.next_cut(line, begin, begin + tree.chunks.length);
+    const Index id = cuts.id(line, start);
     const T seed = problem.seed(id);
 
     T last = level_carries.last(seed);
@@ -198,7 +203,7 @@ struct VisitPieces {
       }
       level_carries.advance(0, (i - begin) / leaf, total);
     }
-    if (pass == Pass::scan && segments.cut_at(end) && problem.sink.wants_total()) {
+    if (pass == Pass::scan && cuts.cut_at(line, end) && problem.sink.wants_total()) {
       problem.finish(id, last);
     }
     return end;
