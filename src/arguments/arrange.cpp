@@ -47,13 +47,6 @@ Operand resized(Operand operand, int axis, std::int64_t change) {
   return operand;
 }
 
-Operand without_axis(Operand operand, int axis) {
-  std::shift_left(operand.extent + axis, operand.extent + max_rank, 1);
-  std::shift_left(operand.stride + axis, operand.stride + max_rank, 1);
-  operand.extent[--operand.rank] = 0;
-  return operand;
-}
-
 void require_slot(const Call& call, const Operand& operand, int axis) {
   if (operand.extent[axis] > 0) return;
   call.fail(operand.name() + " has extents " + operand.extents() +
@@ -159,6 +152,13 @@ Operand indices(const Call& call, const char* role, const Range& range) {
                                      to_string(range.end) + " has a negative length");
   }
   return {.role = role, .rank = 1, .extent = {range.length()}, .stride = {1}};
+}
+
+Operand without_axis(Operand operand, int axis) {
+  std::shift_left(operand.extent + axis, operand.extent + max_rank, 1);
+  std::shift_left(operand.stride + axis, operand.stride + max_rank, 1);
+  operand.extent[--operand.rank] = 0;
+  return operand;
 }
 
 Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse) {

@@ -44,6 +44,8 @@ struct ScanGeometry {
 // `out`.
 Operand indices(const Call& call, const char* role, const Range& range);
 
+Operand without_axis(Operand operand, int axis);
+
 // The layout of one line, in the order of the scan.
 Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse);
 
