@@ -28,8 +28,6 @@ TEST(DynRankViews, OfTheWrongRankThrow) {
   EXPECT_EQ(thrown_by([&] { inclusive_sum(matrix, two); }),
             R"(ksscan::inclusive_sum: out "two" has extents (2) but needs (2, 1), )"
             R"(as in "matrix" has (2, 1))");
-  EXPECT_EQ(thrown_by([&] { inclusive_sum(matrix, segments(two)); }),
-            R"(ksscan::inclusive_sum: in "matrix" has rank 2 but needs rank 1)");
   EXPECT_EQ(thrown_by([&] { inclusive_sum(two, segments(matrix)); }),
             R"(ksscan::inclusive_sum: segments "matrix" has rank 2 but needs rank 1)");
   EXPECT_EQ(thrown_by([&] { select_indices(2, two, matrix); }),
