@@ -8,7 +8,14 @@ if(TARGET kokkoscore)  # built in the same tree
 else()
   find_package(Kokkos CONFIG)
 endif()
-if(NOT TARGET Kokkos::kokkos)
+if(NOT TARGET Kokkos::kokkos AND SKBUILD)
+  message(FATAL_ERROR "ksscan needs Kokkos 4.5 or later, and CMake found none. Install one, such as with\n"
+                      "  conda install -c conda-forge kokkos\n"
+                      "  spack install kokkos +pic +openmp\n"
+                      "or build it with -DCMAKE_POSITION_INDEPENDENT_CODE=ON. Then name its prefix:\n"
+                      "  Kokkos_ROOT=/path/to/kokkos pip install ...\n"
+                      "On Debian, `./dev exec` runs pip beside a Kokkos that it sets up.")
+elseif(NOT TARGET Kokkos::kokkos)
   message(FATAL_ERROR "ksscan needs Kokkos 4.5 or later. Name its prefix with -DKokkos_ROOT=..., "
                       "or use ./dev, which sets one up.")
 elseif(Kokkos_VERSION VERSION_LESS 4.5)

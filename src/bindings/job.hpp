@@ -1,31 +1,36 @@
-// What the C interface hands to the code that knows the element type.
+// What the C interface hands to a kernel, and how it finds one.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 
-#include "../arguments/arrange.hpp"
-#include "../ksscan.h"
 #include "../problem/path_plan.hpp"
+#include "request.hpp"
 
 namespace ksscan::impl {
 
-// Arguments that have passed their checks.
+// A scan whose arrays have the types of its kernel. It has elements, and its `init_value` and
+// `init` have the state type. Its segments are 64-bit integers.
 struct Job {
-  ksscan_args args;
-  ScanGeometry geometry;
-  void* scratch;
-  std::size_t* scratch_bytes;
-
-  // Answers a size query and returns nothing, or else returns the caller's scratch. Throws if that
-  // is too small for a path that needs `path_bytes`.
-  std::optional<Scratch> take_scratch(std::size_t path_bytes) const;
+  Request request;
+  ScanGeometry geometry{};
+  std::uint32_t* heads = nullptr;  // with segments, the words of the HeadMask
+  std::uint32_t* ranks = nullptr;  // and those of the SegmentRanks
 };
 
-// Defined in typed.hpp and instantiated in types/, so that the types build in parallel.
-template <class T>
-struct Typed {
-  static void scan(const Job& job);
+struct Kernel {
+  std::int32_t op;
+  bool segmented;
+  TypeCode in;
+  TypeCode out;
+  TypeCode a;
+  // Returns the bytes of scratch that the job needs, and runs it if it is given scratch.
+  std::size_t (*scan)(std::size_t index, const Job& job, const Scratch* scratch);
+  std::size_t index;  // in the KernelList
 };
+
+// The kernel that takes arrays of these types as they are, or null.
+const Kernel* find_kernel(std::int32_t op, bool segmented, TypeCode in, TypeCode out, TypeCode a);
 
 }  // namespace ksscan::impl

@@ -8,8 +8,9 @@ module ksscan
     enumerator :: KSSCAN_UNSUPPORTED, KSSCAN_FAILED
     enumerator :: KSSCAN_FLOAT16 = 1, KSSCAN_BFLOAT16, KSSCAN_FLOAT32, KSSCAN_FLOAT64
     enumerator :: KSSCAN_INT8, KSSCAN_INT16, KSSCAN_INT32, KSSCAN_INT64
-    enumerator :: KSSCAN_UINT8, KSSCAN_UINT16, KSSCAN_UINT32, KSSCAN_UINT64
+    enumerator :: KSSCAN_UINT8, KSSCAN_UINT16, KSSCAN_UINT32, KSSCAN_UINT64, KSSCAN_BOOL
     enumerator :: KSSCAN_SUM = 0, KSSCAN_PRODUCT, KSSCAN_MIN, KSSCAN_MAX
+    enumerator :: KSSCAN_LOGADDEXP, KSSCAN_RECURRENCE
     enumerator :: KSSCAN_HOST = 0, KSSCAN_CUDA, KSSCAN_HIP
   end enum
 
@@ -19,6 +20,13 @@ module ksscan
     type(c_ptr) :: in_strides = c_null_ptr, out_strides = c_null_ptr, stream = c_null_ptr
     integer(c_int32_t) :: in_type = 0, out_type = 0, rank = 0, axis = 0
     integer(c_int32_t) :: op = 0, exclusive = 0, reverse = 0, backend = 0
+    type(c_ptr) :: a = c_null_ptr, a_strides = c_null_ptr
+    type(c_ptr) :: init = c_null_ptr, init_strides = c_null_ptr, init_value = c_null_ptr
+    type(c_ptr) :: total = c_null_ptr, total_strides = c_null_ptr
+    type(c_ptr) :: segments = c_null_ptr, segments_strides = c_null_ptr
+    integer(c_int64_t) :: segment_count = 0
+    integer(c_int32_t) :: a_type = 0, init_type = 0, total_type = 0, segments_type = 0
+    integer(c_int32_t) :: offsets = 0, threads = 0
   end type
 
   interface

@@ -1,46 +1,121 @@
 // Builds the Problem of a Job, and runs it on the path that the Job names.
 #pragma once
 
+#include <cstring>
+#include <tuple>
+#include <type_traits>
+
+#include "../problem/line.hpp"
+#include "../problem/recurrence.hpp"
 #include "../problem/seed.hpp"
+#include "../problem/segmented.hpp"
 #include "../run/dispatch.hpp"
-#include "job.hpp"
+#include "kernel_list.hpp"
+#include "segments.hpp"
+#include "target.hpp"
 
 namespace ksscan::impl {
 
-template <class Path, class P>
-void scan_on(const Path& path, const P& problem, const Job& job) {
-  const auto plan = path.plan(problem);
-  if (const auto scratch = job.take_scratch(plan.scratch_bytes)) {
-    const auto region = tools_region("ksscan::scan");
-    path.run(problem, plan, *scratch);
+template <class T>
+Array<T> array_of(const TypedArray& array, const Layout& layout) {
+  return {static_cast<T*>(const_cast<void*>(array.data)), layout};
+}
+
+// The problem of a job, without its segments.
+template <class Spec>
+auto line_problem(const Job& job) {
+  using Operators = std::tuple<Plus, Multiplies, Minimum, Maximum, LogAddExp, Recur>;  // by code
+  using Op = std::tuple_element_t<Spec::op, Operators>;
+  using Out = typename Spec::Out;
+  constexpr bool recurs = OneOf<Op, Recur>;
+  using State = std::conditional_t<recurs, widened_t<Out>, Out>;
+  using Acc = std::conditional_t<recurs, Affine<State>, working_t<Op, widened_t<Out>>>;
+  using Terms = Source<Acc, Array<const typename Spec::In>, State>;
+  using Results = Sink<Acc, Array<Out>, State>;
+
+  const auto& [request, geometry] = std::tie(job.request, job.geometry);
+  Terms terms{array_of<const typename Spec::In>(request.in, geometry.in),
+              request.init || request.init_value, seed_value<Op, Acc, false>(),
+              array_of<const State>(request.init, geometry.init)};
+  if (request.init_value) {
+    State seed;
+    std::memcpy(static_cast<void*>(&seed), request.init_value->bytes, sizeof seed);
+    terms.common_seed = convert<Acc>(seed);
+  }
+  Results results{array_of<Out>(request.out, geometry.out),
+                  request.offsets ? !request.reverse : request.exclusive,
+                  array_of<State>(request.total, geometry.total)};
+  if (request.offsets) results.ends = array_of<Out>(request.out, geometry.ends);
+
+  if constexpr (recurs) {
+    auto source =
+        with_factors(terms, array_of<const typename Spec::A>(request.a, geometry.factors));
+    return Problem<decltype(source), Results, Op, Library>{geometry.shape, source, results, {}};
+  } else {
+    return Problem<Terms, Results, Op, Library>{geometry.shape, terms, results, {}};
   }
 }
 
-template <class T, class Op>
-void scan_with(const Job& job) {
-  using Acc = typename ArrayProblem<T, Op>::Acc;
-  const bool exclusive = job.args.exclusive != 0;
-  const Acc seed = exclusive ? seed_value<Op, Acc, true>() : seed_value<Op, Acc, false>();
-  const ArrayProblem<T, Op> problem{
-      job.geometry.shape,
-      {{static_cast<const T*>(job.args.in), job.geometry.in}, exclusive, seed},
-      {{static_cast<T*>(job.args.out), job.geometry.out}, exclusive},
-      {}};
+// For a problem that a tuned path does not hold. The generic path needs an initialised Kokkos.
+template <class P>
+void scan_line_by_line(const HostPath& /*path*/, const P& problem) {
+  for (Index line = 0; line < problem.shape.lines; ++line) {
+    Line<P>(problem, line).scan(0, problem.shape.length, problem.seed(line));
+  }
+}
+
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-  if (job.args.backend != KSSCAN_HOST) {
-    const auto stream = static_cast<vendor::Stream>(job.args.stream);
-    return scan_on(GpuPath{{vendor::current_device(), stream}}, problem, job);
+template <class P>
+void scan_line_by_line(const GpuPath& path, P problem) {
+  vendor::launch(reinterpret_cast<const void*>(gpu::scan_lines<P>), 1024, 256, 0, false,
+                 path.queue.stream, &problem);
+}
+#endif
+
+template <class Path, class P>
+std::size_t scan_on(const Path& path, const P& problem, const Scratch* scratch) {
+  if constexpr (!Path::template holds<P>) {
+    if (scratch != nullptr) scan_line_by_line(path, problem);
+    return 0;
+  } else {
+    const auto plan = path.plan(problem);
+    if (scratch != nullptr) path.run(problem, plan, *scratch);
+    return plan.scratch_bytes;
+  }
+}
+
+template <class P>
+std::size_t scan_on_target(const Target& target, const P& problem, const Scratch* scratch) {
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+  if (target.backend != KSSCAN_HOST) {
+    // Only the library's own kernels launch without an initialised Kokkos.
+    const Problem<decltype(P::source), decltype(P::sink), typename P::Op, Library> own{
+        problem.shape, problem.source, problem.sink, problem.op};
+    return scan_on(GpuPath{queue_of(target)}, own, scratch);
   }
 #endif
-  scan_on(HostPath{host::default_workers()}, problem, job);
+  return scan_on(HostPath{workers_of(target)}, problem, scratch);
 }
 
-template <class T>
-void Typed<T>::scan(const Job& job) {
-  if (job.args.op == KSSCAN_SUM) scan_with<signless_t<T>, Plus>(job);
-  else if (job.args.op == KSSCAN_PRODUCT) scan_with<signless_t<T>, Multiplies>(job);
-  else if (job.args.op == KSSCAN_MIN) scan_with<T, Minimum>(job);
-  else scan_with<T, Maximum>(job);
+// Runs the kernel with that index, which is `first` or a later one of the same part.
+template <std::size_t first>
+std::size_t scan_from(std::size_t index, const Job& job, const Scratch* scratch) {
+  if constexpr (first + kernel_parts < std::tuple_size_v<KernelList>) {
+    if (index != first) return scan_from<first + kernel_parts>(index, job, scratch);
+  }
+  using Spec = std::tuple_element_t<first, KernelList>;
+  const auto lines = line_problem<Spec>(job);
+  if constexpr (Spec::segmented) {
+    const SegmentSearch<std::int64_t> search{segment_offsets(job.request), {job.ranks}};
+    return scan_on_target(job.request.target, with_segments(lines, {job.heads}, search), scratch);
+  } else {
+    return scan_on_target(job.request.target, lines, scratch);
+  }
+}
+
+template <std::size_t part>
+std::size_t KernelPart<part>::scan(std::size_t index, const Job& job, const Scratch* scratch) {
+  return scan_from<part>(index, job, scratch);
 }
 
 }  // namespace ksscan::impl

@@ -1,6 +1,6 @@
 enable_language(C)
 
-add_library(c_suite OBJECT c_results.c c_refusals.c)
+add_library(c_suite OBJECT c_results.c c_options.c c_refusals.c)
 target_compile_definitions(c_suite PRIVATE
   ABSENT_BACKEND=$<IF:$<BOOL:${Kokkos_ENABLE_HIP}>,KSSCAN_CUDA,KSSCAN_HIP>)
 target_link_libraries(c_suite PUBLIC ksscan::c m)
@@ -29,11 +29,19 @@ if(CMAKE_Fortran_COMPILER)
   add_test(NAME bindings.fortran COMMAND fortran_test)
 endif()
 
-if(ksscan_ENABLE_XLA)
+# add_pytest(NAME PATH) tests the packages in the build tree.
+function(add_pytest name path)
   find_package(Python REQUIRED COMPONENTS Interpreter)
-  add_test(NAME bindings.jax COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider
-                                     ${CMAKE_CURRENT_SOURCE_DIR}/test_jax.py)
-  set_tests_properties(bindings.jax PROPERTIES
+  add_test(NAME bindings.${name} COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider
+                                         ${CMAKE_CURRENT_SOURCE_DIR}/${path})
+  set_tests_properties(bindings.${name} PROPERTIES
     ENVIRONMENT XLA_PYTHON_CLIENT_PREALLOCATE=false
     ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python)
+endfunction()
+
+if(TARGET ksscan_xla)
+  add_pytest(jax test_jax.py)
+endif()
+if(TARGET ksscan_python)
+  add_pytest(python python)
 endif()

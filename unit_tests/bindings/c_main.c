@@ -7,5 +7,6 @@ static void no_wait(void) {}
 
 int main(void) {
   const Device host = {KSSCAN_HOST, NULL, malloc, free, no_wait};
-  return test_results(&host) + test_refusals(&host) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+  return test_results(&host) + test_options(&host) + test_refusals(&host) == 0 ? EXIT_SUCCESS
+                                                                               : EXIT_FAILURE;
 }

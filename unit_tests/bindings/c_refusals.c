@@ -45,12 +45,12 @@ static void check_refused(Fixture* fixture, const ksscan_args* args, size_t* scr
 static void test_bad_arguments(Fixture* fixture, const ksscan_args good) {
   INVALID("size is 0", args.size = 0);
   INVALID("in_type is 0", args.in_type = 0);
-  INVALID("out_type is 13", args.out_type = 13);
+  INVALID("out_type is 14", args.out_type = 14);
   INVALID("rank is 0", args.rank = 0);
   INVALID("rank is 9", args.rank = 9);
   INVALID("axis 2 is out of range", args.axis = 2);
   INVALID("axis -3 is out of range", args.axis = -3);
-  INVALID("op is 4", args.op = 4);
+  INVALID("op is 6", args.op = 6);
   INVALID("backend is -1", args.backend = -1);
   INVALID("stream is set", args.backend = KSSCAN_HOST, args.stream = &args);
   INVALID("in is null", args.in = NULL);
@@ -65,13 +65,45 @@ static void test_bad_arguments(Fixture* fixture, const ksscan_args good) {
   INVALID("overlaps itself: its extents are (4, 8) and its strides (1, 1)",
           args.extents = (const int64_t[]){4, 8}, args.out_strides = (const int64_t[]){1, 1});
   INVALID("overlaps itself", args.out_strides = (const int64_t[]){LENGTH - 1, -1});
-  REFUSED(KSSCAN_UNSUPPORTED, "must be equal", args.out_type = KSSCAN_UINT32);
   REFUSED(KSSCAN_UNSUPPORTED, "without", args.backend = ABSENT_BACKEND);
 
   size_t too_few = fixture->scratch_bytes - 1;
   check_refused(fixture, &good, &too_few, KSSCAN_SCRATCH_TOO_SMALL, "but needs");
   check_refused(fixture, &good, NULL, KSSCAN_INVALID_ARGUMENT, "scratch_bytes is null");
   check_refused(fixture, NULL, &too_few, KSSCAN_INVALID_ARGUMENT, "args is null");
+}
+
+static void test_bad_options(Fixture* fixture, const ksscan_args good) {
+  const int32_t one = 1;
+  INVALID("needs a real type", args.op = KSSCAN_LOGADDEXP);
+  INVALID("a_type is 0", args.op = KSSCAN_RECURRENCE);
+  INVALID("a is set", args.a_type = KSSCAN_INT32);
+  INVALID("init_type is 0", args.init_value = &one);
+  INVALID("init is null", args.init_type = KSSCAN_INT32);
+  INVALID("both set", args.init_type = KSSCAN_INT32, args.init = &one, args.init_value = &one);
+  INVALID("init and out overlap", args.init_type = KSSCAN_INT32, args.init = fixture->out);
+  INVALID("total_type is int8 but must be int32", args.total_type = KSSCAN_INT8);
+  INVALID("in and total overlap", args.total_type = KSSCAN_INT32, args.total = fixture->in);
+  INVALID("segments_type is 3", args.segments_type = KSSCAN_FLOAT32);
+  INVALID("segment_count is -1", args.segments_type = KSSCAN_INT32, args.segment_count = -1);
+  INVALID("must start at 0", args.segments_type = KSSCAN_INT32, args.segments = &one);
+  INVALID("offsets is set", args.offsets = 1, args.op = KSSCAN_MAX);
+  INVALID("offsets and exclusive", args.offsets = 1, args.exclusive = 1);
+  INVALID("offsets and segments", args.offsets = 1, args.segments_type = KSSCAN_INT32);
+  INVALID("threads is -1", args.threads = -1);
+  if (good.backend != KSSCAN_HOST) return;
+
+  ksscan_args args = good;
+  args.in_type = KSSCAN_INT8; /* which is converted into `out` before the scan */
+  args.segments = (const int32_t[]){0, 9, 8, LENGTH};
+  args.segments_type = KSSCAN_INT32;
+  args.segment_count = 3;
+  Fixture roomy = *fixture;
+  check(&roomy, !ksscan_scan(&args, NULL, &roomy.scratch_bytes), "a query reads no offsets");
+  roomy.scratch = fixture->device->allocate(roomy.scratch_bytes);
+  check_refused(&roomy, &args, &roomy.scratch_bytes, KSSCAN_INVALID_ARGUMENT, "offset 2 is 8");
+  fixture->device->release(roomy.scratch);
+  fixture->failures = roomy.failures;
 }
 
 static void test_query(Fixture* fixture, ksscan_args args) {
@@ -107,6 +139,19 @@ static void test_growth(Fixture* fixture, const ksscan_args good) {
   check(fixture, *ksscan_error_message() == '\0', "success clears the message");
 }
 
+/* As a program compiled with the first header calls: whatever follows its struct is not read. */
+static void test_first_header(Fixture* fixture, const ksscan_args good) {
+  const size_t first_size = offsetof(ksscan_args, a);
+  ksscan_args args;
+  memset(&args, 0xff, sizeof args);
+  memcpy(&args, &good, first_size);
+  args.size = first_size;
+  args.exclusive = 1;
+  const int32_t status = ksscan_scan(&args, fixture->scratch, &fixture->scratch_bytes);
+  fixture->device->wait();
+  check(fixture, !status && fixture->out[ELEMENTS - 1] == LENGTH - 1, "the first header works");
+}
+
 _Static_assert(offsetof(ksscan_args, backend) == 7 * sizeof(void*) + 7 * sizeof(int32_t),
                "new fields go at the end");
 
@@ -133,7 +178,9 @@ int test_refusals(const Device* device) {
 
   test_query(&fixture, good);
   test_bad_arguments(&fixture, good);
+  test_bad_options(&fixture, good);
   test_growth(&fixture, good);
+  test_first_header(&fixture, good);
 
   device->release(fixture.scratch);
   device->release(fixture.out);

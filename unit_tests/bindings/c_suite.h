@@ -17,6 +17,7 @@ typedef struct Device {
 
 /* Each prints its failures and returns their number. */
 int test_results(const Device* device);
+int test_options(const Device* device);
 int test_refusals(const Device* device);
 
 #ifdef __cplusplus

@@ -7,6 +7,9 @@ program fortran_test
   integer(c_int32_t), target :: peaks(6) = [4, -9, 1, 7, 2, -3]
   integer(c_int64_t), target :: extents(2) = [n, m], strides(2) = [1, n]
   real(c_double) :: expected(n, m)
+  logical(c_bool), target :: flags(4) = [.true., .false., .true., .true.]
+  integer(c_int32_t), target :: slots(5), first = 10, last, bounds(3) = [0, 1, 4]
+  real(c_float), target :: factors(4) = [9, 9, 2, 3], states(4) = [1, 2, 3, 4], starts(2) = [1, 0]
   type(ksscan_args) :: args
   integer :: i, j
 
@@ -43,6 +46,22 @@ program fortran_test
                      rank=1, op=KSSCAN_MAX)
   call check(run(args) == KSSCAN_SUCCESS, "status of a maximum")
   call check(all(peaks == [4, 7, 1, 7, 2, -3]), "maximum of peaks(6:1:-2) in place")
+
+  extents(1) = 4
+  args = ksscan_args(size=c_sizeof(args), in=c_loc(flags), out=c_loc(slots), rank=1, offsets=1, &
+                     extents=c_loc(extents), in_type=KSSCAN_BOOL, out_type=KSSCAN_INT32, &
+                     init_value=c_loc(first), init_type=KSSCAN_INT32, &
+                     total=c_loc(last), total_type=KSSCAN_INT32, threads=1)
+  call check(run(args) == KSSCAN_SUCCESS, "status of offsets")
+  call check(all(slots == [10, 11, 11, 12, 13]) .and. last == 13, "offsets of logicals")
+
+  args = ksscan_args(size=c_sizeof(args), in=c_loc(states), out=c_loc(states), rank=1, &
+                     extents=c_loc(extents), in_type=KSSCAN_FLOAT32, out_type=KSSCAN_FLOAT32, &
+                     op=KSSCAN_RECURRENCE, a=c_loc(factors), a_type=KSSCAN_FLOAT32, &
+                     init=c_loc(starts), init_type=KSSCAN_FLOAT32, &
+                     segments=c_loc(bounds), segments_type=KSSCAN_INT32, segment_count=2)
+  call check(run(args) == KSSCAN_SUCCESS, "status of a recurrence")
+  call check(all(nint(states) == [10, 2, 7, 25]), "a recurrence in segments")
 
 contains
 

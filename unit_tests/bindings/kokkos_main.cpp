@@ -22,7 +22,7 @@ int test_default_backend() {
   device.backend = KSSCAN_HIP;
   device.stream = exec.hip_stream();
 #endif
-  return test_results(&device) + test_refusals(&device);
+  return test_results(&device) + test_options(&device) + test_refusals(&device);
 }
 
 }  // namespace

@@ -151,7 +151,8 @@ def test_custom_call_takes_any_operator():
         (np.ones(4, np.float32), {"op": np.int32(9)}, "op is 9"),
         (np.ones(4, np.float32), {"axis": np.int64(1)}, "axis 1 is out of range"),
         (np.ones(3, np.float32), {}, "shape of the operand"),
-        (np.ones(4, np.float16), {}, "must be equal"),
+        (np.ones(4, np.complex64), {}, "integers or real numbers"),
+        (np.ones(4, np.float32), {"op": np.int32(5)}, "needs an operand for a"),
     ],
 )
 def test_custom_call_reports_errors(result, changes, words):

@@ -1,0 +1,86 @@
+// The kernels that are compiled into the C interface. Each takes seconds to compile for a GPU, so
+// only common types have one, and a Schedule converts the others.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+#include <utility>
+
+#include "../half.hpp"
+#include "job.hpp"
+
+namespace ksscan::impl {
+
+// A is the type of a recurrence's factors.
+template <std::int32_t code, bool with_segments, class InType, class OutType, class AType = void>
+struct KernelSpec {
+  static constexpr std::int32_t op = code;
+  static constexpr bool segmented = with_segments;
+  using In = InType;
+  using Out = OutType;
+  using A = AType;
+};
+
+namespace kernel_list {
+
+using std::int16_t, std::int32_t, std::int64_t, std::int8_t;
+using std::uint16_t, std::uint32_t, std::uint64_t, std::uint8_t;
+
+template <class... Lists>
+using Join = decltype(std::tuple_cat(std::declval<Lists>()...));
+
+template <int32_t op, class... T>
+using Lines = std::tuple<KernelSpec<op, false, T, T>...>;
+template <int32_t op, class... T>
+using Segments = std::tuple<KernelSpec<op, true, T, T>...>;
+template <class Out, class... In>
+using SumsTo = std::tuple<KernelSpec<KSSCAN_SUM, false, In, Out>...>;
+template <bool segmented, class A, class... T>
+using Recurrences = std::tuple<KernelSpec<KSSCAN_RECURRENCE, segmented, T, T, A>...>;
+
+template <int32_t op>
+using Reals = Lines<op, Half, BFloat16, float, double>;
+// Sums and products of signed integers share the kernels of the unsigned ones.
+template <int32_t op>
+using Wrapping = Join<Reals<op>, Lines<op, uint8_t, uint16_t, uint32_t, uint64_t>>;
+template <int32_t op>
+using Ordered = Join<Wrapping<op>, Lines<op, int8_t, int16_t, int32_t, int64_t>,
+                     Segments<op, float, double, int64_t, uint64_t>>;
+
+// Each operator has, with and without segments, the types that a Schedule can widen to: float and
+// double, and 64-bit integers where it takes integers.
+using All = Join<Wrapping<KSSCAN_SUM>,                                               //
+                 Segments<KSSCAN_SUM, BFloat16, float, double, uint32_t, uint64_t>,  //
+                 SumsTo<float, Half, BFloat16>,                                      //
+                 SumsTo<uint32_t, uint8_t>,                                          //
+                 SumsTo<uint64_t, uint8_t, int32_t>,                                 //
+                 Wrapping<KSSCAN_PRODUCT>,                                           //
+                 Segments<KSSCAN_PRODUCT, float, double, uint64_t>,                  //
+                 Ordered<KSSCAN_MIN>,                                                //
+                 Ordered<KSSCAN_MAX>,                                                //
+                 Reals<KSSCAN_LOGADDEXP>,                                            //
+                 Segments<KSSCAN_LOGADDEXP, float, double>,                          //
+                 Recurrences<false, Half, Half>,                                     //
+                 Recurrences<false, BFloat16, BFloat16>,                             //
+                 Recurrences<false, float, Half, BFloat16, float>,                   //
+                 Recurrences<false, double, double>,                                 //
+                 Recurrences<true, BFloat16, BFloat16>,                              //
+                 Recurrences<true, float, float>,                                    //
+                 Recurrences<true, double, double>>;
+
+}  // namespace kernel_list
+
+using KernelList = kernel_list::All;
+
+// The kernels are compiled in this many files, which CMakeLists.txt writes, so that they build in
+// parallel.
+inline constexpr std::size_t kernel_parts = 16;
+
+// The kernels whose index is `part` modulo kernel_parts. Defined in typed.hpp.
+template <std::size_t part>
+struct KernelPart {
+  static std::size_t scan(std::size_t index, const Job& job, const Scratch* scratch);
+};
+
+}  // namespace ksscan::impl

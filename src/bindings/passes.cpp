@@ -1,0 +1,239 @@
+#include "passes.hpp"
+
+#include <Kokkos_Core.hpp>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <type_traits>
+
+#include "../run/masks.hpp"
+#include "segments.hpp"
+#include "target.hpp"
+
+namespace ksscan::impl {
+namespace {
+
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+template <class Functor>
+struct IndexLoop {
+  Functor functor;
+  Index count;
+};
+
+template <class Functor>
+__global__ void run_loop(const IndexLoop<Functor> loop) {
+  const Index threads = Index{gridDim.x} * blockDim.x;
+  for (Index i = Index{blockIdx.x} * blockDim.x + threadIdx.x; i < loop.count; i += threads) {
+    loop.functor(i);
+  }
+}
+
+template <class Functor>
+void loop_on_gpu(const Target& target, Index count, const Functor& functor) {
+  constexpr int threads = 256;
+  const auto blocks = static_cast<unsigned>(std::min<Index>((count - 1) / threads + 1, 1 << 14));
+  IndexLoop<Functor> loop{functor, count};
+  vendor::launch(reinterpret_cast<const void*>(run_loop<Functor>), blocks, threads, 0, false,
+                 queue_of(target).stream, &loop);
+}
+#endif
+
+// Threads draw `grain` indices at a time.
+template <class Functor>
+void loop_on_host(const Target& target, Index count, Index grain, const Functor& functor) {
+  std::atomic<Index> next = 0;
+  auto work = [&] {
+    for (Index begin = 0; (begin = next.fetch_add(grain)) < count;) {
+      for (Index i = begin; i < std::min(begin + grain, count); ++i) functor(i);
+    }
+  };
+  const host::Workers workers = workers_of(target);
+  if (workers.count == 1 || count <= grain) return work();
+  workers.launch(
+      workers.count, [](void* context) { (*static_cast<decltype(work)*>(context))(); }, &work);
+}
+
+// Calls functor(i) for each i below `count`, which is positive. Unlike for_each_index, it needs no
+// initialised Kokkos.
+template <class Functor>
+void loop(const Target& target, Index count, const Functor& functor) {
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+  if (target.backend != KSSCAN_HOST) return loop_on_gpu(target, count, functor);
+#endif
+  loop_on_host(target, count, 16384, functor);
+}
+
+// Calls use(elements), with `data` as a pointer to the type that `type` names.
+template <class Use>
+KOKKOS_FORCEINLINE_FUNCTION void with_type(TypeCode type, const void* data, const Use& use) {
+  switch (type) {
+#define KSSCAN_IMPL_CASE(code, T, ...) \
+  case code:                           \
+    return use(static_cast<T*>(const_cast<void*>(data)));
+    KSSCAN_IMPL_FOR_EACH_ELEMENT_TYPE(KSSCAN_IMPL_CASE)
+#undef KSSCAN_IMPL_CASE
+  }
+}
+
+template <class To, class Wide>
+KOKKOS_FORCEINLINE_FUNCTION To narrowed(Wide value) {
+  if constexpr (Real<Wide> && Integer<To> && !OneOf<To, bool>) {
+    if (value >= 0x1p63) {
+      const bool fits = OneOf<To, std::uint64_t> && value < 0x1p64;
+      return fits ? static_cast<To>(static_cast<std::uint64_t>(value)) : highest<To>();
+    }
+    if (value >= -0x1p63) return static_cast<To>(static_cast<std::int64_t>(value));
+    return value < 0 ? lowest<To>() : To{0};
+  } else {
+    return convert<To>(value);
+  }
+}
+
+// The type that holds any value of T's kind. Conversions pass through it, so that there is a loop
+// for each type and not for each pair.
+template <class T>
+using widest_t = std::conditional_t<Real<T>, double,
+                                    std::conditional_t<OneOf<T, std::uint64_t>, T, std::int64_t>>;
+
+// The elements of one side of a conversion.
+struct Side {
+  TypeCode type;
+  const void* data;
+  Layout layout;
+};
+
+constexpr int host_run = 256;
+
+// Converts up to `run` consecutive elements of a line for each index.
+template <int run>
+struct ConvertRuns {
+  Shape shape;
+  Side from;  // without data, all its elements are `value`
+  Side to;
+  Scalar value;
+
+  KOKKOS_FORCEINLINE_FUNCTION Index runs_in_line() const { return (shape.length + run - 1) / run; }
+
+  KOKKOS_FUNCTION void operator()(Index index) const {
+    const Index line = shape.lines == 1 ? 0 : index / runs_in_line();
+    const Index first = (index - line * runs_in_line()) * run;
+    const Index count = run == 1 ? 1 : Kokkos::min(Index{run}, shape.length - first);
+    const Index source = offset_of(shape, from.layout, line) + first * from.layout.step;
+    const Index sink = offset_of(shape, to.layout, line) + first * to.layout.step;
+    const Index step = from.layout.step;
+    with_type(from.type, from.data, [&](auto* items) {
+      std::remove_reference_t<decltype(*items)> constant;
+      if (items == nullptr)
+        items = static_cast<decltype(items)>(
+            memcpy(static_cast<void*>(&constant), value.bytes, sizeof constant));
+      using Wide = widest_t<decltype(constant)>;
+      Wide wide[run];
+      for (Index k = 0; k < count; ++k) wide[k] = convert<Wide>(items[source + k * step]);
+      store(wide, sink, count);
+    });
+  }
+
+  template <class Wide>
+  KOKKOS_FUNCTION void store(const Wide* wide, Index first, Index count) const {
+    const Index step = to.layout.step;
+    with_type(to.type, to.data, [&](auto* items) {
+      using To = std::remove_reference_t<decltype(*items)>;
+      for (Index k = 0; k < count; ++k) items[first + k * step] = narrowed<To>(wide[k]);
+    });
+  }
+};
+
+// Orders the axes as the output's memory does, and merges them where both arrays allow it.
+template <int run>
+ConvertRuns<run> in_runs(const Conversion& conversion) {
+  const auto& [from, to, value] = conversion;
+  std::array<std::array<Index, 3>, max_rank> axes{};  // by the size of their stride in `to`
+  std::size_t count = 0;
+  for (int axis = 0; axis < to.rank; ++axis) {
+    if (to.extent[axis] > 1) axes[count++] = {std::abs(to.stride[axis]), to.extent[axis], axis};
+  }
+  for (std::size_t k = count; k < axes.size(); ++k) axes[k][0] = INT64_MAX;
+  std::ranges::sort(axes);
+
+  ConvertRuns<run> runs{{.length = 1},
+                        {from ? from.type : value.type, from.data, {.step = 0}},
+                        {to.type, to.data, {}},
+                        value};
+  Shape& shape = runs.shape;
+  Index* extent = &shape.length;
+  Index* from_stride = &runs.from.layout.step;
+  Index* to_stride = &runs.to.layout.step;
+  for (std::size_t k = 0; k < count; ++k) {
+    const Index axis = axes[k][2];
+    const bool continues = k > 0 && from.stride[axis] == *from_stride * *extent &&
+                           to.stride[axis] == *to_stride * *extent;
+    if (!continues && k > 0) {
+      extent = &shape.extent[shape.batch_rank];
+      from_stride = &runs.from.layout.stride[shape.batch_rank];
+      to_stride = &runs.to.layout.stride[shape.batch_rank++];
+    }
+    if (!continues) {
+      *from_stride = from.stride[axis];
+      *to_stride = to.stride[axis];
+    }
+    *extent *= to.extent[axis];
+  }
+  shape.lines = to.size() / shape.length;
+  return runs;
+}
+
+// The problem for MarkSegment, where the totals of empty segments are written already.
+struct NoTotals {
+  struct {
+    KOKKOS_FUNCTION bool wants_total() const { return false; }
+  } sink;
+
+  KOKKOS_FUNCTION void finish_empty(Index /*line*/) const {}
+};
+
+}  // namespace
+
+void run_conversion(const Target& target, const Conversion& conversion) {
+  const Index elements = conversion.to.size();
+  if (elements == 0) return;
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+  if (target.backend != KSSCAN_HOST) return loop_on_gpu(target, elements, in_runs<1>(conversion));
+#endif
+  const auto runs = in_runs<host_run>(conversion);
+  loop_on_host(target, runs.shape.lines * runs.runs_in_line(), 256, runs);
+}
+
+Scalar converted(const Scalar& value, TypeCode type) {
+  if (value.type == type) return value;
+  Scalar result{type};
+  const Side from{value.type, nullptr, {.step = 0}};
+  ConvertRuns<host_run>{{.length = 1}, from, {type, result.bytes, {}}, value}(0);
+  return result;
+}
+
+Scalar identity_of(std::int32_t op, TypeCode type) {
+  // Infinities saturate to the ends of an integer's range.
+  const double infinity = Kokkos::Experimental::infinity_v<double>;
+  const bool falls = op == KSSCAN_LOGADDEXP || (op == KSSCAN_MAX && type != KSSCAN_BOOL);
+  const double value = op == KSSCAN_PRODUCT ? 1
+                       : op == KSSCAN_MIN   ? infinity
+                       : falls              ? -infinity
+                                            : 0;
+  Scalar real{KSSCAN_FLOAT64};
+  std::memcpy(real.bytes, &value, sizeof value);
+  return converted(real, type);
+}
+
+void mark_heads(const Job& job) {
+  const auto offsets = segment_offsets(job.request);
+  const HeadMask heads{job.heads};
+  const SegmentRanks ranks{job.ranks};
+  const Target& target = job.request.target;
+  loop(target, HeadMask::words_for(offsets.length), ClearHeads{heads, ranks, offsets.length});
+  loop(target, offsets.count, MarkSegment<NoTotals, std::int64_t>{{}, 1, heads, ranks, offsets});
+}
+
+}  // namespace ksscan::impl

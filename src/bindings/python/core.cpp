@@ -1,0 +1,131 @@
+// The extension module ksscan._core, which hands DLPack arrays to the C interface.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <pthread.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "../tensors.hpp"
+
+namespace ksscan::impl {
+namespace {
+
+namespace nb = nanobind;
+
+// GNU OpenMP hangs if the child of a fork uses threads after its parent has.
+bool forked = false;
+
+TypeCode type_of(nb::dlpack::dtype dtype) {
+  using Code = nb::dlpack::dtype_code;
+  using enum ElementType::Kind;
+  const int bytes = dtype.lanes == 1 ? dtype.bits / 8 : 0;
+  switch (static_cast<Code>(dtype.code)) {
+    case Code::Float:
+      return find_type(real, bytes);
+    case Code::Bfloat:
+      return find_type(bfloat, bytes);
+    case Code::Int:
+      return find_type(signed_integer, bytes);
+    case Code::UInt:
+      return find_type(unsigned_integer, bytes);
+    case Code::Bool:
+      return find_type(boolean, bytes);
+    default:
+      return 0;
+  }
+}
+
+// An array that Python lends for one call: None, an object or capsule of DLPack, or a tuple of one
+// whose 16-bit elements are the bits of bfloat16 numbers, which NumPy cannot export.
+class Borrowed {
+ public:
+  Borrowed(const char* name, nb::handle given) {
+    if (given.is_none()) return;
+    const bool bfloat_bits = nb::isinstance<nb::tuple>(given);
+    if (nb::try_cast(bfloat_bits ? nb::handle(given[0]) : given, array_, false)) {
+      const bool relabel = bfloat_bits && array_.itemsize() == 2;
+      tensor_ = {const_cast<void*>(array_.data()),
+                 relabel ? TypeCode{KSSCAN_BFLOAT16} : type_of(array_.dtype()),
+                 {array_.shape_ptr(), array_.ndim()},
+                 array_.stride_ptr()};
+    }
+    if (tensor_.type != 0) return;
+    throw nb::type_error(("ksscan: " + std::string(name) + " cannot be read by DLPack").c_str());
+  }
+
+  const Tensor& tensor() const { return tensor_; }
+
+  std::int32_t backend() const {
+    const int device = array_.device_type();
+    if (device == nb::device::cuda::value || device == nb::device::cuda_managed::value) {
+      return KSSCAN_CUDA;
+    }
+    return device == nb::device::rocm::value ? KSSCAN_HIP : KSSCAN_HOST;
+  }
+
+ private:
+  nb::ndarray<nb::ro> array_;
+  Tensor tensor_;
+};
+
+// Raises the C interface's message as Python's, in which `in` is `x`.
+[[noreturn]] void raise(const StatusError& error, const std::string& x) {
+  std::string reason = error.what();
+  reason.erase(0, reason.find(' ') + 1);
+  if (reason.starts_with("in ")) reason.replace(0, 2, x);
+  if (error.status == KSSCAN_UNSUPPORTED) reason = x + " is on a GPU, but " + reason;
+  reason = "ksscan: " + reason;
+  if (error.status == KSSCAN_FAILED) throw std::runtime_error(reason);
+  throw nb::value_error(reason.c_str());
+}
+
+// The caller has checked that the arrays are on one device, and that it may write the outputs.
+void scan(std::int32_t op, std::int64_t axis, bool exclusive, bool reverse, bool offsets,
+          nb::handle x, nb::handle a, nb::handle init, nb::handle segments, nb::handle out,
+          nb::handle total, std::uintptr_t stream, nb::handle allocate) {
+  const char* const x_name = op == KSSCAN_RECURRENCE ? "b" : "x";
+  const Borrowed arrays[] = {{x_name, x},    {"out", out},     {"a", a},
+                             {"init", init}, {"total", total}, {"segments", segments}};
+  const TensorScan call{.in = arrays[0].tensor(),
+                        .out = arrays[1].tensor(),
+                        .a = arrays[2].tensor(),
+                        .init = arrays[3].tensor(),
+                        .total = arrays[4].tensor(),
+                        .segments = arrays[5].tensor(),
+                        .op = op,
+                        .axis = axis,
+                        .exclusive = exclusive,
+                        .reverse = reverse,
+                        .offsets = offsets,
+                        .backend = arrays[0].backend(),
+                        .stream = reinterpret_cast<void*>(stream),
+                        .threads = forked ? 1 : 0};
+  std::optional<Borrowed> scratch;
+  try {
+    const nb::gil_scoped_release unlocked;
+    scan_tensors(call, [&](std::size_t bytes) {
+      const nb::gil_scoped_acquire locked;
+      return scratch.emplace("scratch", allocate(bytes)).tensor().data;
+    });
+  } catch (const StatusError& error) {
+    raise(error, x_name);
+  }
+}
+
+}  // namespace
+}  // namespace ksscan::impl
+
+NB_MODULE(_core, module) {
+  using namespace ksscan::impl;
+  using namespace nanobind::literals;
+  pthread_atfork(nullptr, nullptr, [] { forked = true; });
+
+  nanobind::list names;
+  for (const ElementType& type : element_types) names.append(type.name);
+  module.attr("TYPE_NAMES") = nanobind::tuple(names);
+  module.def("scan", scan, "op"_a, "axis"_a, "exclusive"_a, "reverse"_a, "offsets"_a, "x"_a,
+             "a"_a.none(), "init"_a.none(), "segments"_a.none(), "out"_a, "total"_a.none(),
+             "stream"_a, "allocate"_a.none());
+}

@@ -1,0 +1,29 @@
+"""Prefix scans of NumPy, PyTorch, CuPy and JAX arrays, on CPUs and on NVIDIA and AMD GPUs.
+
+Each function returns an array of the caller's kind, on the caller's device and stream. Lists and
+numbers count as NumPy arrays. A *line* is the run of elements along `axis`. All take these:
+
+axis
+    The axis to scan. Without one, the array is flattened first.
+dtype
+    The type of the result, to which each input is converted before it is scanned. 16-bit floats
+    accumulate in float32, and integers wrap.
+out
+    An array to write the result to, which may be the input. It is returned. Not for JAX.
+reverse
+    Scans each line from its end.
+exclusive
+    Leaves each element out of its own result, so that the first is `init` or the identity.
+init
+    The first operand of each line: a number, or an array that broadcasts to the shape of the
+    totals.
+total
+    If True, the call returns `(result, totals)`. An array is filled with the totals instead. They
+    have the input's shape without `axis`, or with one entry along it for each segment.
+segments
+    Integer offsets along `axis`, from 0 to its length, at each of which the scan starts again.
+"""
+
+from ._functions import cummax, cummin, cumprod, cumsum, logcumsumexp, offsets, recurrence
+
+__all__ = ["cummax", "cummin", "cumprod", "cumsum", "logcumsumexp", "offsets", "recurrence"]

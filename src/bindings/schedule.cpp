@@ -1,0 +1,187 @@
+#include "schedule.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+#include <string>
+#include <utility>
+
+#include "../base/sizes.hpp"
+#include "../base/tools.hpp"
+#include "../scratch/cache.hpp"
+#include "segments.hpp"
+
+namespace ksscan::impl {
+namespace {
+
+// A type for which every operator has a kernel, and that holds any value of this one.
+TypeCode widened(TypeCode code) {
+  const ElementType& type = element_type(code);
+  if (type.is_real()) return type.bytes == 8 ? KSSCAN_FLOAT64 : KSSCAN_FLOAT32;
+  return code == KSSCAN_UINT64 ? KSSCAN_UINT64 : KSSCAN_INT64;
+}
+
+// The part of an array that has the extents of `like`.
+TypedArray cut_to(TypedArray array, const TypedArray& like) {
+  std::ranges::copy(like.extent, array.extent);
+  return array;
+}
+
+void validate_segments(const Request& request) {
+  const auto offsets = segment_offsets(request);
+  for (Index k = 0; k <= offsets.count; ++k) {
+    const bool follows = k == 0 ? offsets[k] == 0 : offsets[k] >= offsets[k - 1];
+    if (follows && (k < offsets.count || offsets[k] == offsets.length)) continue;
+    c_call.fail("segments must start at 0, never fall, and end at " +
+                std::to_string(offsets.length) + ", but offset " + std::to_string(k) + " is " +
+                std::to_string(offsets[k]));
+  }
+}
+
+}  // namespace
+
+Schedule::Schedule(const Request& request, void* scratch)
+    : job_{request, request.geometry()},
+      scratch_(scratch != nullptr ? align_scratch(scratch) : nullptr) {
+  Request& scan = job_.request;
+  if (scan.out.type == KSSCAN_BOOL && scan.op == KSSCAN_SUM) scan.op = KSSCAN_MAX;
+  if (scan.out.type == KSSCAN_BOOL && scan.op == KSSCAN_PRODUCT) scan.op = KSSCAN_MIN;
+  if (scan.segments && scan.segments.type != KSSCAN_INT64) {
+    widen_segments_ = {scan.segments, temporary_like(scan.segments, KSSCAN_INT64)};
+    scan.segments = widen_segments_->to;
+  }
+  stage_ends(state_type_of(scan.op, scan.out.type));
+
+  // The kernels write nothing for a line or segment without elements.
+  const bool empty = scan.in.size() == 0;
+  if (empty && scan.offsets) fill_with_seeds(scan.out);
+  if (!empty) choose_kernel();
+  if (scan.total && (empty || scan.segments)) fill_with_seeds(scan.total);
+  if (empty) return;
+
+  if (!before_.empty()) job_.geometry = scan.geometry();
+  if (scan.segments) reserve_mask();
+  const std::size_t path_bytes = kernel_->scan(kernel_->index, job_, nullptr);
+  path_scratch_ = {static_cast<std::byte*>(reserve(path_bytes)), path_bytes};
+}
+
+// Never zero, since an allocator may then return null, which would make the next call a query.
+std::size_t Schedule::scratch_bytes() const {
+  return reserved_ == 0 ? 1 : reserved_ + scratch_alignment - 1;
+}
+
+void Schedule::run() const {
+  const Request& scan = job_.request;
+  const auto region = tools_region("ksscan::scan");
+  if (widen_segments_) run_conversion(scan.target, *widen_segments_);
+  if (scan.segments && scan.target.backend == KSSCAN_HOST) validate_segments(scan);
+  for (const Conversion& conversion : before_) run_conversion(scan.target, conversion);
+  if (kernel_ == nullptr) return;
+  if (scan.segments) mark_heads(job_);
+  kernel_->scan(kernel_->index, job_, &path_scratch_);
+  for (const Conversion& conversion : after_) run_conversion(scan.target, conversion);
+}
+
+// Prefers a kernel for the arrays as they are, then one that scans `out` in place, and last one
+// that scans a wider copy.
+void Schedule::choose_kernel() {
+  Request& scan = job_.request;
+  const TypeCode out = scan.out.type;
+  const TypeCode wide = widened(out);
+  for (const auto& [from, to] : {std::pair{scan.in.type, out}, {out, out}, {wide, wide}}) {
+    for (const TypeCode a : {scan.a.type, wide}) {
+      kernel_ = find_kernel(scan.op, static_cast<bool>(scan.segments), from, to, a);
+      if (kernel_ == nullptr) continue;
+      if (from != scan.in.type || to != out) stage_elements(to);
+      if (scan.a) scan.a = as_type(scan.a, a);
+      return;
+    }
+  }
+  throw Unsupported(std::string("there is no kernel for ") + element_type(out).name);
+}
+
+// Converts the input into `out`, and from there into a temporary if `scanned` is another type.
+void Schedule::stage_elements(TypeCode scanned) {
+  Request& scan = job_.request;
+  const auto move_input = [&] {
+    before_.push_back({scan.in, cut_to(scan.out, scan.in)});
+    scan.in = before_.back().to;
+  };
+  if (scan.in.type != scan.out.type) move_input();
+  if (scanned == scan.out.type) return;
+
+  // The wider type's identity would not convert to that of `out`. Other identities would change
+  // the result, such as a sum of -0.0.
+  if ((scan.op == KSSCAN_MIN || scan.op == KSSCAN_MAX) && !scan.init && !scan.init_value) {
+    scan.init_value = identity_of(scan.op, scan.out.type);
+  }
+  for (TypedArray* output : {&scan.out, &scan.total}) {
+    if (!*output || output->type == scanned) continue;
+    after_.push_back({temporary_like(*output, scanned), *output});
+    *output = after_.back().from;
+  }
+  move_input();
+  stage_ends(scanned);
+}
+
+// Gives the seeds that type, and makes up one where the kernel would show or need it.
+void Schedule::stage_ends(TypeCode state) {
+  Request& scan = job_.request;
+  const bool shows_seed = scan.exclusive || scan.offsets;
+  if (scan.init) scan.init = as_type(scan.init, state);
+  else if (scan.init_value) scan.init_value = converted(*scan.init_value, state);
+  else if (shows_seed || state == KSSCAN_BOOL) scan.init_value = identity_of(scan.op, state);
+}
+
+void Schedule::fill_with_seeds(const TypedArray& ends) {
+  const Request& scan = job_.request;
+  before_.push_back({scan.init, ends, scan.init_value.value_or(identity_of(scan.op, ends.type))});
+}
+
+void Schedule::reserve_mask() {
+  const auto words = static_cast<std::size_t>(HeadMask::words_for(job_.geometry.shape.length));
+  job_.heads = static_cast<std::uint32_t*>(reserve(words * sizeof(std::uint32_t)));
+  job_.ranks = static_cast<std::uint32_t*>(reserve(words * sizeof(std::uint32_t)));
+}
+
+void* Schedule::reserve(std::size_t bytes) {
+  // In integers, as the caller's scratch may yet turn out to be too small.
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(scratch_) + reserved_;
+  reserved_ += round_up(bytes, scratch_alignment);
+  return scratch_ != nullptr ? reinterpret_cast<void*>(address) : nullptr;
+}
+
+// A dense array in scratch, whose axes have the same order in memory. Strides of 0 stay.
+TypedArray Schedule::temporary_like(const TypedArray& array, TypeCode type) {
+  std::array<std::pair<Index, int>, max_rank> axes{};
+  for (int axis = 0; axis < max_rank; ++axis) axes[axis] = {std::abs(array.stride[axis]), axis};
+  std::ranges::sort(axes);
+
+  TypedArray temporary = array;
+  Index elements = 1;
+  for (const auto& [stride, axis] : axes) {
+    if (stride == 0) continue;
+    temporary.stride[axis] = elements;
+    elements *= std::max<Index>(array.extent[axis], 1);
+  }
+  const int bytes = element_type(type).bytes;
+  temporary.type = type;
+  temporary.data = reserve(static_cast<std::size_t>(elements * bytes));
+  temporary.item_bytes = temporary.data != nullptr ? bytes : 0;
+  return temporary;
+}
+
+// The array itself if it has that type, and else a copy that is made before the scan.
+TypedArray Schedule::as_type(const TypedArray& array, TypeCode type) {
+  if (array.type == type) return array;
+  const TypedArray copy = temporary_like(array, type);
+  Conversion conversion{array, copy};
+  for (int axis = 0; axis < array.rank; ++axis) {
+    if (array.stride[axis] == 0 && array.extent[axis] > 1) conversion.to.extent[axis] = 1;
+  }
+  before_.push_back(conversion);
+  return copy;
+}
+
+}  // namespace ksscan::impl

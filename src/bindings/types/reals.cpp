@@ -1,4 +1,0 @@
-#include "../typed.hpp"
-
-template struct ksscan::impl::Typed<float>;
-template struct ksscan::impl::Typed<double>;

@@ -1,0 +1,42 @@
+"""Calls whose derivatives and transformations the tests of PyTorch and JAX check."""
+
+import itertools
+
+import ksscan
+import numpy as np
+
+SEGMENTS = [0, 2, 2, 5]
+
+
+def function_and_inputs(name, reverse=False, exclusive=False, ends=False, segmented=False):
+    """A function of float64 arrays that scans (2, 5) along axis 1, and returns a tuple."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(2, 5))
+    if name == "cumprod":
+        x[0, 1] = x[1, 0] = x[1, 3] = 0
+    inputs = [rng.normal(size=(1, 5)), x] if name == "recurrence" else [x]
+    options = {"axis": 1, "reverse": reverse}
+    if name != "offsets":
+        options |= {"exclusive": exclusive, "segments": SEGMENTS if segmented else None}
+
+    def with_ends(*arrays):
+        return getattr(ksscan, name)(*arrays[:-1], init=arrays[-1], total=True, **options)
+
+    def without_ends(*arrays):
+        return (getattr(ksscan, name)(*arrays, **options),)
+
+    if ends:
+        return with_ends, [*inputs, rng.normal(size=(3,) if segmented else (2,))]
+    return without_ends, inputs
+
+
+def all_options(name):
+    """Those with finite results: the identities of some operators are infinite."""
+    keys = "reverse", "exclusive", "ends", "segmented"
+    for flags in itertools.product([False, True], repeat=4):
+        options = dict(zip(keys, flags, strict=True))
+        infinite = name in ("cummin", "cummax", "logcumsumexp") and not options["ends"]
+        if name == "offsets" and (options["exclusive"] or options["segmented"]):
+            continue
+        if not (infinite and options["exclusive"]):
+            yield options

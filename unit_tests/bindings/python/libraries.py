@@ -1,0 +1,109 @@
+"""Moves NumPy's arrays to each library and device with their strides, and back."""
+
+import importlib.util
+from dataclasses import dataclass
+
+import numpy as np
+
+TYPES = ["bool", "float16", "float32", "float64"]
+TYPES += [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+if importlib.util.find_spec("ml_dtypes"):
+    import ml_dtypes  # noqa: F401  (it teaches NumPy the name)
+
+    TYPES.append("bfloat16")
+
+
+def storage_of(array):
+    """The array's memory as a flat array, with its offset and strides in that, in elements."""
+    base = array if array.base is None else array.base
+    offset = (array.ctypes.data - base.ctypes.data) // array.itemsize if array.size else 0
+    return base.ravel("K"), offset, [stride // array.itemsize for stride in array.strides]
+
+
+@dataclass
+class NumPy:
+    mutable = True
+    negative_strides = True
+
+    def give(self, array):
+        return array
+
+    def take(self, array):
+        assert type(array) is np.ndarray
+        return array
+
+
+@dataclass
+class PyTorch:
+    device: str
+    mutable = True
+    negative_strides = False
+
+    def give(self, array):
+        import torch
+
+        flat, offset, strides = storage_of(array)
+        dtype = getattr(torch, array.dtype.name)
+        if array.size == 0:
+            return torch.empty(array.shape, dtype=dtype, device=self.device)
+        memory = torch.tensor(flat.view(np.uint8), device=self.device).view(dtype)
+        return memory.as_strided(array.shape, strides, offset)
+
+    def take(self, tensor):
+        import torch
+
+        assert tensor.device.type == self.device
+        if tensor.dtype == torch.bfloat16:
+            return tensor.view(torch.int16).cpu().numpy().view("bfloat16")
+        return tensor.cpu().numpy()
+
+
+@dataclass
+class Jax:
+    platform: str
+    mutable = False
+    negative_strides = True
+
+    def give(self, array):
+        import jax
+
+        return jax.device_put(np.array(array), jax.devices(self.platform)[0])
+
+    def take(self, array):
+        assert array.device.platform == self.platform
+        return np.asarray(array)
+
+
+@dataclass
+class CuPy:
+    mutable = True
+    negative_strides = True
+
+    def give(self, array):
+        import cupy
+
+        flat, offset, _ = storage_of(array)
+        memory = cupy.asarray(flat.view(np.uint8))
+        start = memory.data + offset * array.itemsize
+        return cupy.ndarray(array.shape, array.dtype, start, array.strides)
+
+    def take(self, array):
+        return array.get()
+
+
+def installed():
+    """Each library that is there, on the CPU and on any GPU."""
+    found: list[object] = [NumPy()]
+    if importlib.util.find_spec("torch"):
+        import torch
+
+        found += [PyTorch("cpu")] + [PyTorch("cuda")] * torch.cuda.is_available()
+    if importlib.util.find_spec("jax"):
+        import jax
+
+        jax.config.update("jax_enable_x64", True)
+        jax.config.update("jax_num_cpu_devices", 2)
+        found += [Jax(platform) for platform in sorted({"cpu", jax.default_backend()})]
+    if importlib.util.find_spec("cupy"):
+        found.append(CuPy())
+    return found

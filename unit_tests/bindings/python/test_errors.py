@@ -1,0 +1,99 @@
+"""Bad arguments raise what NumPy's users expect, name the argument, and write nothing."""
+
+import ksscan
+import numpy as np
+import pytest
+from libraries import Jax, NumPy, PyTorch
+
+BAD_KEYWORDS = [
+    (np.exceptions.AxisError, "cumsum: axis 2 is out of bounds", {"axis": 2}),
+    (np.exceptions.AxisError, "axis -3", {"axis": -3}),
+    (TypeError, "axis must be an integer", {"axis": 1.0}),
+    (TypeError, "axis must be an integer", {"axis": (0, 1)}),
+    (TypeError, "dtype is complex64", {"dtype": "complex64"}),
+    (TypeError, "dtype is floaty", {"dtype": "floaty"}),
+    (TypeError, "init is a float", {"init": 0.5, "dtype": "int32"}),
+    (TypeError, "init is a float", {"init": np.ones(2), "dtype": "int32"}),
+    (TypeError, "init", {"init": "one"}),
+    (OverflowError, "init", {"init": 300, "dtype": "int8"}),
+    (ValueError, r"init has shape \(3,\), but must broadcast to \(2,\)", {"init": np.ones(3)}),
+    (TypeError, "segments has dtype", {"segments": np.array([0.0, 3.0])}),
+    (ValueError, "segments has shape", {"segments": np.array([[0, 3]])}),
+]
+BAD_OUTPUTS = [
+    (ValueError, r"out has shape \(3, 2\), but needs \(2, 3\)", {"out": np.ones((3, 2))}),
+    (TypeError, "out has dtype .*float64, but needs", {"out": np.ones((2, 3)), "dtype": "int8"}),
+    (TypeError, "out is a list", {"out": [0] * 6}),
+    (ValueError, r"total has shape \(3,\)", {"total": np.ones(3)}),
+    (TypeError, "total has dtype", {"total": np.ones(2, np.float32)}),
+]
+
+
+def cumsum_with(library, options):
+    given = {k: library.give(v) if isinstance(v, np.ndarray) else v for k, v in options.items()}
+    return ksscan.cumsum(library.give(np.ones((2, 3))), **{"axis": 1, **given})
+
+
+@pytest.mark.parametrize(("error", "words", "options"), BAD_KEYWORDS)
+def test_bad_keywords(library, error, words, options):
+    with pytest.raises(error, match=words):
+        cumsum_with(library, options)
+
+
+@pytest.mark.parametrize(("error", "words", "options"), BAD_OUTPUTS)
+def test_bad_outputs(library, error, words, options):
+    if not library.mutable:
+        error, words = TypeError, "(out|total) cannot be written"
+    with pytest.raises(error, match=words):
+        cumsum_with(library, options)
+
+
+def test_bad_inputs(library):
+    ones = library.give(np.ones((2, 3)))
+    with pytest.raises(TypeError, match="cummax: x has dtype .*complex64"):
+        ksscan.cummax(library.give(np.ones(2, np.complex64)))
+    with pytest.raises(ValueError, match=r"a has shape \(2,\) and b has \(2, 3\)"):
+        ksscan.recurrence(library.give(np.ones(2)), ones, 1)
+    with pytest.raises(TypeError, match="dtype is int32, but must be a float"):
+        ksscan.logcumsumexp(ones, dtype="int32")
+    if not isinstance(library, (NumPy, Jax)):
+        with pytest.raises(TypeError, match="a is a numpy.ndarray"):
+            ksscan.recurrence(np.ones(3), ones, 1)
+
+
+def test_overlap_writes_nothing(library):
+    if not library.mutable:
+        pytest.skip("its arrays are never written")
+    memory = library.give(np.ones(5))
+    with pytest.raises(ValueError, match="x and out overlap"):
+        ksscan.cumsum(memory[:4], out=memory[1:])
+    with pytest.raises(ValueError, match="a and out overlap"):
+        ksscan.recurrence(memory, library.give(np.ones(5)), out=memory)
+    assert library.take(memory).tolist() == [1] * 5
+
+
+@pytest.mark.parametrize("segments", [[1, 4], [0, 3, 2, 4], [0, 5], [0, -(2**62), 2**62, 4]])
+def test_bad_segments(library, segments):
+    """A CPU checks them. A GPU cannot without a wait, but stays inside the arrays."""
+    memory = library.give(np.ones(6, np.int32))
+    options = {"segments": segments, "total": True, "init": 1}
+    if library.mutable:
+        options["out"] = memory[1:5]
+    if library in (NumPy(), PyTorch("cpu"), Jax("cpu")):
+        with pytest.raises((ValueError, RuntimeError), match="segments must start at 0"):
+            library.take(ksscan.cumsum(memory[1:5], **options)[0])
+        assert library.take(memory).tolist() == [1] * 6
+    else:
+        ksscan.cumsum(memory[1:5], **options)
+        assert library.take(memory)[[0, 5]].tolist() == [1, 1]
+
+
+def test_numpy_arrays_that_cannot_be_used():
+    with pytest.raises(ValueError, match="out is read-only"):
+        ksscan.cumsum([1.0], out=np.broadcast_to(0.0, 1))
+    with pytest.raises(ValueError, match="out must be aligned"):
+        ksscan.cumsum([1.0], out=np.ones(1, ">f8"))
+    with pytest.raises(TypeError, match="x is a .*MaskedArray"):
+        ksscan.cumsum(np.ma.array([1, 2], mask=[False, True]))
+    with pytest.raises(TypeError, match="x has dtype object"):
+        ksscan.cumsum(None)
