@@ -35,6 +35,7 @@ step_python() {
   pip_install wheel "$scratch"/dist/*.whl
   test_installed wheel "$tests/python" "$tests/test_jax.py"
 
-  pip_install git "git+file://$here"
+  git clone --quiet --bare "file://$here" "$scratch/ksscan.git"
+  pip_install git "git+file://$scratch/ksscan.git"
   test_installed git "$tests/python/test_results.py" -k NumPy
 }
