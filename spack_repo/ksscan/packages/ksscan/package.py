@@ -2,9 +2,11 @@ import os
 from pathlib import Path
 
 from spack.package import (
+    SkipTest,
     cache_extra_test_sources,
     conflicts,
     depends_on,
+    extends,
     get_cmake_prefix_path,
     license,
     requires,
@@ -35,6 +37,7 @@ class Ksscan(CMakePackage, CudaPackage, ROCmPackage):
     variant("kokkos_kernels", default=True, description="Scans of Kokkos Kernels matrices")
     variant("highway", default=True, description="SIMD on CPUs through Highway")
     variant("c_interface", default=False, description="Build the C interface")
+    variant("python", default=False, when="@main", description="Build the Python package")
     variant("shared", default=True, description="Build shared libraries")
 
     depends_on("c", type="build")
@@ -65,6 +68,13 @@ class Ksscan(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("kokkos-kernels", when="+kokkos_kernels")
     depends_on("highway@1.2:", when="+highway")
 
+    extends("python", when="+python")
+    depends_on("python@3.11:", when="+python", type=("build", "link", "run"))
+    depends_on("kokkos+pic", when="+python")
+    depends_on("py-nanobind@2.4:", when="+python", type="build")
+    depends_on("py-numpy@1.25:", when="+python", type=("build", "run"))
+    depends_on("py-pytest", when="+python", type="test")
+
     conflicts("+cuda", when="+rocm", msg="Kokkos has one GPU back end at a time")
     conflicts("cuda_arch=none", when="+cuda", msg="name the GPU, for example cuda_arch=90")
     conflicts("%gcc@:11", msg="ksscan needs GCC 12 or later")
@@ -88,6 +98,15 @@ class Ksscan(CMakePackage, CudaPackage, ROCmPackage):
             return [self.define("CMAKE_CXX_COMPILER", self["kokkos"].kokkos_cxx)]
         return []
 
+    def python_args(self) -> list[str]:
+        if not self.spec.satisfies("+python"):
+            return []
+        return [
+            self.define("ksscan_ENABLE_PYTHON", True),
+            self.define("ksscan_PYTHON_DIR", self["python"].platlib),
+            self.define("Python_EXECUTABLE", self["python"].command.path),
+        ]
+
     def cmake_args(self) -> list[str]:
         features = ("mpi", "kokkos_kernels", "highway", "c_interface")
         return [
@@ -96,6 +115,7 @@ class Ksscan(CMakePackage, CudaPackage, ROCmPackage):
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
             self.define("ksscan_ENABLE_TESTS", self.run_tests),
             *self.compiler_args(),
+            *self.python_args(),
         ]
 
     @run_after("install")
@@ -111,3 +131,9 @@ class Ksscan(CMakePackage, CudaPackage, ROCmPackage):
             cmake(source, self.define("CMAKE_PREFIX_PATH", prefixes), *self.compiler_args())
             cmake("--build", ".")
             which("./consumer", required=True)()
+
+    def test_python(self) -> None:
+        """Scan a list with the installed Python package"""
+        if not self.spec.satisfies("+python"):
+            raise SkipTest("it was built without +python")
+        self["python"].command("-c", "import ksscan; assert ksscan.cumsum([1, 2, 3])[-1] == 6")
