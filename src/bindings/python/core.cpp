@@ -75,6 +75,7 @@ class Borrowed {
   std::string reason = error.what();
   reason.erase(0, reason.find(' ') + 1);
   if (reason.starts_with("in ")) reason.replace(0, 2, x);
+  if (reason.ends_with(" in")) reason.replace(reason.size() - 2, 2, x);
   if (error.status == KSSCAN_UNSUPPORTED) reason = x + " is on a GPU, but " + reason;
   reason = "ksscan: " + reason;
   if (error.status == KSSCAN_FAILED) throw std::runtime_error(reason);

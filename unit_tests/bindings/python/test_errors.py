@@ -95,5 +95,7 @@ def test_numpy_arrays_that_cannot_be_used():
         ksscan.cumsum([1.0], out=np.ones(1, ">f8"))
     with pytest.raises(TypeError, match="x is a .*MaskedArray"):
         ksscan.cumsum(np.ma.array([1, 2], mask=[False, True]))
+    with pytest.raises(TypeError, match="a has dtype complex64"):
+        ksscan.recurrence(np.complex64(1j), [1.0])
     with pytest.raises(TypeError, match="x has dtype object"):
         ksscan.cumsum(None)

@@ -35,6 +35,15 @@ print(ksscan.cumsum([1, 2])[-1], *{"torch", "jax", "cupy"} & set(sys.modules))""
     assert [name for name in dir(ksscan) if not name.startswith("_")] == sorted(ksscan.__all__)
 
 
+def test_the_first_call_may_be_compiled():
+    pytest.importorskip("torch")
+    code = """
+import ksscan, torch
+scan = torch.compile(lambda x: ksscan.cumsum(x, 0), fullgraph=True, backend="eager")
+print(*scan(torch.ones(3, dtype=torch.int8)).tolist())"""
+    assert output_of(code) == ["1", "2", "3"]
+
+
 def test_the_child_of_a_fork_can_scan():
     code = """
 import os, signal, warnings, ksscan, numpy as np

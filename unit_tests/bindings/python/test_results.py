@@ -54,7 +54,8 @@ def draw_call(rng, name):
     if name == "recurrence":
         a_type = rng.choice([x.dtype.name, "float32"] if x.dtype.name in reals else ["float64"])
         a = np.asarray(rng.integers(-4, 5, stretchable(rng, shape)) / 4).astype(a_type)
-        a = 0.75 if rng.random() < 0.2 else a
+        # The libraries differ on the type of a product with an array of rank 0.
+        a = 0.75 if rng.random() < 0.2 or a.ndim == 0 else a
 
     options: dict[str, Any] = {"reverse": bool(rng.integers(2))}
     if shape and rng.random() < 0.9:
@@ -178,6 +179,8 @@ def test_bfloat16_keeps_its_state_in_float32(library):
 def test_b_broadcasts_with_a(library):
     a, b = library.give(np.array([[0.5], [2.0]])), library.give(np.ones(3))
     assert library.take(ksscan.recurrence(a, b, 1)).tolist() == [[1, 1.5, 1.75], [1, 3, 7]]
+    h = library.take(ksscan.recurrence(library.give(np.full(3, 2, np.float32)), 1.0))
+    assert (h.dtype, h.tolist()) == (np.float32, [1, 3, 7])
 
 
 def test_whatever_numpy_takes():
@@ -186,5 +189,6 @@ def test_whatever_numpy_takes():
     read_only = np.broadcast_to(np.int8(2), 3)
     for x in ([[1, 2], [3, 4]], 2.5, np.float32(2), records["value"], read_only, range(4)):
         np.testing.assert_array_equal(ksscan.cumsum(x), np.cumsum(x), strict=True)
+    assert ksscan.cumsum(np.ones((2, 2)).view(np.matrix)).tolist() == [1, 2, 3, 4]
     assert ksscan.cumsum(np.array([1, 2], ">f4"), np.int8(0)).tolist() == [1, 3]
     assert ksscan.cumsum(np.ones((3, 4), order="F"), 0).flags.f_contiguous

@@ -113,6 +113,21 @@ def test_torch_func(device, name):
         assert_close(list(actual(*stacked)), expected)
 
 
+def test_torch_func_inside_the_compiler(device):
+    def compiled(function, **options):
+        torch.compiler.reset()
+        return torch.compile(function, backend="aot_eager", **options)
+
+    x = torch.tensor([1.0, 2, 3], device=device)
+    assert compiled(torch.vmap(ksscan.cumprod), fullgraph=True)(x[None]).tolist() == [[1, 2, 6]]
+    assert compiled(torch.func.grad(lambda y: ksscan.cumprod(y)[-1]))(x).tolist() == [6, 3, 2]
+    assert compiled(lambda y: torch.func.jvp(ksscan.cumprod, (y,), (y,))[1])(x).tolist() == [
+        1,
+        4,
+        18,
+    ]
+
+
 def test_vmap_over_segments(device):
     segments = torch.tensor([[0, 1, 3], [0, 2, 3]], device=device)
     scan = torch.vmap(lambda s: ksscan.cumsum(torch.ones(3, device=device), segments=s))
@@ -125,6 +140,22 @@ def test_writing_to_out_is_seen_by_autograd(device):
     ksscan.cumsum(saved, out=saved)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         product.backward()
+
+
+def test_a_learned_decay_keeps_the_type_of_b(device):
+    a = torch.tensor(2.0, device=device, requires_grad=True)
+    h = ksscan.recurrence(a, torch.ones(3, dtype=torch.bfloat16, device=device))
+    h.sum().backward()
+    assert (h.dtype, a.grad) == (torch.bfloat16, 6)
+
+
+def test_export(device):
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return ksscan.cummax(x, 0, reverse=True)
+
+    program = torch.export.export(Model(), (torch.zeros(3, device=device),)).module()
+    assert program(torch.tensor([1.0, 3, 2], device=device)).tolist() == [3, 3, 2]
 
 
 def test_unusual_tensors(device):

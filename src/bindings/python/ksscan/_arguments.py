@@ -7,7 +7,7 @@ import numpy as np
 
 from ._scan import Kind, Scan, Shape, is_real
 
-NUMBERS = (int, float, np.generic)
+NUMBERS = (int, float, np.bool_, np.integer, np.floating)
 
 
 def _broadcasts(shape: Shape, to: Shape) -> bool:
@@ -25,8 +25,7 @@ class Arguments:
     __slots__ = ("function", "kind", "x", "x_name")
 
     def __init__(self, function: str, kind: Kind, x_name: str, x: Any) -> None:
-        self.function, self.kind, self.x_name = function, kind, x_name
-        self.x = x if kind.owns(x) else self.converted(x_name, x, None, None)
+        self.function, self.kind, self.x_name, self.x = function, kind, x_name, x
 
     def says(self, text: str) -> str:
         return f"ksscan.{self.function}: {text}"
@@ -86,9 +85,8 @@ class Arguments:
             raise np.exceptions.AxisError(index, rank, f"ksscan.{self.function}")
         return int(index % rank)
 
-    def factors(self, a: Any) -> Any:
+    def broadcast_factors(self, a: Any) -> Any:
         """Gives `a` the rank of the result, and `b` its shape."""
-        a = self.input("a", a)
         rank = max(a.ndim, self.x.ndim)
         full_a, b = with_rank(a, rank), with_rank(self.x, rank)
         shape = tuple(m if n == 1 else n for m, n in zip(full_a.shape, b.shape, strict=True))

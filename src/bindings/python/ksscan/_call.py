@@ -28,14 +28,15 @@ def _kind_of(value: Any) -> Kind | None:
     return None
 
 
-def _choose_kind(*values: Any) -> Kind:
+def _choose_kind(*values: Any) -> tuple[Kind, Any]:
+    """The call's kind, and the array that decides it and the device."""
     for value in values:
         kind = _kind_of(value)
         if kind is not None:
-            return kind
+            return kind, value
     from . import _numpy
 
-    return _numpy
+    return _numpy, None
 
 
 def _default_dtype(op: int, given: str) -> str:
@@ -61,13 +62,19 @@ def call(
     segments: Any,
 ) -> Any:
     """Runs the public function of that name. For a recurrence, `x` is `b`."""
-    kind = _choose_kind(x, a, init, segments)
+    kind, leader = _choose_kind(x, a, init, segments)
     given = Arguments(function, kind, "b" if op == RECURRENCE else "x", x)
+    if not kind.owns(x):
+        # As in `a * b`, a number takes the type of real factors.
+        factor_dtype = kind.type_name(a.dtype) if isinstance(x, NUMBERS) and kind.owns(a) else None
+        number_dtype = factor_dtype if is_real(factor_dtype or "") else None
+        given.x = given.converted(given.x_name, x, leader, number_dtype)
     input_dtype = given.type_name(given.x_name, given.x.dtype)
     varying_factors = op == RECURRENCE and not isinstance(a, NUMBERS)
     if varying_factors:
-        a = given.factors(a)
+        a = given.input("a", a)
         input_dtype = given.type_name("a", kind.promoted(a, given.x))
+        a = given.broadcast_factors(a)
     if axis is None or given.x.ndim == 0:
         if varying_factors:
             a = kind.xp.broadcast_to(a, given.x.shape).reshape(-1)

@@ -25,7 +25,7 @@ def refuses(value: Any) -> bool:
 
 
 def asarray(value: Any, like: Any, dtype: str | None) -> Any:
-    with cupy.cuda.Device() if like is None else like.device:
+    with like.device:
         # Unlike a copy from the host, `full` can be captured in a graph.
         return cupy.asarray(value) if dtype is None else cupy.full((), value, dtype)
 

@@ -38,7 +38,7 @@ def asarray(value: Any, like: Any, dtype: str | None) -> Any:
 def type_name(dtype: Any) -> str | None:
     try:
         return _NAMES.get(jax.dtypes.canonicalize_dtype(dtype))
-    except TypeError:
+    except (TypeError, ValueError):
         return None
 
 

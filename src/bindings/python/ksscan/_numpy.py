@@ -15,11 +15,14 @@ xp: Any = np
 
 
 def owns(value: Any) -> bool:
-    return isinstance(value, np.ndarray) and not refuses(value)
+    """A matrix cannot be flattened, so it is converted like a list."""
+    if type(value) is np.ndarray:
+        return True
+    return isinstance(value, np.ndarray) and not isinstance(value, (np.matrix, np.ma.MaskedArray))
 
 
 def refuses(value: Any) -> bool:
-    return type(value) is not np.ndarray and isinstance(value, np.ma.MaskedArray)
+    return isinstance(value, np.ma.MaskedArray)
 
 
 def asarray(value: Any, like: Any, dtype: str | None) -> Any:

@@ -30,15 +30,14 @@ def refuses(value: Any) -> bool:
 
 
 def asarray(value: Any, like: Any, dtype: str | None) -> Any:
-    device = None if like is None else like.device
     if dtype is None:
-        return torch.tensor(value, device=device)
+        return torch.tensor(value, device=like.device)
     # Unlike a copy from the host, `full` does not wait, and can be captured in a graph.
     number = value.item() if isinstance(value, np.generic) else value
     limits = torch.iinfo(DTYPES[dtype]) if "int" in dtype else None
     if limits is not None and not limits.min <= number <= limits.max:
         raise OverflowError(f"{number} is out of bounds for {dtype}")
-    return torch.full((), number, dtype=DTYPES[dtype], device=device)
+    return torch.full((), number, dtype=DTYPES[dtype], device=like.device)
 
 
 def type_name(dtype: Any) -> str | None:
@@ -48,7 +47,9 @@ def type_name(dtype: Any) -> str | None:
 
 
 def promoted(a: Any, b: Any) -> Any:
-    # A tensor of rank 0 has been given the other's rank, so only the types count.
+    """As `torch.result_type`, which the compiler cannot trace."""
+    if a.ndim == 0 and b.ndim > 0 and b.is_floating_point():
+        return b.dtype
     return torch.promote_types(a.dtype, b.dtype)
 
 
@@ -88,11 +89,14 @@ def _is_differentiated(tensors: tuple[Tensor | None, ...]) -> bool:
 
 
 def _differentiable(scan: Scan, *tensors: Any) -> tuple[Any, Any]:
-    # The compiler takes no custom forward derivative, and `torch.func` no operator's own gradient.
-    if torch.compiler.is_compiling() or torch.jit.is_tracing() or not is_real(scan.dtype):
-        result, totals = _operator(*tensors, *scan)
-    else:
+    # The compiler cannot trace `_Function`, and runs it eagerly. The operator alone has no forward
+    # derivative, and `torch.func` cannot use its gradient.
+    traced = torch.compiler.is_compiling() or torch.jit.is_tracing()
+    transformed = forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active()
+    if is_real(scan.dtype) and (not traced or transformed and _is_differentiated(tensors)):
         result, totals = _Function.apply(*tensors, *scan)
+    else:
+        result, totals = _operator(*tensors, *scan)
     return result, totals if scan.total else None
 
 
