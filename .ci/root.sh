@@ -105,6 +105,9 @@ unpack() {
   printf '%s\0' "${debs[@]}" | xargs -0 -P "$jobs" -I{} dpkg-deb --extract {} "$root"
   cp /etc/{hosts,passwd,group} "$root/etc"
   in_root ldconfig
+  # pip does not start without the bundle that this package's set-up would write.
+  [ ! -d "$root/usr/share/ca-certificates" ] ||
+    cat "$root"/usr/share/ca-certificates/*/*.crt >"$root/etc/ssl/certs/ca-certificates.crt"
   cp "$status" "$status.new"
   for deb in "${debs[@]}"; do
     # Only these set-up scripts matter: they provide names such as c++, awk and mpiexec.
