@@ -53,8 +53,9 @@ endfunction()
 
 if(ksscan_ENABLE_PYTHON)
   ask_python(nanobind_hint "import nanobind; print(nanobind.cmake_dir())")
-  find_package(nanobind 2.4 CONFIG HINTS ${nanobind_hint})
-  if(NOT nanobind_FOUND)
+  # Asking for a version would turn down every later major one.
+  find_package(nanobind CONFIG HINTS ${nanobind_hint})
+  if(NOT nanobind_FOUND OR nanobind_VERSION VERSION_LESS 2.4)
     message(FATAL_ERROR "ksscan_ENABLE_PYTHON needs nanobind 2.4 or later. Install it for "
                         "${Python_EXECUTABLE}, or name its folder with -Dnanobind_ROOT=...")
   endif()
