@@ -3,9 +3,12 @@
 #include <nanobind/ndarray.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "../tensors.hpp"
 
@@ -51,8 +54,10 @@ class Borrowed {
                  {array_.shape_ptr(), array_.ndim()},
                  array_.stride_ptr()};
     }
-    if (tensor_.type != 0) return;
-    throw nb::type_error(("ksscan: " + std::string(name) + " cannot be read by DLPack").c_str());
+    if (tensor_.type == 0) {
+      throw nb::type_error(("ksscan: " + std::string(name) + " cannot be read by DLPack").c_str());
+    }
+    if (backend() != KSSCAN_HOST) restore_signs();
   }
 
   const Tensor& tensor() const { return tensor_; }
@@ -66,7 +71,22 @@ class Borrowed {
   }
 
  private:
+  // CuPy 14 divides a stride in bytes by the element's size without a sign, which makes a negative
+  // one huge. Multiplying it back gives the bytes again.
+  void restore_signs() {
+    const std::span given(array_.stride_ptr(), array_.ndim());
+    if (std::ranges::all_of(given, [](std::int64_t stride) { return stride < (1LL << 59); }))
+      return;
+    const std::size_t bytes = array_.itemsize();
+    for (const std::int64_t stride : given) {
+      const auto in_bytes = static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * bytes);
+      strides_.push_back(in_bytes / static_cast<std::int64_t>(bytes));
+    }
+    tensor_.strides = strides_.data();
+  }
+
   nb::ndarray<nb::ro> array_;
+  std::vector<std::int64_t> strides_;
   Tensor tensor_;
 };
 

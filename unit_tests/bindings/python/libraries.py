@@ -88,7 +88,17 @@ class CuPy:
         return cupy.ndarray(array.shape, array.dtype, start, array.strides)
 
     def take(self, array):
-        return array.get()
+        """Copies the whole allocation, as a strided copy would have CuPy compile a kernel."""
+        import cupy
+
+        assert type(array) is cupy.ndarray
+        if array.size == 0:
+            return np.empty(array.shape, array.dtype)
+        memory = array.data.mem
+        whole = cupy.ndarray(memory.size, np.uint8, cupy.cuda.MemoryPointer(memory, 0)).get()
+        return np.ndarray(
+            array.shape, array.dtype, whole, array.data.ptr - memory.ptr, array.strides
+        )
 
 
 def installed():

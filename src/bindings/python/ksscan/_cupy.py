@@ -3,6 +3,7 @@
 from typing import Any
 
 import cupy
+import numpy as np
 
 from . import _core, _numpy
 from ._scan import Scan
@@ -26,8 +27,12 @@ def refuses(value: Any) -> bool:
 
 def asarray(value: Any, like: Any, dtype: str | None) -> Any:
     with like.device:
-        # Unlike a copy from the host, `full` can be captured in a graph.
-        return cupy.asarray(value) if dtype is None else cupy.full((), value, dtype)
+        if dtype is None:
+            return cupy.asarray(value)
+        # NumPy checks the range. Unlike a copy from the host, `full` can be captured in a graph.
+        number = np.asarray(value, dtype)
+        bits = number.view(f"uint{8 * number.itemsize}")
+        return cupy.full((), bits[()], bits.dtype).view(dtype)
 
 
 def _lend(array: Any) -> Any:
