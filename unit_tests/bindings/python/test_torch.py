@@ -150,7 +150,9 @@ def test_a_learned_decay_keeps_the_type_of_b(device):
 
 
 def test_export(device):
-    class Model(torch.nn.Module):
+    from torch.nn import Module
+
+    class Model(Module):
         def forward(self, x):
             return ksscan.cummax(x, 0, reverse=True)
 
