@@ -1,5 +1,11 @@
 # The SIMD kernels are plain host code, kept from the device compiler, which cannot parse them.
 add_library(ksscan_host OBJECT
+  src/impl_host/hits.cpp
+  src/impl_host/lockstep/blocking.cpp
+  src/impl_host/lockstep/movers.cpp
+  src/impl_host/lockstep/plan.cpp
+  src/impl_host/lockstep/sweep.cpp
+  src/impl_host/plan.cpp
   src/impl_host/reproducible/kernels.cpp
   src/impl_host/scheduler.cpp
   src/impl_host/simd/conversions.cpp
@@ -12,7 +18,7 @@ target_compile_features(ksscan_host PRIVATE cxx_std_20)
 target_include_directories(ksscan_host PRIVATE src)
 ksscan_warnings(ksscan_host)
 # These loops are unrolled and vectorised by hand, and -O3 would only copy them.
-set_source_files_properties(src/impl_host/simd/scans.cpp PROPERTIES
+set_source_files_properties(src/impl_host/lockstep/movers.cpp src/impl_host/simd/scans.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 if(Kokkos_ENABLE_CUDA)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} --version OUTPUT_VARIABLE compiler_banner)
@@ -30,7 +36,6 @@ add_library(ksscan
   src/base/kokkos_internals.cpp
   src/base/plan.cpp
   src/impl_gpu/sums.cpp
-  src/impl_host/selection.cpp
   src/impl_host/sums.cpp
   src/impl_host/workers.cpp
   src/scratch/cache.cpp

@@ -113,7 +113,7 @@ if(NOT Kokkos_ENABLE_CUDA)
   target_compile_options(large_test PRIVATE -O3)
 endif()
 
-ksscan_add_test(host_path)
+ksscan_add_test(host_path FILES host_lockstep host_path)
 ksscan_add_test(host_scheduler)
 if(ksscan_with_highway)
   foreach(target IN ITEMS host_path_test reproducible_test)

@@ -1,73 +1,10 @@
 // What is peculiar to the host path: its instruction sets, blocks, tiles, threads and stores.
-#include <gtest/gtest.h>
+#include <array>
 
-#include <algorithm>
-#include <cstdint>
-#include <ksscan/ksscan.hpp>
-#include <random>
-#include <string>
-#include <thread>
-#include <vector>
+#include "host_support.hpp"
 
-#if defined(KSSCAN_HAVE_HIGHWAY)
-#include <hwy/targets.h>
-#endif
-
-namespace ksscan::impl {
-
+namespace ksscan::impl::host_test {
 namespace {
-
-using host::Streaming;
-using host::Workers;
-
-void launch_all(int count, Workers::Job job, void* context) {
-  std::vector<std::thread> threads;
-  threads.reserve(count);
-  for (int k = 0; k < count; ++k) threads.emplace_back(job, context);
-  for (std::thread& thread : threads) thread.join();
-}
-
-void launch_one(int /*count*/, Workers::Job job, void* context) { job(context); }
-
-template <class P>
-void run(const HostPath& path, const P& problem) {
-  struct alignas(scratch_alignment) Page {
-    std::byte bytes[scratch_alignment];
-  };
-  const auto plan = path.plan(problem);
-  const std::size_t bytes = plan.scratch_bytes;
-  std::vector<Page> pages(divide_up(bytes, sizeof(Page)), {{std::byte{1}, std::byte{2}}});
-  path.run(problem, plan, {reinterpret_cast<std::byte*>(pages.data()), bytes});
-}
-
-// The definition of a Problem.
-template <class P>
-void run_serially(const P& p) {
-  for (Index line = 0; line < p.shape.lines; ++line) {
-    const Index in = offset_of(p.shape, p.source.memory.layout, line);
-    const Index out = offset_of(p.shape, p.sink.memory.layout, line);
-    auto before = p.seed(line);
-    for (Index i = 0; i < p.shape.length; ++i) {
-      const auto at = p.source.position(line, i);
-      const auto x =
-          p.source.decode(p.source.memory.load(in + i * p.source.memory.layout.step), at);
-      const auto after = i > 0 || p.seeded() ? combine(p.op, before, x) : x;
-      p.sink.memory.store(out + i * p.sink.memory.layout.step, p.sink.encode(before, after, at));
-      before = after;
-    }
-    if (p.sink.wants_total()) p.finish(line, before);
-  }
-}
-
-// The index of the first element whose bits differ, or -1.
-template <class T>
-Index first_difference(const std::vector<T>& a, const std::vector<T>& b) {
-  using Bits = unsigned_t<sizeof(T)>;
-  for (std::size_t k = 0; k < a.size(); ++k) {
-    if (impl::bit_cast<Bits>(a[k]) != impl::bit_cast<Bits>(b[k])) return static_cast<Index>(k);
-  }
-  return -1;
-}
 
 // A row-major array of outer x length x inner, scanned along the middle axis.
 struct Box {
@@ -200,23 +137,6 @@ void expect_exact_on_all_shapes() {
   expect_exact<P>({2, 3, tile / 2 + 1}, random);
 }
 
-// Runs a test once for each instruction set of this CPU.
-class HostTargets : public testing::TestWithParam<std::int64_t> {
-#if defined(KSSCAN_HAVE_HIGHWAY)
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
-#endif
-};
-
-std::vector<std::int64_t> targets() {
-#if defined(KSSCAN_HAVE_HIGHWAY)
-  // A target that the library was not compiled for would give its baseline.
-  const std::int64_t supported = hwy::SupportedTargets();
-  if ((supported & HWY_AVX2) != 0) return {HWY_AVX2, HWY_SSE2};
-#endif
-  return {0};
-}
-
 INSTANTIATE_TEST_SUITE_P(Each, HostTargets, testing::ValuesIn(targets()));
 
 #if defined(KSSCAN_HAVE_HIGHWAY) && (defined(__x86_64__) || defined(__aarch64__))
@@ -324,7 +244,9 @@ struct Compose {
   }
 };
 
-TEST(HostPath, PlainLoops) { expect_exact_on_all_shapes<ArrayProblem<std::uint64_t, Compose>>(); }
+TEST_P(HostTargets, AUsersOperator) {
+  expect_exact_on_all_shapes<ArrayProblem<std::uint64_t, Compose>>();
+}
 
 struct FlagAt {
   const char* flags;
@@ -332,11 +254,11 @@ struct FlagAt {
   KOKKOS_FUNCTION char operator()(Index i) const { return flags[i]; }
 };
 
-TEST(HostPath, SelectionAcrossTiles) {
+TEST_P(HostTargets, SelectionAcrossTiles) {
   std::mt19937_64 random(3);
-  for (const Index n : {1, 63, 64, 65, 32769, 65536, 100000}) {
+  for (const Index n : {1, 63, 64, 65, 32705, 65408, 100000, 100001, 100002}) {
     for (const int threads : {1, 3}) {
-      const std::uint64_t percent = random() % 3 * 50;
+      const std::uint64_t percent = std::array{0, 3, 50, 100}[(n + threads + random() % 2) % 4];
       std::vector<char> flags(n);
       for (char& flag : flags) flag = static_cast<char>(random() % 100 < percent);
       const FlagAt flag{flags.data()};
@@ -373,4 +295,4 @@ TEST(HostPath, ScratchIsUnderAHundredthOfALargeInput) {
 }
 
 }  // namespace
-}  // namespace ksscan::impl
+}  // namespace ksscan::impl::host_test

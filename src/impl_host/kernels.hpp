@@ -11,7 +11,8 @@
 
 namespace ksscan::impl::host {
 
-inline constexpr Index max_step = 16;  // elements that a kernel takes at once
+inline constexpr Index cache_line = 64;
+inline constexpr Index max_step = 32;  // elements that a kernel takes at once
 
 constexpr Index size_of(Element element) {
   using enum Element;

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "../problem/problem.hpp"
+#include "running.hpp"
 #include "tiling.hpp"
 
 namespace ksscan::impl::host {
@@ -14,8 +15,12 @@ inline bool interleaved(const Shape& shape, const Layout& layout) {
          (shape.length == 1 || std::abs(layout.stride[0]) < std::abs(layout.step));
 }
 
-template <class P, class Carry = carry_t<typename P::Op, typename P::Acc>>
+template <class P, Order order = Order::any>
 class Loops final : public TileKernel {
+  using Acc = typename P::Acc;
+  using Carry = carry_t<typename P::Op, Acc>;
+  using Running = running_t<P, order>;
+
  public:
   Loops(const P& problem, const TileLimits& limits) : problem_(problem), limits_(limits) {}
 
@@ -26,14 +31,18 @@ class Loops final : public TileKernel {
     const bool out = interleaved(problem.shape, problem.sink.memory.layout);
     // Where only one array is interleaved, each line of a panel holds a cache line of the other.
     const Index max_panel = std::min<Index>(capacity, in == out ? 4096 : 16);
-    return {in || out, std::min<Index>(16384, 131072 / size), max_panel,
-            std::min<Index>(max_panel, 256), sizeof(Carry)};
+    return {in || out,          std::min<Index>(16384, 131072 / size),
+            max_panel,          std::min<Index>(max_panel, order == Order::any ? 256 : 16),
+            sizeof(Carry),      tile_multiple,
+            order == Order::any};
   }
 
-  void total(const Tile& tile, void* carries) const override {
-    auto* const own = static_cast<Carry*>(carries);
-    if constexpr (!std::is_trivially_copyable_v<Carry>) load_seeds(tile, own);  // constructs them
-    sweep<false>(problem_, tile, limits_.across, true, own);
+  void total([[maybe_unused]] const Tile& tile, [[maybe_unused]] void* carries) const override {
+    if constexpr (order == Order::any) {
+      auto* const own = static_cast<Carry*>(carries);
+      if constexpr (!std::is_trivially_copyable_v<Carry>) load_seeds(tile, own);  // constructs them
+      sweep<false>(problem_, tile, limits_.across, true, own);
+    }
   }
 
   void exchange_carries(const Tile& tile, void* carries, void* chain) const override {
@@ -48,7 +57,33 @@ class Loops final : public TileKernel {
   }
 
   void scan(const Tile& tile, void* carries, const Tile& /*next*/) const override {
-    auto* const own = static_cast<Carry*>(carries);
+    auto* const prefixes = static_cast<Carry*>(carries);
+    if constexpr (OneOf<Running, Carry>) {
+      scan_panels(tile, prefixes);
+    } else {
+      const ThreadBuffer<Running, carry_buffer_bytes / sizeof(Carry)> own;
+      for (Index k = 0; tile.begin > 0 && k < tile.lines; ++k) {
+        construct(own + k, convert<Running>(prefixes[k]));
+      }
+      scan_panels(tile, own);
+    }
+  }
+
+  bool may_repeat_total() const override {
+    if constexpr (Addressable<decltype(P::source.memory)> &&
+                  Addressable<decltype(P::sink.memory)>) {
+      const void* const in = problem_.source.memory.data;
+      return BuiltInNumeric<typename P::Op, Acc> || is_affine<Acc> ||
+             in != problem_.sink.memory.data;
+    } else {
+      return false;
+    }
+  }
+
+ private:
+  static constexpr bool loads_factors = LoadsFactors<decltype(P::source)>;
+
+  void scan_panels(const Tile& tile, Running* own) const {
     for (Tile rest = tile; rest.lines > 0;) {
       Tile panel = rest;
       panel.lines = std::min(rest.lines, limits_.max_panel);
@@ -65,43 +100,42 @@ class Loops final : public TileKernel {
     }
   }
 
-  bool may_repeat_total() const override {
-    if constexpr (Addressable<decltype(P::source.memory)> &&
-                  Addressable<decltype(P::sink.memory)>) {
-      const void* const in = problem_.source.memory.data;
-      return BuiltInNumeric<typename P::Op, Acc> || in != problem_.sink.memory.data;
-    } else {
-      return false;
-    }
-  }
-
- private:
-  using Acc = typename P::Acc;
-
   // Whether a panel's lines advance together, a row at a time. If not, they are scanned one after
   // another, and need not be neighbours.
   static bool in_lockstep(const P& p, bool across) { return across && p.shape.extent[0] >= 8; }
 
   bool starts_unseeded(const Tile& tile) const { return tile.begin == 0 && !problem_.seeded(); }
 
-  void load_seeds(const Tile& panel, Carry* __restrict carries) const {
+  template <class T>
+  void load_seeds(const Tile& panel, T* __restrict carries) const {
     for (Index k = 0; k < panel.lines; ++k) {
-      construct(carries + k, convert<Carry>(problem_.seed(panel.line + k)));
+      construct(carries + k, convert<T>(problem_.seed(panel.line + k)));
     }
   }
 
-  // Element i of a line, and its place in the source and in the sink.
+  // Element i of a line, and its place in each array.
   struct Cursor {
     Index line;
     Index i;
     Index in;
     Index out;
+    Index factor;
   };
+
+  [[gnu::always_inline]] static const Layout& factor_layout(const P& p) {
+    if constexpr (loads_factors) return p.source.factors.layout;
+    else return p.source.memory.layout;
+  }
 
   [[gnu::always_inline]] static Acc take(const P& p, const Cursor& at, Index ahead = 0) {
     const auto& memory = p.source.memory;
-    return p.source.decode(memory.load(at.in + ahead * memory.layout.step),
-                           p.source.position(at.line, at.i + ahead));
+    const auto position = p.source.position(at.line, at.i + ahead);
+    if constexpr (loads_factors) {
+      return p.source.decode(memory.load(at.in + ahead * memory.layout.step), position,
+                             p.source.factors.load(at.factor + ahead * factor_layout(p).step));
+    } else {
+      return p.source.decode(memory.load(at.in + ahead * memory.layout.step), position);
+    }
   }
 
   [[gnu::always_inline]] static void put(const P& p, const Acc& before, const Acc& after,
@@ -113,35 +147,35 @@ class Loops final : public TileKernel {
 
   [[gnu::always_inline]] static void advance(const P& p, Cursor& at, Index count) {
     at = {at.line, at.i + count, at.in + count * p.source.memory.layout.step,
-          at.out + count * p.sink.memory.layout.step};
+          at.out + count * p.sink.memory.layout.step, at.factor + count * factor_layout(p).step};
   }
 
   [[gnu::always_inline]] static Cursor moved(const P& p, const Cursor& at, int axis, Index k) {
     return {at.line + (axis == 0 ? k : k * p.shape.extent[0]), at.i,
             at.in + k * p.source.memory.layout.stride[axis],
-            at.out + k * p.sink.memory.layout.stride[axis]};
+            at.out + k * p.sink.memory.layout.stride[axis],
+            at.factor + k * factor_layout(p).stride[axis]};
   }
 
   // Scans one element. If `unseeded`, it is the line's first operand and `carry` holds no value.
-  template <bool stores>
-  [[gnu::always_inline]] static void step(const P& p, const Cursor& at, bool unseeded,
-                                          Carry& carry) {
-    const auto x = convert<Carry>(take(p, at));
-    const Carry after = unseeded ? x : combine(p.op, carry, x);
+  template <bool stores, class T>
+  [[gnu::always_inline]] static void step(const P& p, const Cursor& at, bool unseeded, T& carry) {
+    const Acc x = take(p, at);
+    const T after = unseeded ? convert<T>(x) : host::extended(p.op, carry, x);
     if constexpr (stores) put(p, convert<Acc>(carry), convert<Acc>(after), at);
     carry = after;
   }
 
   // Scans four elements with one operation on the carry, which hides the latency of floating-point
   // arithmetic.
-  template <bool stores>
-  [[gnu::always_inline]] static void four_steps(const P& p, const Cursor& at, Carry& carry) {
+  template <bool stores, class T>
+  [[gnu::always_inline]] static void four_steps(const P& p, const Cursor& at, T& carry) {
     const Acc one = take(p, at);
     const Acc two = combine(p.op, one, take(p, at, 1));
     const Acc three = combine(p.op, two, take(p, at, 2));
     const Acc four = combine(p.op, three, take(p, at, 3));
     const auto before = convert<Acc>(carry);
-    carry = combine(p.op, carry, convert<Carry>(four));
+    carry = combine(p.op, carry, convert<T>(four));
     if constexpr (stores) {
       const Acc after[] = {combine(p.op, before, one), combine(p.op, before, two),
                            combine(p.op, before, three)};
@@ -152,9 +186,10 @@ class Loops final : public TileKernel {
     }
   }
 
-  template <bool stores>
-  [[gnu::always_inline]] static Carry along(const P& p, Cursor at, Index end, Carry carry) {
-    if constexpr (std::is_floating_point_v<Acc> && !OneOf<typename P::Op, LogAddExp, Multiplies>) {
+  template <bool stores, class T>
+  [[gnu::always_inline]] static T along(const P& p, Cursor at, Index end, T carry) {
+    if constexpr (order == Order::any && std::is_floating_point_v<Acc> &&
+                  !OneOf<typename P::Op, LogAddExp, Multiplies>) {
       for (; at.i + 4 <= end; advance(p, at, 4)) four_steps<stores>(p, at, carry);
     }
     for (; at.i < end; advance(p, at, 1)) step<stores>(p, at, false, carry);
@@ -164,24 +199,27 @@ class Loops final : public TileKernel {
   [[gnu::noinline]] static Cursor locate(const P& p, Index line, Index i) {
     const Layout& in = p.source.memory.layout;
     const Layout& out = p.sink.memory.layout;
-    return {line, i, offset_of(p.shape, in, line) + i * in.step,
-            offset_of(p.shape, out, line) + i * out.step};
+    return {
+        line, i, offset_of(p.shape, in, line) + i * in.step,
+        offset_of(p.shape, out, line) + i * out.step,
+        loads_factors ? offset_of(p.shape, factor_layout(p), line) + i * factor_layout(p).step : 0};
   }
 
   // Reduces a panel into `carries`, and scans it if `stores`. `p` is restrict so that its fields
   // stay in registers across stores.
-  template <bool stores>
+  template <bool stores, class T>
   [[gnu::noinline]] static void sweep(const P& __restrict p, Tile panel, bool across, bool unseeded,
-                                      Carry* __restrict carries) {
+                                      T* __restrict carries) {
     Cursor at = locate(p, panel.line, panel.begin);
     for (; in_lockstep(p, across) && at.i < panel.end; advance(p, at, 1), unseeded = false) {
       if (unseeded || p.source.memory.layout.stride[0] != 1 ||
-          p.sink.memory.layout.stride[0] != 1) {
+          p.sink.memory.layout.stride[0] != 1 || factor_layout(p).stride[0] != 1) {
         for (Index k = 0; k < panel.lines; ++k)
           step<stores>(p, moved(p, at, 0, k), unseeded, carries[k]);
       } else {  // a loop that compilers can vectorise
         for (Index k = 0; k < panel.lines; ++k)
-          step<stores>(p, {at.line + k, at.i, at.in + k, at.out + k}, false, carries[k]);
+          step<stores>(p, {at.line + k, at.i, at.in + k, at.out + k, at.factor + k}, false,
+                       carries[k]);
       }
     }
     const Index* const extent = p.shape.extent;

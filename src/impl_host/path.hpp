@@ -5,7 +5,9 @@
 
 #include "../problem/path_plan.hpp"
 #include "../problem/problem.hpp"
+#include "lockstep/tiles.hpp"
 #include "loops.hpp"
+#include "plan.hpp"
 #include "selection.hpp"
 #include "simd_problem.hpp"
 #include "tiling.hpp"
@@ -14,9 +16,10 @@
 namespace ksscan::impl {
 namespace host {
 
-// The TileKernel for a problem that the SIMD kernels do not take.
-template <class P>
-using scalar_kernel_t = std::conditional_t<Emits<decltype(P::sink.memory)>, Selection<P>, Loops<P>>;
+// The TileKernel for a problem that no vector kernel takes.
+template <class P, Order order>
+using scalar_kernel_t =
+    std::conditional_t<Emits<decltype(P::sink.memory)>, Selection<P>, Loops<P, order>>;
 
 // A problem that brings its own TileKernel, as the body of a `parallel_scan` does.
 struct BodyLine {
@@ -33,9 +36,48 @@ inline constexpr bool fits_the_buffer =
     sizeof(T) <= carry_buffer_bytes / 4 && alignof(T) <= carry_alignment;
 
 template <class P>
-concept Tileable =
-    OneOf<P, BodyLine> || (fits_the_buffer<carry_t<typename P::Op, typename P::Acc>> &&
-                           !LoadsFactors<decltype(P::source)>);
+concept Tileable = OneOf<P, BodyLine> || fits_the_buffer<carry_t<typename P::Op, typename P::Acc>>;
+
+template <class P, Order order>
+concept InLockstep =
+    Sweepable<P> && (order == Order::any || Addressable<decltype(P::source.memory)>);
+
+// Takes the first of these that suits the problem: the library's SIMD kernels, lockstep, plain
+// loops.
+template <Order order, class P>
+HostPlan plan_scan(const P& problem, int threads) {
+  HostPlan plan{{{.path = "host", .launches = 1}}, scalar_kernel_t<P, order>::limits(problem)};
+  if constexpr (order == Order::any && has_simd<P>) {
+    plan_simd(host::simd_problem(problem).scan(), plan);
+  }
+  if constexpr (InLockstep<P, order>) {
+    if (!plan.kernels) {
+      plan.lockstep = plan_lockstep(LockstepTiles<P, order>::describe(problem),
+                                    plan.limits.carry_size, order == Order::any, threads);
+    }
+  }
+  complete_plan(problem.shape, threads, plan);
+  return plan;
+}
+
+template <Order order, class P>
+void run_scan(const P& problem, const HostPlan& plan, const Workers& workers,
+              [[maybe_unused]] Streaming streaming, Scratch scratch) {
+  static_assert(scratch_alignment % carry_alignment == 0);
+  if constexpr (order == Order::any && has_simd<P>) {
+    if (plan.kernels) {
+      return run_simd(host::simd_problem(problem).scan(), plan, workers, streaming, scratch.data);
+    }
+  }
+  const scalar_kernel_t<P, order> scalar(problem, plan.limits);
+  if constexpr (InLockstep<P, order>) {
+    if (plan.lockstep) {
+      const LockstepTiles<P, order> tiles(problem, *plan.lockstep, scalar, streaming);
+      return run_tiles(plan.tiling, tiles, workers, scratch.data);
+    }
+  }
+  run_tiles(plan.tiling, scalar, workers, scratch.data);
+}
 
 }  // namespace host
 
@@ -69,36 +111,34 @@ struct HostPath {
 
 template <class P>
 HostPath::PlanType HostPath::plan(const P& problem) const {
-  PlanType plan{{{.path = name, .launches = 1}}, host::scalar_kernel_t<P>::limits(problem)};
-  if constexpr (host::has_simd<P>) {
-    if (!is_flagged<typename P::Acc> || problem.shape.lines == 1)
-      plan_simd(host::simd_problem(problem).scan(), plan);
-  }
-  plan.tiling = make_tiling(problem.shape, plan.limits, workers.count);
-  plan.scratch_bytes = plan.tiling.scratch_bytes();
-  const char* const whole = plan.kernels ? "whole lines, SIMD" : "whole lines, plain loops";
-  const char* const chained = plan.kernels ? "chained tiles, SIMD" : "chained tiles, plain loops";
-  plan.kernel = plan.tiling.chained() ? chained : whole;
-  return plan;
+  return host::plan_scan<host::Order::any>(problem, workers.count);
 }
 
 template <class P>
 void HostPath::run(const P& problem, const PlanType& plan, Scratch scratch) const {
-  static_assert(scratch_alignment % host::carry_alignment == 0);
-  if constexpr (host::has_simd<P>) {
-    if (plan.kernels) {
-      return run_simd(host::simd_problem(problem).scan(), plan, workers, streaming, scratch.data);
-    }
-  }
-  const auto run_with = [&](const host::TileKernel& kernel) {
-    run_tiles(plan.tiling, kernel, workers, scratch.data);
-  };
-  if constexpr (is_scaled<typename P::Acc> && Addressable<decltype(problem.sink.memory)>) {
-    // Whole lines are multiplied as a serial loop would, which needs no scaling.
-    using Serial = host::Loops<P, typename P::Acc::Rounded>;
-    if (!plan.tiling.chained()) return run_with(Serial(problem, plan.limits));
-  }
-  run_with(host::scalar_kernel_t<P>(problem, plan.limits));
+  host::run_scan<host::Order::any>(problem, plan, workers, streaming, scratch);
 }
+
+// The same for `sequential`.
+struct HostSequentialPath {
+  using PlanType = host::HostPlan;
+
+  static constexpr const char* name = "host";
+  template <class P>
+  static constexpr bool holds = host::Tileable<P> && !Emits<decltype(P::sink.memory)>;
+
+  host::Workers workers;
+  host::Streaming streaming = host::Streaming::where_faster;
+
+  template <class P>
+  PlanType plan(const P& problem) const {
+    return host::plan_scan<host::Order::sequential>(problem, workers.count);
+  }
+
+  template <class P>
+  void run(const P& problem, const PlanType& plan, Scratch scratch) const {
+    host::run_scan<host::Order::sequential>(problem, plan, workers, streaming, scratch);
+  }
+};
 
 }  // namespace ksscan::impl

@@ -12,6 +12,9 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::microseconds patience{100};  // several tiles' time
+// A thread may take as long as `patience` to wake, and two would then keep sending each other to
+// sleep.
+constexpr std::chrono::microseconds patience_before_sleep{600};
 
 // A chain's status in scratch. Its carries follow it.
 struct alignas(carry_alignment) ChainState {
@@ -29,11 +32,11 @@ void spin_pause() {
 
 // Spins until the turn is no longer `seen`, and returns false if that takes so long that the thread
 // which should pass it on is probably not running.
-bool turn_passes(const ChainState& state, Index seen) {
+bool turn_passes(const ChainState& state, Index seen, Clock::duration limit) {
   Clock::time_point deadline;
   for (int spins = 1; state.turn.load(std::memory_order_relaxed) == seen; ++spins) {
     spin_pause();
-    if (spins == 64) deadline = Clock::now() + patience;
+    if (spins == 64) deadline = Clock::now() + limit;
     else if (spins % 64 == 0 && Clock::now() > deadline) return false;
   }
   return true;
@@ -106,7 +109,7 @@ class TileScheduler {
     const auto usual_wait = 4 * (Clock::now() - start) + 2 * patience;
     Index turn = 0;
     while ((turn = state.turn.load(std::memory_order_relaxed)) < own_turn) {
-      if (turn_passes(state, turn)) continue;
+      if (turn_passes(state, turn, takes_over_ ? patience : patience_before_sleep)) continue;
       if (takes_over_ && turn % 2 == 0) take_over(number - (own_turn - turn) / 2 * tiling_.chains);
       else if (const auto time = sleep_through(state, turn); time > usual_wait) slept += time;
     }

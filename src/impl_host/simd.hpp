@@ -3,9 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
-#include "../problem/path_plan.hpp"
 #include "../problem/shape.hpp"
 #include "streaming.hpp"
 #include "tiling.hpp"
@@ -82,11 +80,7 @@ struct SimdKernels {
   bool streams = false;
 };
 
-// How a scan runs on the host: by the SIMD kernels if it has `kernels`, and else by scalar loops.
-struct HostPlan : TiledPlan<Tiling> {
-  TileLimits limits{};
-  std::optional<SimdKernels> kernels{};
-};
+struct HostPlan;
 
 // Sets the plan's limits and kernels, if this CPU has kernels for the scan's types and layouts.
 void plan_simd(const SimdScan& scan, HostPlan& plan);

@@ -94,6 +94,17 @@ class SimdProblem final : public LineAccess {
   }
 
   void finish(Index first, Index direction, Index count, const void* totals) const override {
+    const auto& sink = problem_.sink;
+    if (problem_.shape.batch_rank == 1 && sink.total == nullptr && sink.ends.data == nullptr) {
+      const Index pitch = sink.totals.layout.stride[0];
+      const Index origin = sink.totals.layout.origin + first * pitch;
+      for (Index k = 0; k < count; ++k) {
+        const auto total = static_cast<Acc>(static_cast<const Lane*>(totals)[k]);
+        sink.totals.store(origin + k * direction * pitch,
+                          convert<typename decltype(sink.totals)::Item>(total));
+      }
+      return;
+    }
     for (Index k = 0; k < count; ++k) {
       problem_.finish(first + k * direction, static_cast<Acc>(static_cast<const Lane*>(totals)[k]));
     }

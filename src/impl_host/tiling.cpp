@@ -5,9 +5,10 @@
 namespace ksscan::impl::host {
 namespace {
 
-// A chain's state takes one aligned unit of scratch, and its carries follow.
+// A chain's state takes one aligned unit of scratch, and its carries follow. The SIMD kernels pad
+// those to whole steps, which may take two units.
 std::size_t chain_bytes(std::size_t carry_bytes) {
-  return carry_alignment + round_up(carry_bytes, carry_alignment);
+  return carry_alignment + round_up(carry_bytes, 2 * carry_alignment);
 }
 
 // Whether that many unsplit chains keep the threads busy for at least 4/5 of the time.
@@ -17,7 +18,7 @@ bool balanced(Index chains, Index threads) { return 5 * chains >= 4 * round_up(c
 Index panel_width(Index neighbours, Index threads, const TileLimits& limits) {
   if (neighbours < threads * limits.min_panel) return even_piece(neighbours, limits.max_panel);
   const Index cuts = divide_up(neighbours, threads * limits.max_panel) * threads;
-  const Index width = divide_up(neighbours, cuts * tile_multiple) * tile_multiple;
+  const Index width = round_up(divide_up(neighbours, cuts), limits.panel_multiple);
   return std::min(width, std::min(neighbours, limits.max_panel));
 }
 
@@ -36,7 +37,7 @@ Tiling make_tiling(const Shape& shape, const TileLimits& limits, int threads) {
 
   const Index rows = std::max<Index>(limits.tile_elements / panel, 16);
   const Index height = rows < tile_multiple ? rows : rows / tile_multiple * tile_multiple;
-  if (!balanced(panels, threads) && shape.length >= 2 * height) {
+  if (limits.may_chain && !balanced(panels, threads) && shape.length >= 2 * height) {
     return {shape.length,
             neighbours,
             panel,

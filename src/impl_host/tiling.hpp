@@ -84,6 +84,8 @@ struct TileLimits {
   Index max_panel = 0;      // the most lines in a panel
   Index min_panel = 0;      // the fewest lines that are worth a panel of their own
   std::size_t carry_size = 0;
+  Index panel_multiple = tile_multiple;
+  bool may_chain = true;  // if not, each line stays whole
 };
 
 // How a scan is cut. It depends only on the shape and the number of threads, and so do a result's

@@ -43,6 +43,9 @@ struct Scaled {
   using Part = std::common_type_t<typename RealPart<T>::type, double>;
   using Mantissa = std::conditional_t<is_complex<T>, Kokkos::complex<Part>, Part>;
 
+  static constexpr int range = std::numeric_limits<Part>::max_exponent;
+  static constexpr int unit_exponent = range / 256 * 150;
+
   Mantissa mantissa;
   std::int64_t exponent;
 
@@ -67,9 +70,8 @@ struct Scaled {
 
  private:
   // 2^500 and 2^600 for double: one step of `unit` brings any finite mantissa within `limit`.
-  static constexpr int range = std::numeric_limits<Part>::max_exponent;
   static constexpr Part limit = power_of_two<Part>(range / 256 * 125);
-  static constexpr Part unit = power_of_two<Part>(range / 256 * 150);
+  static constexpr Part unit = power_of_two<Part>(unit_exponent);
 
   KOKKOS_FORCEINLINE_FUNCTION Part magnitude() const {
     if constexpr (is_complex<T>) return Kokkos::abs(mantissa.real()) + Kokkos::abs(mantissa.imag());

@@ -8,13 +8,16 @@
 #include "../loops.hpp"
 #include "../workers.hpp"
 #include "column_sweep.hpp"
+#include "lockstep.hpp"
 #include "row_sweep.hpp"
 #include "tiles.hpp"
 
 namespace ksscan::impl {
 
 struct HostReproduciblePath {
-  using PlanType = TiledPlan<host::Tiling>;
+  struct PlanType : TiledPlan<host::Tiling> {
+    std::optional<host::VectorIsa> lockstep{};
+  };
 
   static constexpr const char* name = "host";
   template <class P>
@@ -28,8 +31,18 @@ struct HostReproduciblePath {
   std::optional<PlanType> plan(const P& problem) const {
     const auto plan_with = [&]<class Sweep>(std::type_identity<Sweep>, const char* kernel) {
       const auto tiling = host::ReproducibleTiles<Sweep>::tiling(problem.shape, workers.count);
-      return PlanType{{name, kernel, 1, tiling.scratch_bytes()}, tiling};
+      return PlanType{{{name, kernel, 1, tiling.scratch_bytes()}, tiling}};
     };
+    if constexpr (in_arrays<P>) {
+      // A line that fills the vectors by itself needs no transposing.
+      const bool fills = !across(problem) && problem.shape.length * sizeof(typename P::In) >= 4096;
+      const auto lanes = fills
+                             ? std::nullopt
+                             : host::plan_lockstep(host::ReproducibleLockstep<P>::describe(problem),
+                                                   1, false, workers.count);
+      if (lanes)
+        return PlanType{{{name, "fixed bracketing, lockstep", 1, 0}, lanes->tiling}, lanes->isa};
+    }
     if (across(problem)) {
       return plan_with(std::type_identity<host::ColumnSweep<P>>(),
                        "fixed bracketing, across lines");
@@ -43,6 +56,13 @@ struct HostReproduciblePath {
     const auto run_with = [&](const auto& sweep) {
       run_tiles(plan.tiling, host::ReproducibleTiles(problem.shape, sweep), workers, scratch.data);
     };
+    if constexpr (in_arrays<P>) {
+      if (plan.lockstep) {
+        return run_tiles(plan.tiling,
+                         host::ReproducibleLockstep(problem, *plan.lockstep, streaming), workers,
+                         nullptr);
+      }
+    }
     if constexpr (Addressable<decltype(problem.source.memory)>) {  // others have one line
       if (across(problem)) return run_with(host::ColumnSweep(problem));
     }
@@ -50,6 +70,9 @@ struct HostReproduciblePath {
   }
 
  private:
+  template <class P>
+  static constexpr bool in_arrays = host::Sweepable<P> && Addressable<decltype(P::source.memory)>;
+
   // Whether enough lines are neighbours in memory to fill vectors with one element of each.
   template <class P>
   static bool across(const P& problem) {

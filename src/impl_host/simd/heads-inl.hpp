@@ -14,7 +14,16 @@ namespace ksscan::impl::host::HWY_NAMESPACE {
 
 // A lane holds two elements. Each stage of the scan asks whether one of these ranges, which end in
 // the lane's own elements, contains a head.
-enum class Span : unsigned char { even, odd, pair, two_pairs, upper_half, all };
+enum class Span : unsigned char {
+  even,
+  odd,
+  pair,
+  two_pairs,
+  upper_half,
+  all,
+  four_pairs,
+  eight_pairs
+};
 
 // For each span, the lanes that find no head in it.
 template <class Bits>
@@ -22,7 +31,9 @@ struct Masks {
   static constexpr hn::ScalableTag<Bits> d{};
   static constexpr Index lanes = hn::MaxLanes(d);
   static constexpr Index step = 2 * lanes;
-  static constexpr int spans = static_cast<int>(Span::all) + 1;
+  // With AVX-512 a mask takes one instruction to compute, and a table of them would be large.
+  static constexpr bool wide = HWY_TARGET == HWY_AVX3;
+  static constexpr int spans = static_cast<int>(wide ? Span::eight_pairs : Span::all) + 1;
 
   struct Vectors {
     HWY_ALIGN Bits of[spans][lanes];
@@ -37,7 +48,9 @@ struct Masks {
       const Bits even = Bits{1} << 2 * lane;
       const Bits pair = 3 * even;
       const Bits all = 4 * even - 1;
-      const Bits each[] = {even, 2 * even, pair, pair | pair >> 2, all >> lanes << lanes, all};
+      const Bits each[] = {
+          even, 2 * even,       pair,           pair | pair >> 2, all >> lanes << lanes,
+          all,  all ^ all >> 8, all ^ all >> 16};
       for (int span = 0; span < spans; ++span) result.of[span][lane] = each[span];
     }
     return result;
@@ -48,14 +61,14 @@ struct Masks {
     hn::Vec<hn::ScalableTag<Bits>> heads;
 
     HWY_INLINE auto operator[](Span span) const {
-      return hn::VecFromMask(d, hn::Eq(hn::And(heads, elements[span]), hn::Zero(d)));
+      return hn::Eq(hn::And(heads, elements[span]), hn::Zero(d));
     }
   };
 
   struct Stored {
     const Vectors* vectors;
 
-    HWY_INLINE auto operator[](Span span) const { return (*vectors)[span]; }
+    HWY_INLINE auto operator[](Span span) const { return hn::MaskFromVec((*vectors)[span]); }
   };
 };
 
@@ -63,15 +76,17 @@ struct Masks {
 // the steps from k on that have no head, if there are enough for a loop without masks. `masked_end`
 // gives the end of the following steps, for each of which the kernel calls `advance`.
 
-// The heads of rows, whose masks come from a table.
+// The heads of rows.
 template <class Bits>
 class EvenHeads {
  public:
   HWY_INLINE EvenHeads(Index first, Index period)
       : ahead_(std::min(first, far) * unit),
         period_(std::min(period, far) * unit),
-        stride_((period > step ? step : step % period) * unit),
-        masks_(table().masks[std::min(period, step) - 1]) {}
+        stride_((period > step ? step : step % period) * unit) {
+    if constexpr (wide) pattern_ = pattern(period);
+    else masks_ = table().masks[std::min(period, step) - 1];
+  }
 
   HWY_INLINE Index plain_end(Index k, Index size) {
     if (period_ < min_period * unit) return k;
@@ -84,9 +99,15 @@ class EvenHeads {
     return period_ < min_period * unit ? size : k + step;
   }
 
-  HWY_INLINE typename Masks<Bits>::Stored masks(Index /*k*/) const {
-    const auto* const bytes = reinterpret_cast<const std::byte*>(masks_);
-    return {reinterpret_cast<const Vectors*>(bytes + std::min(ahead_, step * unit))};
+  HWY_INLINE auto masks(Index /*k*/) const {
+    const Index ahead = std::min(ahead_, step * unit);
+    if constexpr (wide) {
+      const auto heads = static_cast<Bits>(std::uint64_t{pattern_} << ahead);
+      return typename Masks<Bits>::Computed{hn::Set(Masks<Bits>::d, heads)};
+    } else {
+      const auto* const bytes = reinterpret_cast<const std::byte*>(masks_);
+      return typename Masks<Bits>::Stored{reinterpret_cast<const Vectors*>(bytes + ahead)};
+    }
   }
 
   HWY_INLINE void advance() {
@@ -98,9 +119,17 @@ class EvenHeads {
   using Vectors = typename Masks<Bits>::Vectors;
 
   static constexpr Index step = Masks<Bits>::step;
-  static constexpr Index min_period = 6 * step;   // that has steps worth a loop without masks
-  static constexpr Index far = 1 << 20;           // beyond any block
-  static constexpr Index unit = sizeof(Vectors);  // of distances, so that they address the table
+  static constexpr Index min_period = 6 * step;  // that has steps worth a loop without masks
+  static constexpr Index far = 1 << 20;          // beyond any block
+  static constexpr bool wide = Masks<Bits>::wide;
+  static constexpr Index unit = wide ? 1 : sizeof(Vectors);  // of distances, to address the table
+
+  // The heads of a step that starts with one.
+  static HWY_INLINE Bits pattern(Index period) {
+    Bits heads = 1;
+    for (Index reach = period; reach < step; reach *= 2) heads |= heads << reach;
+    return heads;
+  }
 
   // By period, and by the distance to the first head.
   struct Table {
@@ -108,9 +137,7 @@ class EvenHeads {
 
     HWY_NOINLINE Table() {
       for (Index period = 1; period <= step; ++period) {
-        Bits heads = 0;
-        for (Index k = 0; k < step; k += period) heads |= Bits{1} << k;
-        for (Index k = 0; k <= step; ++k) fill(masks[period - 1][k], heads << k);
+        for (Index k = 0; k <= step; ++k) fill(masks[period - 1][k], pattern(period) << k);
       }
     }
 
@@ -118,7 +145,7 @@ class EvenHeads {
       constexpr auto d = Masks<Bits>::d;
       const typename Masks<Bits>::Computed computed{hn::Set(d, heads)};
       for (int span = 0; span < Masks<Bits>::spans; ++span) {
-        hn::Store(computed[static_cast<Span>(span)], d, vectors.of[span]);
+        hn::Store(hn::VecFromMask(d, computed[static_cast<Span>(span)]), d, vectors.of[span]);
       }
     }
   };
@@ -131,7 +158,8 @@ class EvenHeads {
   Index ahead_;  // the distance to the next head
   Index period_;
   Index stride_;
-  const Vectors* masks_;
+  const Vectors* masks_ = nullptr;
+  Bits pattern_ = 0;
 };
 
 // The heads of segments. The choice between masked and plain steps is made for 256 elements at a

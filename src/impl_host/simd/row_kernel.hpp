@@ -114,11 +114,12 @@ class RowTileKernel final : public SimdTileKernel<Lane> {
       for (Index k = divide_up(begin, length); k * length < end; ++k) visit(k * length, k);
       return;
     }
-    for (Index word = begin / 32; 32 * word < end; ++word) {
-      for (std::uint32_t bits = scan_.heads[word]; bits != 0; bits &= bits - 1) {
-        const Index head = 32 * word + std::countr_zero(bits);
-        if (begin <= head && head < end) visit(head, 0);
-      }
+    for (Index base = begin / 32 * 32; base < end; base += 64) {
+      const std::uint32_t* const words = scan_.heads + base / 32;
+      std::uint64_t bits = words[0] | std::uint64_t{words[1]} << 32;
+      if (base < begin) bits &= ~std::uint64_t{0} << (begin - base);
+      if (end - base < 64) bits &= ~(~std::uint64_t{0} << (end - base));
+      for (; bits != 0; bits &= bits - 1) visit(base + std::countr_zero(bits), 0);
     }
   }
 
@@ -133,7 +134,25 @@ class RowTileKernel final : public SimdTileKernel<Lane> {
     });
   }
 
+  // Writes the totals of the segments that end in a block with one call, unless there are empty
+  // ones among them.
+  bool finish_segments(Index position, Index size, const Lane* results) const {
+    const ThreadBuffer<Lane, capacity> totals;
+    Index count = 0, first = 0, last = 0;
+    for_each_head(position + 1, position + size + 1, [&, step = scans_](Index head, Index /*k*/) {
+      first = count == 0 ? head : first;
+      last = head;
+      totals[count++] = results[step.paired_slot(head - 1 - position)];
+    });
+    if (count == 0) return true;
+    const Index segment = scan_.lines.segment_of(first - 1);
+    if (segment + this->direction() * (count - 1) != scan_.lines.segment_of(last - 1)) return false;
+    this->finish(segment, count, totals);
+    return true;
+  }
+
   void finish_lines(const Tile& panel, Index position, Index size, const Lane* results) const {
+    if (scan_.segmented && finish_segments(position, size, results)) return;
     for_each_head(position + 1, position + size + 1, [&](Index head, Index k) {
       this->finish(line_of(this->line_at(panel, k - 1), head - 1), 1,
                    results + scans_.paired_slot(head - 1 - position));

@@ -181,7 +181,7 @@ class Rows : public Vectors<T, operation> {
 
   template <class M>
   static HWY_INLINE V unless_head(const M& masks, Span span, V joined, V alone) {
-    return hn::IfThenElse(hn::MaskFromVec(hn::BitCast(d, masks[span])), joined, alone);
+    return hn::IfThenElse(hn::RebindMask(d, masks[span]), joined, alone);
   }
 
   // A step with each half scanned on its own, starting again at each head.
@@ -199,6 +199,13 @@ class Rows : public Vectors<T, operation> {
     sum = unless_head(masks, Span::pair, op(Base::template shift_halves<1>(sum), sum), sum);
     if constexpr (half > 2) {
       sum = unless_head(masks, Span::two_pairs, op(Base::template shift_halves<2>(sum), sum), sum);
+    }
+    if constexpr (half > 4) {
+      sum = unless_head(masks, Span::four_pairs, op(Base::template shift_halves<4>(sum), sum), sum);
+    }
+    if constexpr (half > 8) {
+      sum =
+          unless_head(masks, Span::eight_pairs, op(Base::template shift_halves<8>(sum), sum), sum);
     }
     return {x.even, sum, masks};
   }

@@ -1,5 +1,6 @@
 // Compiles the kernels for each type, operation and instruction set.
 #include "../kernels.hpp"
+#include "../lockstep/sweep.hpp"
 
 #if defined(KSSCAN_HAVE_HIGHWAY)
 #include "targets.hpp"
@@ -31,9 +32,12 @@ const void* table() {
 template <class T>
 const void* scans_of(Operation operation) {
   using Summed = typename Vectors<T, Operation::min>::Item;
-  if (operation == Operation::min) return table<T, Operation::min>();
-  if (operation == Operation::max) return table<T, Operation::max>();
-  return table<Summed, Operation::sum>();
+  if (operation == Operation::sum) return table<Summed, Operation::sum>();
+#if HWY_TARGET == HWY_AVX3 && (HWY_TARGETS & HWY_AVX2)
+  return nullptr;
+#else
+  return operation == Operation::min ? table<T, Operation::min>() : table<T, Operation::max>();
+#endif
 }
 
 }  // namespace
@@ -74,6 +78,12 @@ namespace ksscan::impl::host {
 HWY_EXPORT(scans);
 
 const void* find_scans(Element element, Operation operation) {
+#if HWY_TARGETS & HWY_AVX2
+  // A running min or max mostly repeats its result, so AVX-512 is not worth its time to compile.
+  if (operation != Operation::sum && sweep_isa() == VectorIsa::avx512) {
+    return N_AVX2::scans(element, operation);
+  }
+#endif
   return HWY_DYNAMIC_DISPATCH(scans)(element, operation);
 }
 

@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include "../plan.hpp"
 #include "column_kernel.hpp"
 #include "row_kernel.hpp"
 
@@ -27,6 +28,7 @@ void plan_simd(const SimdScan& scan, HostPlan& plan) {
   const Shape& shape = scan.shape;
   const Layout& in = scan.in_layout;
   const Layout& out = scan.out_layout;
+  if (scan.segmented && shape.lines > 1) return;
   const bool across = shape.batch_rank > 0 && in.stride[0] == 1 && out.stride[0] == 1;
   if (!across && (in.step != out.step || std::abs(in.step) != 1)) return;
 
@@ -34,8 +36,9 @@ void plan_simd(const SimdScan& scan, HostPlan& plan) {
   const Index run = across ? shape.extent[0] : shape.length;
   const bool dense = across ? std::abs(in.step) == run && in.step == out.step
                             : in.stride[0] == run && out.stride[0] == run;
-  if (shape.extent[0] * shape.length < (shape.batch_rank > 1 ? 256 : 64) || (!dense && run < 16))
+  if (shape.extent[0] * shape.length < (shape.batch_rank > 1 ? 1024 : 64) || (!dense && run < 128))
     return;
+  if (!across && run < 1024 && shape.lines >= 16 && (!scan.common_seed || scan.wants_total)) return;
 
   const Element scanned = scanned_type(scan);
   const SimdKernels kernels{

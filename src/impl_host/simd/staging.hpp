@@ -10,12 +10,14 @@
 
 namespace ksscan::impl::host {
 
-inline constexpr Index cache_line = 64;
 inline constexpr Index page = 4096;
 
 // An odd number of half pages. That avoids 4K aliasing between a kernel's loads and its streaming
 // stores of the previous block.
 inline constexpr Index max_block_bytes = 3 * page / 2;
+
+// The most that a kernel reads or writes beyond a block.
+inline constexpr Index margin = 2 * cache_line;
 
 // A panel in one array. Element (r, c) is at origin + r * pitch + c * direction, in bytes.
 struct Grid {
@@ -116,7 +118,7 @@ class Reader {
         widen_(widen),
         size_(size),
         capacity_(max_block_bytes / size) {
-    std::memset(buffer_, 0, cache_line);
+    std::memset(buffer_, 0, margin);
   }
 
   Index capacity() const { return capacity_; }  // of a block, in elements
@@ -128,7 +130,7 @@ class Reader {
   [[gnu::always_inline]] void read(const Grid& grid, const Window& window, const Lookahead& look,
                                    BlockAccess access, Block& block) {
     const Index offset = grid.at(window.row, window.column);
-    std::byte* const staged = buffer_ + cache_line;
+    std::byte* const staged = buffer_ + margin;
     block.in = staged;
     if (window.rows > 1 && !grid.dense()) {
       block.traffic.fetch = reinterpret_cast<std::uintptr_t>(staged);
@@ -143,7 +145,7 @@ class Reader {
       }
       widen_(data_ + grid.lowest(offset, window.size()), staged, window.size());
     }
-    std::memset(staged + window.size() * size_, 0, cache_line);
+    std::memset(staged + window.size() * size_, 0, margin);
   }
 
  private:
@@ -161,7 +163,7 @@ class Reader {
       for (Index column = 0; column < window.width; column += cache_line / size_) {
         prefetch(fetch + column * grid.direction);
       }
-      widen_(data_ + offset, buffer_ + cache_line + k * window.width * size_, window.width);
+      widen_(data_ + offset, buffer_ + margin + k * window.width * size_, window.width);
     }
   }
 
@@ -169,7 +171,7 @@ class Reader {
   Conversion widen_;
   Index size_;
   Index capacity_;
-  ThreadBuffer<std::byte, max_block_bytes + 2 * cache_line> buffer_;
+  ThreadBuffer<std::byte, max_block_bytes + 2 * margin> buffer_;
 };
 
 // Takes a kernel's output, and converts, stores or streams it. Streaming is double-buffered: the
@@ -233,7 +235,7 @@ class Writer {
     }
   };
 
-  std::uint8_t* buffer() { return results_ + (1 + current_) * buffer_bytes + cache_line; }
+  std::uint8_t* buffer() { return results_ + (1 + current_) * buffer_bytes + margin; }
   void store_held() { std::exchange(held_, {}).store(); }
 
   // Only whole cache lines can be streamed. So an unfinished one is held for the next block, and
@@ -258,7 +260,7 @@ class Writer {
     waiting_ = {.from_end = span.from + end, .to_end = span.to + end, .left = begin - end};
   }
 
-  static constexpr Index buffer_bytes = max_block_bytes + 3 * cache_line;
+  static constexpr Index buffer_bytes = max_block_bytes + 2 * margin + cache_line;
 
   std::uint8_t* data_;
   Conversions conversions_;

@@ -38,8 +38,8 @@ struct Vectors {
   static constexpr hn::Repartition<std::uint16_t, D> words{};
   static constexpr hn::Rebind<std::uint16_t, D> packed{};
   static constexpr Index n = hn::MaxLanes(d);
-  static constexpr int half =
-      16 / sizeof(Lane);  // the lanes in 128 bits, within which shuffles are cheap
+  // The lanes within which shuffles are cheap: 128 bits, or all of AVX-512's.
+  static constexpr int half = HWY_TARGET == HWY_AVX3 ? n : 16 / sizeof(Lane);
   static constexpr bool widest =
       HWY_TARGET != HWY_SSE2;  // SSE2 is a fallback, and gets fewer variants
   static_assert(2 * n <= max_step && n <= 2 * half);
@@ -191,16 +191,27 @@ struct Vectors {
   // Moves each half up by `lanes`, and fills up from the end of the same half of `fill`.
   template <int lanes>
   static HWY_INLINE V shift_halves(V x, V fill = all_neutral()) {
+#if HWY_TARGET == HWY_AVX3
+    const __m512i own = hn::BitCast(u, x).raw, other = hn::BitCast(u, fill).raw;
+    constexpr int words_down = (half - lanes) * sizeof(Lane) / 4;
+    return hn::BitCast(
+        d, hn::Vec<decltype(u)>{_mm512_maskz_alignr_epi32(0xffff, own, other, words_down)});
+#else
     return hn::CombineShiftRightLanes<half - lanes>(d, x, fill);
+#endif
   }
 
+  template <int lanes = 1>
   static HWY_INLINE V scan_halves(V x) {
-    x = op(shift_halves<1>(x), x);
-    if constexpr (half > 2) x = op(shift_halves<2>(x), x);
-    return x;
+    if constexpr (lanes < half) return scan_halves<2 * lanes>(op(shift_halves<lanes>(x), x));
+    else return x;
   }
 
-  static HWY_INLINE V ends_of_halves(V x) { return hn::Broadcast<half - 1>(x); }
+  static HWY_INLINE V ends_of_halves(V x) {
+    if constexpr (half * sizeof(Lane) > 16)
+      return hn::TableLookupLanes(x, hn::IndicesFromVec(d, hn::Set(u, n - 1)));
+    else return hn::Broadcast<half - 1>(x);
+  }
 
   static HWY_INLINE V last_lane(V x) {
     const V ends = ends_of_halves(x);
@@ -220,6 +231,8 @@ class PrefetchAndStream {
   template <int vectors = 1>
   HWY_INLINE void step(Index count) {
     prefetch(traffic_.fetch);
+    if constexpr (vectors * vector_bytes > cache_line)
+      prefetch(traffic_.fetch + count * traffic_.fetch_step / 2);
     traffic_.fetch += count * traffic_.fetch_step;
     if (HWY_LIKELY(traffic_.left <= -vectors * vector_bytes)) {
       stream();

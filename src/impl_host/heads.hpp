@@ -1,0 +1,98 @@
+// Fills a HeadMask on a CPU, where a thread takes a long stretch of it. Each of these wraps the
+// kernel that does the same on any back end, and leaves to it the cases that are rare.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+
+#include "../problem/heads.hpp"
+#include "lockstep/vectorised.hpp"
+
+namespace ksscan::impl::host {
+
+// Only the first and last words of a stretch of segments are shared with other threads, and so need
+// atomic operations.
+template <class MarkSegment>
+struct MarkManySegments {
+  static constexpr Index stretch = 1024;
+
+  MarkSegment one;
+
+  Index count() const { return divide_up(one.segments.count, stretch); }
+
+  void operator()(Index work) const {
+    const auto segments = one.segments;
+    const SegmentRanks ranks = one.ranks;
+    std::uint32_t* const words = one.heads.words;
+    const Index first = work * stretch, last = std::min(first + stretch, segments.count);
+    const Index low = std::max<Index>(segments.begin(first), 0) | 31;
+    const Index high =
+        last <= ranks.most ? std::min(segments.begin(last), segments.length) & -32 : 0;
+    for (Index rank = first; rank < last; ++rank) {
+      const Index begin = segments.begin(rank), end = segments.begin(rank + 1);
+      if (low < begin && begin < end && end <= high) {
+        words[begin >> 5] |= 1U << (begin & 31);
+        if (ranks.words == nullptr) continue;
+        // The segment may hold the first element of no word. A branch on that would be
+        // mispredicted.
+        std::uint32_t unused = 0;
+        const bool holds_one = (begin + 31) >> 5 <= (end - 1) >> 5;
+        std::uint32_t* const places[][2] = {
+            {&unused, &unused}, {&ranks.at((begin + 31) >> 5), &ranks.at((end - 1) >> 5)}};
+        *places[holds_one][0] = *places[holds_one][1] = static_cast<std::uint32_t>(rank);
+      } else {
+        const Index lines = begin == end ? one.lines : 1;
+        for (Index line = 0; line < lines; ++line) one(rank * one.lines + line);
+      }
+    }
+  }
+};
+
+// Compares contiguous keys a word of the mask at a time, in a loop that is vectorised.
+template <class MarkKeys>
+struct MarkManyKeys {
+  static constexpr Index stretch = 128;
+
+  MarkKeys one;
+  VectorIsa isa = sweep_isa().value_or(VectorIsa::baseline);
+
+  bool suits() const {
+    return std::abs(one.keys.layout.step) == 1 &&
+           (one.lines == 1 || one.keys.layout.stride[0] != 0);
+  }
+  Index line_words() const { return HeadMask::words_for(one.shape.length); }
+  Index stretches() const { return divide_up(line_words(), stretch); }
+  Index count() const { return one.lines * stretches(); }
+
+  void operator()(Index work) const {
+    const Index line = work / stretches(), first = work % stretches() * stretch;
+    const Index end = std::min(first + stretch, line_words());
+    const Index whole_begin = std::max<Index>(first, 1);
+    const Index whole_end = std::clamp(one.shape.length / 32, whole_begin, end);
+    const auto by_bytes = [&](Index from, Index to) {
+      for (Index byte = 4 * from; byte < 4 * to; ++byte) one(line * line_words() * 4 + byte);
+    };
+    by_bytes(first, whole_begin);
+    run_on_any_cpu(isa, *this, line, whole_begin, whole_end);
+    by_bytes(whole_end, end);
+  }
+
+  [[gnu::always_inline]] void operator()(Index line, Index begin, Index end) const {
+    const Layout& layout = one.keys.layout;
+    const Index origin = one.lines > 1 ? offset_of(one.shape, layout, line) : layout.origin;
+    const bool forward = layout.step > 0;
+    std::uint32_t weights[32];
+    for (int k = 0; k < 32; ++k) weights[k] = 1U << (forward ? k : 31 - k);
+    std::uint32_t* const words = one.heads.of(line);
+    for (Index word = begin; word < end; ++word) {
+      const auto* const keys =
+          one.keys.data + (origin + (forward ? 32 * word - 1 : -32 * word - 31));
+      std::uint32_t bits = 0;
+      for (int k = 0; k < 32; ++k) bits |= weights[k] & (keys[k] == keys[k + 1] ? 0U : ~0U);
+      words[word] = bits;
+    }
+  }
+};
+
+}  // namespace ksscan::impl::host

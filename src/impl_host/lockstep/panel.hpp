@@ -1,0 +1,95 @@
+// Where the lines that a sweep has in progress lie in its arrays.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "sweep.hpp"
+
+namespace ksscan::impl::host {
+
+inline constexpr int swept_arrays = 3;  // in, factors and out
+
+// Lines that are neighbours along the first batch axis.
+struct LineRun {
+  Index lanes;
+  Index offset[swept_arrays];  // in bytes, of element 0 of its first line
+};
+
+inline constexpr Index max_runs = 256;
+
+struct Panel {
+  Index line = 0;
+  Index lanes = 0;
+  LineRun* runs = nullptr;
+  Index run_count = 0;
+};
+
+// A panel of this many neighbours, or more, is not joined by the lines after them.
+inline constexpr Index long_run = 128;
+
+// Cuts a tile's lines into panels. It counts along the batch axes, which saves dividing.
+class PanelCutter {
+ public:
+  PanelCutter(const Sweep& sweep, const Blocking& blocking, const Tile& tile)
+      : shape_(sweep.shape),
+        arrays_{&sweep.in, &sweep.factors, &sweep.out},
+        blocking_(blocking),
+        line_(tile.line),
+        end_(tile.line + tile.lines) {
+    for (int a = 0; a < swept_arrays; ++a) offset_[a] = arrays_[a]->layout.origin;
+    Index rest = tile.line;
+    for (int axis = 0; rest > 0; ++axis) {
+      move(axis, rest % shape_.extent[axis]);
+      rest /= shape_.extent[axis];
+    }
+  }
+
+  // A panel of several runs is one block wide. It has no lanes after the last.
+  Panel next(LineRun* runs) {
+    Panel panel{line_, 0, runs, 0};
+    if (line_ == end_) return panel;
+    const Index neighbours = shape_.extent[0];
+    if (blocking_.adjacent && neighbours >= long_run) {
+      append(panel, even_piece(left_in_run(), blocking_.panel_lanes));
+      return panel;
+    }
+    do {
+      append(panel, std::min(left_in_run(), blocking_.block_lanes - panel.lanes));
+    } while (line_ < end_ && panel.run_count < max_runs &&
+             panel.lanes + (blocking_.adjacent ? neighbours : 1) <= blocking_.block_lanes);
+    return panel;
+  }
+
+ private:
+  Index left_in_run() const { return std::min(shape_.extent[0] - place_[0], end_ - line_); }
+
+  void append(Panel& panel, Index lanes) {
+    LineRun& run = panel.runs[panel.run_count++];
+    run.lanes = lanes;
+    for (int a = 0; a < swept_arrays; ++a) run.offset[a] = offset_[a] * arrays_[a]->size;
+    panel.lanes += lanes;
+    line_ += lanes;
+    move(0, lanes);
+    for (int axis = 0; line_ < end_ && place_[axis] == shape_.extent[axis]; ++axis) {
+      move(axis, -place_[axis]);
+      move(axis + 1, 1);
+    }
+  }
+
+  void move(int axis, Index count) {
+    place_[axis] += count;
+    for (int a = 0; a < swept_arrays; ++a) offset_[a] += count * arrays_[a]->layout.stride[axis];
+  }
+
+  const Shape& shape_;
+  std::array<const SweptArray*, swept_arrays> arrays_;
+  const Blocking& blocking_;
+  Index line_;
+  Index end_;
+  Index place_[max_rank] = {};
+  Index offset_[swept_arrays];
+};
+
+}  // namespace ksscan::impl::host

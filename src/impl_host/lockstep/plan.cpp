@@ -1,0 +1,69 @@
+#include "plan.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace ksscan::impl::host {
+namespace {
+
+// A sweep takes longer to set up than the plain loops need for fewer.
+constexpr Index min_elements = 1024;
+
+Index offset_in(const Shape& shape, const Layout& layout, const Tile& tile) {
+  Index offset = layout.origin + tile.begin * layout.step;
+  for (Index axis = 0, rest = tile.line; rest > 0; rest /= shape.extent[axis++]) {
+    offset += rest % shape.extent[axis] * layout.stride[axis];
+  }
+  return offset;
+}
+
+bool is_contiguous(const SweptArray& array) {
+  return array.size == 0 || std::abs(array.layout.step) <= 1;
+}
+
+}  // namespace
+
+std::optional<LockstepPlan> plan_lockstep(const Sweep& sweep, std::size_t carry_size,
+                                          bool may_split, int threads) {
+  const Shape& shape = sweep.shape;
+  if (shape.length * shape.lines < min_elements) return std::nullopt;
+  const std::optional<VectorIsa> isa = sweep_isa();
+  if (!isa) return std::nullopt;
+
+  const bool contiguous =
+      is_contiguous(sweep.in) && is_contiguous(sweep.factors) && is_contiguous(sweep.out);
+  // Half-empty groups still beat the two passes that pieces take. Whole lines are for one thread
+  // each.
+  if (shape.lines >= group_lanes / 2 * (may_split ? 1 : threads)) {
+    if (contiguous && shape.length < 4 && sweep.out.layout.stride[0] != 1) return std::nullopt;
+    return LockstepPlan{*isa, 0, make_sweep_tiling(sweep, carry_size, may_split, threads)};
+  }
+  if (!may_split || !contiguous || shape.length < min_elements) return std::nullopt;
+
+  // An odd number of cache lines keeps the pieces out of each other's cache sets.
+  const Index size = std::max({sweep.in.size + sweep.factors.size, sweep.out.size, Index{2}});
+  const Index bytes = sweep.in.data != nullptr ? sweep_tile_bytes : buffered_bytes;
+  const Index piece = bytes / group_lanes / size / 32 * 32 - 16;
+  const TileLimits limits{false, piece * group_lanes, 1, 1, carry_size};
+  return LockstepPlan{*isa, piece, make_tiling(shape, limits, threads)};
+}
+
+Sweep in_pieces(Sweep sweep, const Tile& tile, Index piece) {
+  for (SweptArray* const array : {&sweep.in, &sweep.factors, &sweep.out}) {
+    Layout& layout = array->layout;
+    layout = {offset_in(sweep.shape, layout, tile), layout.step, {piece * layout.step}};
+  }
+  sweep.shape = {piece, group_lanes, 1, {group_lanes}};
+  return sweep;
+}
+
+Sweep looking_ahead(Sweep sweep, const Tile& tile, const Tile& next) {
+  if (next.lines == 0 || sweep.in.data == nullptr) return sweep;
+  for (SweptArray* const array : {&sweep.in, &sweep.factors}) {
+    array->ahead =
+        offset_in(sweep.shape, array->layout, next) - offset_in(sweep.shape, array->layout, tile);
+  }
+  return sweep;
+}
+
+}  // namespace ksscan::impl::host

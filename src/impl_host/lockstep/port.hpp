@@ -1,0 +1,177 @@
+// Moves blocks between one array of a sweep and the kernel's buffer for it.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+
+#include "../thread_buffer.hpp"
+#include "movers.hpp"
+#include "panel.hpp"
+#include "prefetcher.hpp"
+
+namespace ksscan::impl::host {
+
+// Elements [begin, begin + rows) of `lanes` lines of a panel, from its line `lane` on.
+struct Patch {
+  const Panel& panel;
+  Index lane;
+  Index lanes;
+  Index begin;
+  Index rows;
+};
+
+inline constexpr Index max_block_lanes = 4096;
+
+class Port {
+ public:
+  Port(const SweptArray& array, int number, bool adjacent_lines, Transfers& transfers)
+      : array_(array),
+        number_(number),
+        movers_(*find_movers(std::max<Index>(array.size, 1))),
+        transfers_(transfers),
+        size_(array.size),
+        row_pitch_(array.layout.step * size_),
+        lane_pitch_(array.layout.stride[0] * size_),
+        transposes_(std::abs(row_pitch_) == size_ && movers_.gather != nullptr &&
+                    !(adjacent_lines && std::abs(lane_pitch_) <= size_)) {}
+
+  bool used() const { return size_ > 0; }
+  bool transposes() const { return used() && transposes_; }
+
+  void prefetch(const Panel& panel, Index begin, Index rows, Index ahead, bool ends_only,
+                Prefetcher& prefetcher) const {
+    if (!used()) return;
+    const std::uintptr_t origin =
+        reinterpret_cast<std::uintptr_t>(array_.data) + begin * row_pitch_ + ahead * size_;
+    for (Index r = 0; r < panel.run_count; ++r) {
+      const LineRun& run = panel.runs[r];
+      prefetcher.add(origin + run.offset[number_], size_, row_pitch_, rows, lane_pitch_, run.lanes,
+                     ends_only);
+    }
+  }
+
+  // The array itself where the kernel can read that, and else a copy.
+  Matrix read(const Patch& patch) {
+    const bool one_run = patch.panel.run_count == 1;
+    if (one_run && lane_pitch_ == size_ && patch.lanes >= group_lanes) return in_array(patch);
+    if (row_pitch_ == 0 || (one_run && lane_pitch_ == 0 && !transposes_)) return broadcast(patch);
+    if (transposes_) return gather(patch, in_array(patch).data, offsets(patch));
+    return pack(patch);
+  }
+
+ protected:
+  static constexpr Index buffer_bytes = thread_buffer_bytes / 2;
+
+  // The patch's first run.
+  Matrix in_array(const Patch& patch) const {
+    auto* const data = static_cast<std::byte*>(const_cast<void*>(array_.data));
+    return {data + (offset(patch) + patch.begin * row_pitch_), row_pitch_, lane_pitch_};
+  }
+
+  Matrix in_buffer(const Patch& patch) const {
+    return {buffer_, std::max<Index>(patch.lanes, group_lanes) * size_, size_};
+  }
+
+  // The distance from a line's first element in the patch to the one with the lowest address.
+  Index to_lowest(const Patch& patch) const {
+    return std::min<Index>((patch.rows - 1) * row_pitch_, 0);
+  }
+
+  // The distance of each lane from the first.
+  const Index* offsets(const Patch& patch) {
+    if (patch.panel.run_count == 1) return regular_offsets(patch, lane_pitch_);
+    Index* next = offsets_;
+    for_each_run(patch, [&](Index /*lane*/, Index lanes, Index shift) {
+      for (Index k = 0; k < lanes; ++k) *next++ = shift + k * lane_pitch_;
+    });
+    for (; next < offsets_ + group_lanes; ++next) *next = next[-1];
+    regular_lanes_ = 0;
+    return offsets_;
+  }
+
+  const Index* regular_offsets(const Patch& patch, Index pitch) {
+    if (regular_lanes_ != patch.lanes || regular_pitch_ != pitch) {
+      for (Index k = 0; k < std::max<Index>(patch.lanes, group_lanes); ++k) {
+        offsets_[k] = std::min(k, patch.lanes - 1) * pitch;
+      }
+      regular_lanes_ = patch.lanes;
+      regular_pitch_ = pitch;
+    }
+    return offsets_;
+  }
+
+  // Calls visit(lane, lanes, distance from the first run).
+  template <class Visit>
+  void for_each_run(const Patch& patch, Visit visit) const {
+    const Panel& panel = patch.panel;
+    if (panel.run_count == 1) return visit(0, patch.lanes, 0);
+    for (Index r = 0, lane = 0; r < panel.run_count; lane += panel.runs[r++].lanes) {
+      visit(lane, panel.runs[r].lanes,
+            panel.runs[r].offset[number_] - panel.runs[0].offset[number_]);
+    }
+  }
+
+  // Calls visit(lane, rows of the block in the order of their addresses) for each group.
+  template <class Visit>
+  void for_each_group(const Patch& patch, Matrix block, Visit visit) const {
+    if (row_pitch_ < 0) block = {block.at(patch.rows - 1, 0), -block.row_pitch, size_};
+    const Index last = std::max<Index>(patch.lanes - group_lanes, 0);
+    for (Index next = 0; next < patch.lanes; next += group_lanes) {
+      const Index lane = std::min(next, last);
+      visit(lane, Matrix{block.at(0, lane), block.row_pitch, size_});
+    }
+  }
+
+  const SweptArray& array_;
+  int number_;
+  const Movers& movers_;
+  Transfers& transfers_;
+  Index size_;
+  Index row_pitch_;
+  Index lane_pitch_;
+  bool transposes_;
+  ThreadBuffer<std::byte, buffer_bytes> buffer_;
+
+ private:
+  Index offset(const Patch& patch) const {
+    return patch.panel.runs[0].offset[number_] + patch.lane * lane_pitch_;
+  }
+
+  Matrix gather(const Patch& patch, const std::byte* first, const Index* lane_offsets) const {
+    const Matrix block = in_buffer(patch);
+    for_each_group(patch, block, [&](Index lane, const Matrix& rows) {
+      movers_.gather(first + to_lowest(patch), lane_offsets + lane, patch.rows, rows, transfers_);
+    });
+    return block;
+  }
+
+  Matrix pack(const Patch& patch) const {
+    const Matrix array = in_array(patch), block = in_buffer(patch);
+    for_each_run(patch, [&](Index lane, Index lanes, Index shift) {
+      movers_.copy({array.data + shift, row_pitch_, lane_pitch_},
+                   {block.at(0, lane), block.row_pitch, size_}, lanes, patch.rows);
+    });
+    if (patch.lanes < group_lanes) {
+      movers_.copy({block.at(0, patch.lanes - 1), block.row_pitch, 0},
+                   {block.at(0, patch.lanes), block.row_pitch, size_}, group_lanes - patch.lanes,
+                   patch.rows);
+    }
+    return block;
+  }
+
+  // Factors that are the same along the lines need one row, and across them one group.
+  Matrix broadcast(Patch patch) const {
+    const bool one_group = patch.panel.run_count == 1 && lane_pitch_ == 0;
+    if (row_pitch_ == 0) patch.rows = 1;
+    if (one_group) patch.lanes = group_lanes;
+    const Matrix block = pack(patch);
+    return {block.data, row_pitch_ == 0 ? 0 : block.row_pitch, one_group ? 0 : size_};
+  }
+
+  ThreadBuffer<Index, max_block_lanes> offsets_;
+  Index regular_lanes_ = 0;  // what `offsets_` were last computed for
+  Index regular_pitch_ = 0;
+};
+
+}  // namespace ksscan::impl::host

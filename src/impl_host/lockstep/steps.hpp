@@ -1,0 +1,135 @@
+// The loop that advances groups of lanes over the rows of a block, which the compiler vectorises.
+#pragma once
+
+#include <type_traits>
+
+#include "lanes.hpp"
+#include "swept_problem.hpp"
+#include "vectorised.hpp"
+
+namespace ksscan::impl::host {
+
+// P has no segments. Without `scans`, it only folds.
+template <class P, Order order, bool scans>
+struct LaneSteps {
+  using Acc = typename P::Acc;
+  using Out = typename P::Out;
+  using Op = typename P::Op;
+  using Source = decltype(P::source);
+  using Traits = SinkTraits<decltype(P::sink)>;
+  using Lanes = std::conditional_t<scans, typename LanesFor<Op, Acc, order>::Scanning,
+                                   typename LanesFor<Op, Acc, order>::Folding>;
+
+  static constexpr bool checks = scans && !OneOf<typename Traits::Checked, Absent>;
+  static constexpr bool normalises = requires { Lanes::normalise_rows; };
+
+  using Misfit = std::conditional_t<checks, Acc, char>;  // not 0 once an output has not fitted
+
+  const P& problem;
+  Lanes* groups;
+
+  // The loop for run_vectorised.
+  [[gnu::always_inline]] void operator()(const LaneBlock* given, Index first_group, Index end_group,
+                                         Index first_row, Index end_row) const {
+    const LaneBlock block = *given;
+    // A copy lets a common factor stay in a register.
+    const std::conditional_t<is_affine<Acc>, const Source, const Source&> source = problem.source;
+    const Op& op = problem.op;
+    [[maybe_unused]] const bool exclusive = is_exclusive();
+    [[maybe_unused]] Misfit misfits[group_lanes] = {};
+    Lanes* const own = groups + block.group;
+    for (Index g = first_group; g < end_group; ++g) {
+      Lanes lanes = own[g];
+      const Index lane = block.first_lane(g);
+      for (Index row = first_row; row < end_row; ++row) {
+        const std::byte* const in = block.in.at(row, lane);
+        const std::byte* const factors = block.factors.at(row, lane);
+        [[maybe_unused]] Out* const out = reinterpret_cast<Out*>(block.out.at(row, lane));
+        if constexpr (scans && holds_numbers<Lanes>) {
+          step_and_show(lanes, source, op, in, factors, exclusive, out, misfits);
+        } else if constexpr (scans) {
+          if (exclusive) show(lanes, out, misfits);
+          step(lanes, source, op, in, factors);
+          if (!exclusive) show(lanes, out, misfits);
+        } else {
+          step(lanes, source, op, in, factors);
+          if constexpr (normalises) {
+            if ((end_row - 1 - row) % Lanes::normalise_rows != 0) continue;
+            KSSCAN_IMPL_EACH_LANE
+            for (int k = 0; k < group_lanes; ++k) lanes.normalise(k);
+          }
+        }
+      }
+      own[g] = lanes;
+    }
+    if constexpr (checks) {
+      Misfit any = 0;
+      for (const Misfit misfit : misfits) any |= misfit;
+      report(any);
+    }
+  }
+
+  [[gnu::always_inline]] bool is_exclusive() const {
+    return !is_affine<Acc> && Traits::plain(problem.sink).exclusive;
+  }
+
+  [[gnu::always_inline]] static Acc element(const Source& source, const std::byte* in,
+                                            [[maybe_unused]] const std::byte* factors, int k) {
+    const auto& item = reinterpret_cast<const typename P::In*>(in)[k];
+    if constexpr (LoadsFactors<Source>) {
+      using Factor = typename decltype(source.factors)::Item;
+      return source.decode(item, 0, reinterpret_cast<const Factor*>(factors)[k]);
+    } else {
+      return source.decode(item, 0);
+    }
+  }
+
+  // Writes the output of one lane.
+  [[gnu::always_inline]] void put(Lanes& lanes, std::byte* row, int k) const {
+    Misfit misfit = 0;
+    reinterpret_cast<Out*>(row)[k] = encode(lanes.shown(k), misfit);
+    report(misfit);
+  }
+
+ private:
+  [[gnu::always_inline]] void report([[maybe_unused]] Misfit misfit) const {
+    if constexpr (checks) {
+      if (misfit != 0) problem.sink.overflow();
+    }
+  }
+
+  [[gnu::always_inline]] static void step(Lanes& lanes, const Source& source, const Op& op,
+                                          const std::byte* in, const std::byte* factors) {
+    KSSCAN_IMPL_EACH_LANE
+    for (int k = 0; k < group_lanes; ++k) lanes.step(op, k, element(source, in, factors, k));
+  }
+
+  [[gnu::always_inline]] static void show(Lanes& lanes, Out* __restrict out, Misfit* misfits) {
+    KSSCAN_IMPL_EACH_LANE
+    for (int k = 0; k < group_lanes; ++k) out[k] = encode(lanes.shown(k), misfits[k]);
+  }
+
+  // One loop for both keeps numbers in registers. GCC vectorises a struct only in separate ones.
+  [[gnu::always_inline]] static void step_and_show(Lanes& lanes, const Source& source, const Op& op,
+                                                   const std::byte* __restrict in,
+                                                   const std::byte* __restrict factors,
+                                                   bool exclusive, Out* __restrict out,
+                                                   Misfit* misfits) {
+    KSSCAN_IMPL_EACH_LANE
+    for (int k = 0; k < group_lanes; ++k) {
+      const auto before = lanes.shown(k);
+      lanes.step(op, k, element(source, in, factors, k));
+      out[k] = encode(choose(exclusive, before, lanes.shown(k)), misfits[k]);
+    }
+  }
+
+  template <class Running>
+  [[gnu::always_inline]] static Out encode(const Running& running,
+                                           [[maybe_unused]] Misfit& misfit) {
+    const auto result = convert<Acc>(running);
+    if constexpr (checks) misfit |= fits<typename Traits::Checked>(result) ? 0 : 1;
+    return convert<Out>(result);
+  }
+};
+
+}  // namespace ksscan::impl::host
