@@ -38,6 +38,7 @@ template <class Exec>
 struct Backend {
   using Tuned = NoPath;
   using Reproducible = NoPath;
+  using Sequential = NoPath;
 
   static QueueId queue(const Exec& exec) {
     return {0, Kokkos::Tools::Experimental::device_id(exec), {}};
@@ -50,6 +51,7 @@ template <class Exec, host::Workers (*make_workers)(int count)>
 struct HostBackend {
   using Tuned = HostPath;
   using Reproducible = HostReproduciblePath;
+  using Sequential = HostSequentialPath;
 
   static host::Workers executor(const Exec& exec) { return make_workers(exec.concurrency()); }
   static QueueId queue(const Exec& /*exec*/) { return {}; }
@@ -76,6 +78,7 @@ template <class Tuning>
 struct GpuBackend {
   using Tuned = TunedGpuPath<Tuning>;
   using Reproducible = TunedGpuReproduciblePath<Tuning>;
+  using Sequential = NoPath;
 
 #if defined(KOKKOS_ENABLE_CUDA)
   using Exec = Kokkos::Cuda;
@@ -145,7 +148,7 @@ class Dispatcher {
       typename Tuned::PlanType plan;
       PathPlan& summary = plan;
       if (problem.empty()) summary = idle;
-      else if constexpr (!same_bits) plan = tuned().plan(as_compiled(problem));
+      else if constexpr (!same_bits) plan = tuned().plan(for_path(problem));
       else if (const auto taken = tuned().plan(problem)) plan = *taken;
       else summary = generic_.plan(problem);
       return plan;
@@ -158,13 +161,20 @@ class Dispatcher {
   template <class P, class PlanType>
   void run(const P& problem, const PlanType& plan, Scratch scratch) const {
     if constexpr (!Tuned::template holds<P>) generic_.run(problem, scratch);
-    else if constexpr (!same_bits) run_tuned(as_compiled(problem), plan, scratch);
+    else if constexpr (!same_bits) run_tuned(for_path(problem), plan, scratch);
     else if (std::string_view(plan.path) == Generic::name) generic_.run(problem, scratch);
     else run_tuned(problem, plan, scratch);
   }
 
  private:
   Tuned tuned() const { return {Backend<Exec>::executor(exec())}; }
+
+  // The library holds no kernels for `sequential`.
+  template <class P>
+  static decltype(auto) for_path(const P& problem) {
+    if constexpr (OneOf<Generic, SequentialPath<Exec>>) return problem;
+    else return as_compiled(problem);
+  }
 
   // A tuned path does not launch through Kokkos, so this notifies tools and locks the instance.
   template <class P, class PlanType>
@@ -191,9 +201,11 @@ struct PathChoice {
   static constexpr bool same_bits =
       S::template has<Role::reproducible> && OneOf<typename S::Op, Plus> && Real<typename S::Acc>;
 
-  using Tuned = std::conditional_t<same_bits, typename Paths::Reproducible, typename Paths::Tuned>;
+  using AnyOrder =
+      std::conditional_t<same_bits, typename Paths::Reproducible, typename Paths::Tuned>;
+  using Tuned = std::conditional_t<sequential, typename Paths::Sequential, AnyOrder>;
   using Generic = std::conditional_t<same_bits, GenericReproduciblePath<Exec>, GenericPath<Exec>>;
-  using Chosen = std::conditional_t<sequential || S::template has<Role::generic>, NoPath, Tuned>;
+  using Chosen = std::conditional_t<S::template has<Role::generic>, NoPath, Tuned>;
   using type =
       Dispatcher<Exec, Chosen, std::conditional_t<sequential, SequentialPath<Exec>, Generic>>;
 };

@@ -4,6 +4,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include "../impl_host/heads.hpp"
 #include "../problem/segmented.hpp"
 #include "masks.hpp"
 #include "steps.hpp"
@@ -60,6 +61,7 @@ class Execution {
   static constexpr bool marks_selected =
       S::select && Steps::Dispatch::template takes_generic_path<BaseProblem>;
   static constexpr bool has_mask = S::segmented || marks_selected;
+  static constexpr bool on_host = OneOf<typename PathChoice<S>::Chosen, HostPath>;
 
   Index length() const { return base_.shape.length; }
   Index line_words() const { return HeadMask::words_for(length()); }
@@ -100,7 +102,7 @@ class Execution {
 
   // They follow the mask.
   SegmentRanks ranks() const {
-    return {searches && mask_.words != nullptr ? mask_.words + line_words() : nullptr};
+    return SegmentRanks{searches && mask_.words != nullptr ? mask_.words + line_words() : nullptr};
   }
 
   template <class... Args>
@@ -149,13 +151,22 @@ class Execution {
                                typename decltype(segments.offsets)::Item>;
       const Index lines = S::total_view ? base_.shape.lines : 1;
       for_each_index("ksscan::clear_heads", exec, words, ClearHeads{mask_, ranks(), length()});
-      for_each_index("ksscan::mark_segments", exec, lines * segments.count,
-                     Mark{problem, lines, mask_, ranks(), segments});
+      const Mark mark{problem, lines, mask_, ranks(), segments};
+      if constexpr (on_host) {
+        const host::MarkManySegments<Mark> many{mark};
+        for_each_index("ksscan::mark_segments", exec, many.count(), many);
+      } else {
+        for_each_index("ksscan::mark_segments", exec, lines * segments.count, mark);
+      }
     } else {
       using Key = stored_t<element_t<typename S::template Option<Role::keys>>>;
       const auto keys = as_array<const Key>(pick<Role::keys>(args...).value, steps_.geometry.keys);
-      for_each_index("ksscan::mark_keys", exec, mask_lines() * words * 4,
-                     MarkKeys<Key>{base_.shape, keys, mask_lines(), mask_});
+      const MarkKeys<Key> mark{base_.shape, keys, mask_lines(), mask_};
+      if constexpr (on_host) {
+        const host::MarkManyKeys<MarkKeys<Key>> many{mark};
+        if (many.suits()) return for_each_index("ksscan::mark_keys", exec, many.count(), many);
+      }
+      for_each_index("ksscan::mark_keys", exec, mask_lines() * words * 4, mark);
     }
   }
 
