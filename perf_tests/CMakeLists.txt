@@ -20,6 +20,7 @@ add_executable(ksscan_bench
   ksscan_sum.cpp
   ksscan_user_op.cpp
   random_cases.cpp
+  recurrence_cases.cpp
   reproducible_cases.cpp
 )
 target_link_libraries(ksscan_bench PRIVATE benchmark::benchmark)
