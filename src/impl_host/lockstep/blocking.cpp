@@ -15,6 +15,7 @@ constexpr Index flat_block_bytes = 2048;
 // Memory is fast where it is read in stretches of about this size.
 constexpr Index stretch_bytes = 4096;
 constexpr Index panel_bytes = 16 << 10;  // of a row of adjacent lines
+constexpr Index min_share = 8192;        // fewer elements are not worth a thread
 
 bool is_adjacent(const Sweep& sweep, const SweptArray& array) {
   return array.size > 0 && sweep.shape.batch_rank > 0 && array.layout.step != 0 &&
@@ -96,7 +97,8 @@ Tiling make_sweep_tiling(const Sweep& sweep, std::size_t carry_size, bool may_ch
   // A chain costs a second pass, so rows are rather cut, down to a few cache lines.
   const Index min_panel = blocking.adjacent && may_chain ? 4 * cache_line / size : group_lanes;
   const TileLimits limits{.across = true,
-                          .tile_elements = sweep_tile_bytes / size,
+                          .tile_elements = std::clamp(shape.length * shape.lines / threads,
+                                                      min_share, sweep_tile_bytes / size),
                           .max_panel = max_panel,
                           .min_panel = min_panel,
                           .carry_size = carry_size,

@@ -28,7 +28,7 @@ class OutputPort : public Port {
   // Where the kernel must put the patch's results.
   Matrix place(const Patch& patch) {
     route_ = route(patch);
-    in_stage_ = route_ != Route::stored && patch.panel.run_count == 1 && lane_pitch_ == size_ &&
+    in_stage_ = route_ != Route::stored && patch.panel.regular() && lane_pitch_ == size_ &&
                 patch.lanes >= group_lanes;
     return in_stage_ ? staged(patch) : in_buffer(patch);
   }
@@ -46,7 +46,7 @@ class OutputPort : public Port {
     Index lines = 0;
     if (route_ == Route::dense) {
       const Index lowest = to_lowest(patch) + lowest_lane_;
-      const bool rises = transposes_ || patch.panel.run_count > 1 ? lane_pitch_ > 0 : forward;
+      const bool rises = transposes_ || !patch.panel.regular() ? lane_pitch_ > 0 : forward;
       lines = enqueue({image.data + lowest, 0, array.data + lowest, 0, 1,
                        patch.lanes * patch.rows * size_, rises},
                       0);
@@ -80,7 +80,7 @@ class OutputPort : public Port {
   Route route(const Patch& patch) const {
     if (!streams_) return Route::stored;
     if (is_dense(patch)) return Route::dense;
-    if (patch.panel.run_count > 1) return Route::stored;
+    if (!patch.panel.regular()) return Route::stored;
     if (transposes_) {
       return tile_rows_ * size_ >= min_stretch && patch.panel.lanes <= max_stretches
                  ? Route::by_line
@@ -94,10 +94,10 @@ class OutputPort : public Port {
   // one.
   bool is_dense(const Patch& patch) const {
     Index lowest = 0, highest = 0;
-    for_each_run(patch, [&](Index /*lane*/, Index lanes, Index shift) {
-      const Index last = shift + (lanes - 1) * lane_pitch_;
-      lowest = std::min({lowest, shift, last});
-      highest = std::max({highest, shift, last});
+    for_each_run(patch, [&](Index /*lane*/, Index lanes, Index repeats, Index shift) {
+      const Index across = (lanes - 1) * lane_pitch_, along = (repeats - 1) * repeat_pitch_;
+      lowest = std::min(lowest, shift + std::min<Index>(across, 0) + std::min<Index>(along, 0));
+      highest = std::max(highest, shift + std::max<Index>(across, 0) + std::max<Index>(along, 0));
     });
     lowest_lane_ = lowest;
     const Index bytes = highest - lowest + (patch.rows - 1) * std::abs(row_pitch_) + size_;
@@ -125,15 +125,15 @@ class OutputPort : public Port {
     const Matrix block = in_buffer(patch);
     if (transposes_) {
       const Index* const lanes =
-          patch.panel.run_count == 1 ? regular_offsets(patch, target.lane_pitch) : offsets(patch);
+          patch.panel.regular() ? regular_offsets(patch, target.lane_pitch) : offsets(patch);
       for_each_group(patch, block, [&](Index lane, const Matrix& rows) {
         movers_.scatter(rows, patch.rows, target.data + to_lowest(patch), lanes + lane, transfers_);
       });
     } else {
-      for_each_run(patch, [&](Index lane, Index lanes, Index shift) {
-        movers_.copy({block.at(0, lane), block.row_pitch, size_},
-                     {target.data + shift, target.row_pitch, target.lane_pitch}, lanes, patch.rows);
-      });
+      for_each_piece(patch, target, block,
+                     [&](const Matrix& array, const Matrix& buffer, Index lanes, Index rows) {
+                       movers_.copy(buffer, array, lanes, rows);
+                     });
     }
   }
 

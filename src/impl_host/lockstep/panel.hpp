@@ -11,9 +11,10 @@ namespace ksscan::impl::host {
 
 inline constexpr int swept_arrays = 3;  // in, factors and out
 
-// Lines that are neighbours along the first batch axis.
+// Lines that are neighbours along the first batch axis, and their `repeats` along the second.
 struct LineRun {
   Index lanes;
+  Index repeats;
   Index offset[swept_arrays];  // in bytes, of element 0 of its first line
 };
 
@@ -24,6 +25,9 @@ struct Panel {
   Index lanes = 0;
   LineRun* runs = nullptr;
   Index run_count = 0;
+
+  // Whether its lines are evenly spaced.
+  bool regular() const { return run_count == 1 && runs[0].repeats == 1; }
 };
 
 // A panel of this many neighbours, or more, is not joined by the lines after them.
@@ -56,7 +60,10 @@ class PanelCutter {
       return panel;
     }
     do {
-      append(panel, std::min(left_in_run(), blocking_.block_lanes - panel.lanes));
+      const Index room = std::min(blocking_.block_lanes - panel.lanes, end_ - line_);
+      const bool repeats = place_[0] == 0 && room >= 2 * neighbours;
+      append(panel, std::min(left_in_run(), room),
+             repeats ? std::min(room / neighbours, shape_.extent[1] - place_[1]) : 1);
     } while (line_ < end_ && panel.run_count < max_runs &&
              panel.lanes + (blocking_.adjacent ? neighbours : 1) <= blocking_.block_lanes);
     return panel;
@@ -65,12 +72,14 @@ class PanelCutter {
  private:
   Index left_in_run() const { return std::min(shape_.extent[0] - place_[0], end_ - line_); }
 
-  void append(Panel& panel, Index lanes) {
+  void append(Panel& panel, Index lanes, Index repeats = 1) {
     LineRun& run = panel.runs[panel.run_count++];
     run.lanes = lanes;
+    run.repeats = repeats;
     for (int a = 0; a < swept_arrays; ++a) run.offset[a] = offset_[a] * arrays_[a]->size;
-    panel.lanes += lanes;
-    line_ += lanes;
+    panel.lanes += lanes * repeats;
+    line_ += lanes * repeats;
+    move(1, repeats - 1);
     move(0, lanes);
     for (int axis = 0; line_ < end_ && place_[axis] == shape_.extent[axis]; ++axis) {
       move(axis, -place_[axis]);

@@ -8,6 +8,7 @@ namespace {
 
 // A sweep takes longer to set up than the plain loops need for fewer.
 constexpr Index min_elements = 1024;
+constexpr Index min_costly_elements = 64;
 
 Index offset_in(const Shape& shape, const Layout& layout, const Tile& tile) {
   Index offset = layout.origin + tile.begin * layout.step;
@@ -26,19 +27,25 @@ bool is_contiguous(const SweptArray& array) {
 std::optional<LockstepPlan> plan_lockstep(const Sweep& sweep, std::size_t carry_size,
                                           bool may_split, int threads) {
   const Shape& shape = sweep.shape;
-  if (shape.length * shape.lines < min_elements) return std::nullopt;
+  if (shape.length * shape.lines < (sweep.costly ? min_costly_elements : min_elements))
+    return std::nullopt;
   const std::optional<VectorIsa> isa = sweep_isa();
   if (!isa) return std::nullopt;
 
   const bool contiguous =
       is_contiguous(sweep.in) && is_contiguous(sweep.factors) && is_contiguous(sweep.out);
-  // Half-empty groups still beat the two passes that pieces take. Whole lines are for one thread
-  // each.
-  if (shape.lines >= group_lanes / 2 * (may_split ? 1 : threads)) {
+  const bool has_pieces = may_split && contiguous && shape.length >= min_elements;
+  // Half-empty groups still beat the two passes that pieces take. But where lines must be chained
+  // they take two passes as well, and those of pieces read memory in order.
+  const bool chained =
+      shape.lines < group_lanes * Index{threads} && shape.length >= 8 * min_elements;
+  const bool few_will_do = sweep.costly && may_split && sweep.in.data != nullptr && !has_pieces;
+  const bool enough = shape.lines >= group_lanes / 2 * Index{may_split ? 1 : threads};
+  if (few_will_do || (enough && !(has_pieces && chained && threads > 1))) {
     if (contiguous && shape.length < 4 && sweep.out.layout.stride[0] != 1) return std::nullopt;
     return LockstepPlan{*isa, 0, make_sweep_tiling(sweep, carry_size, may_split, threads)};
   }
-  if (!may_split || !contiguous || shape.length < min_elements) return std::nullopt;
+  if (!has_pieces) return std::nullopt;
 
   // An odd number of cache lines keeps the pieces out of each other's cache sets.
   const Index size = std::max({sweep.in.size + sweep.factors.size, sweep.out.size, Index{2}});

@@ -33,6 +33,7 @@ class Port {
         size_(array.size),
         row_pitch_(array.layout.step * size_),
         lane_pitch_(array.layout.stride[0] * size_),
+        repeat_pitch_(array.layout.stride[1] * size_),
         transposes_(std::abs(row_pitch_) == size_ && movers_.gather != nullptr &&
                     !(adjacent_lines && std::abs(lane_pitch_) <= size_)) {}
 
@@ -46,14 +47,22 @@ class Port {
         reinterpret_cast<std::uintptr_t>(array_.data) + begin * row_pitch_ + ahead * size_;
     for (Index r = 0; r < panel.run_count; ++r) {
       const LineRun& run = panel.runs[r];
-      prefetcher.add(origin + run.offset[number_], size_, row_pitch_, rows, lane_pitch_, run.lanes,
-                     ends_only);
+      const std::uintptr_t first = origin + run.offset[number_];
+      if (run.repeats > 1 && lane_pitch_ == size_ &&
+          prefetcher.add(first, run.lanes * size_, row_pitch_, rows, repeat_pitch_, run.repeats,
+                         ends_only)) {
+        continue;
+      }
+      for (Index k = 0; k < run.repeats; ++k) {
+        prefetcher.add(first + k * repeat_pitch_, size_, row_pitch_, rows, lane_pitch_, run.lanes,
+                       ends_only);
+      }
     }
   }
 
   // The array itself where the kernel can read that, and else a copy.
   Matrix read(const Patch& patch) {
-    const bool one_run = patch.panel.run_count == 1;
+    const bool one_run = patch.panel.regular();
     if (one_run && lane_pitch_ == size_ && patch.lanes >= group_lanes) return in_array(patch);
     if (row_pitch_ == 0 || (one_run && lane_pitch_ == 0 && !transposes_)) return broadcast(patch);
     if (transposes_) return gather(patch, in_array(patch).data, offsets(patch));
@@ -80,10 +89,12 @@ class Port {
 
   // The distance of each lane from the first.
   const Index* offsets(const Patch& patch) {
-    if (patch.panel.run_count == 1) return regular_offsets(patch, lane_pitch_);
+    if (patch.panel.regular()) return regular_offsets(patch, lane_pitch_);
     Index* next = offsets_;
-    for_each_run(patch, [&](Index /*lane*/, Index lanes, Index shift) {
-      for (Index k = 0; k < lanes; ++k) *next++ = shift + k * lane_pitch_;
+    for_each_run(patch, [&](Index /*lane*/, Index lanes, Index repeats, Index shift) {
+      for (; repeats > 0; --repeats, shift += repeat_pitch_) {
+        for (Index k = 0; k < lanes; ++k) *next++ = shift + k * lane_pitch_;
+      }
     });
     for (; next < offsets_ + group_lanes; ++next) *next = next[-1];
     regular_lanes_ = 0;
@@ -101,15 +112,37 @@ class Port {
     return offsets_;
   }
 
-  // Calls visit(lane, lanes, distance from the first run).
+  // Calls visit(lane, lanes, repeats, distance from the first run).
   template <class Visit>
   void for_each_run(const Patch& patch, Visit visit) const {
     const Panel& panel = patch.panel;
-    if (panel.run_count == 1) return visit(0, patch.lanes, 0);
-    for (Index r = 0, lane = 0; r < panel.run_count; lane += panel.runs[r++].lanes) {
-      visit(lane, panel.runs[r].lanes,
-            panel.runs[r].offset[number_] - panel.runs[0].offset[number_]);
+    if (panel.regular()) return visit(0, patch.lanes, 1, 0);
+    for (Index r = 0, lane = 0; r < panel.run_count; ++r) {
+      const auto& [lanes, repeats, offsets] = panel.runs[r];
+      visit(lane, lanes, repeats, offsets[number_] - panel.runs[0].offset[number_]);
+      lane += lanes * repeats;
     }
+  }
+
+  // Calls visit(part of `array`, the same part of `block`, lanes, rows) for as few matrices as
+  // cover the patch. The repeats of a run may stand for their rows.
+  template <class Visit>
+  void for_each_piece(const Patch& patch, const Matrix& array, const Matrix& block,
+                      Visit visit) const {
+    for_each_run(patch, [&](Index lane, Index lanes, Index repeats, Index shift) {
+      std::byte* const first = array.data + shift;
+      if (repeats > patch.rows) {
+        for (Index row = 0; row < patch.rows; ++row) {
+          visit({first + row * array.row_pitch, repeat_pitch_, array.lane_pitch},
+                {block.at(row, lane), lanes * size_, size_}, lanes, repeats);
+        }
+      } else {
+        for (Index k = 0; k < repeats; ++k) {
+          visit({first + k * repeat_pitch_, array.row_pitch, array.lane_pitch},
+                {block.at(0, lane + k * lanes), block.row_pitch, size_}, lanes, patch.rows);
+        }
+      }
+    });
   }
 
   // Calls visit(lane, rows of the block in the order of their addresses) for each group.
@@ -130,6 +163,7 @@ class Port {
   Index size_;
   Index row_pitch_;
   Index lane_pitch_;
+  Index repeat_pitch_;
   bool transposes_;
   ThreadBuffer<std::byte, buffer_bytes> buffer_;
 
@@ -147,11 +181,8 @@ class Port {
   }
 
   Matrix pack(const Patch& patch) const {
-    const Matrix array = in_array(patch), block = in_buffer(patch);
-    for_each_run(patch, [&](Index lane, Index lanes, Index shift) {
-      movers_.copy({array.data + shift, row_pitch_, lane_pitch_},
-                   {block.at(0, lane), block.row_pitch, size_}, lanes, patch.rows);
-    });
+    const Matrix block = in_buffer(patch);
+    for_each_piece(patch, in_array(patch), block, movers_.copy);
     if (patch.lanes < group_lanes) {
       movers_.copy({block.at(0, patch.lanes - 1), block.row_pitch, 0},
                    {block.at(0, patch.lanes), block.row_pitch, size_}, group_lanes - patch.lanes,
@@ -162,7 +193,7 @@ class Port {
 
   // Factors that are the same along the lines need one row, and across them one group.
   Matrix broadcast(Patch patch) const {
-    const bool one_group = patch.panel.run_count == 1 && lane_pitch_ == 0;
+    const bool one_group = patch.panel.regular() && lane_pitch_ == 0;
     if (row_pitch_ == 0) patch.rows = 1;
     if (one_group) patch.lanes = group_lanes;
     const Matrix block = pack(patch);

@@ -17,14 +17,15 @@ class Prefetcher {
     lines_ = 0;
   }
 
-  // `first` is the address of an array's element at a corner of `rows` by `lanes`. With `ends_only`,
-  // it takes just the cache lines that a stretch does not fill.
-  void add(std::uintptr_t first, Index size, Index row_pitch, Index rows, Index lane_pitch,
+  // `first` is the address of an array's element at a corner of `rows` by `lanes`. With
+  // `ends_only`, it takes just the cache lines that a stretch does not fill. It returns false, and
+  // takes nothing, if the elements are far apart both ways.
+  bool add(std::uintptr_t first, Index size, Index row_pitch, Index rows, Index lane_pitch,
            Index lanes, bool ends_only) {
     Axis inner = ascending(first, row_pitch, rows);
     Axis outer = ascending(first, lane_pitch, lanes);
     if (inner.count == 1 || (outer.count > 1 && outer.pitch < inner.pitch)) std::swap(inner, outer);
-    if (inner.pitch > cache_line) return;
+    if (inner.pitch > size + cache_line) return false;
     Index bytes = inner.reach() + size;
     if (outer.pitch <= bytes + (ends_only ? 0 : 2 * cache_line)) {
       bytes += outer.reach();
@@ -38,6 +39,7 @@ class Prefetcher {
         if ((first + bytes) % cache_line != 0) append(first + bytes - 1, 1);
       }
     }
+    return true;
   }
 
   // A queue that gets through the list in that many steps.

@@ -82,7 +82,7 @@ class ColumnTileKernel final : public SimdTileKernel<Lane> {
   }
 
   void scan_few(const Pass& pass, Carry* carries) const {
-    const Index limit = std::min(pass.reader.capacity(), max_partial_vectors * scans_.lanes);
+    const Index limit = std::min(pass.capacity(), max_partial_vectors * scans_.lanes);
     for_each_window(pass.in, limit, [&](const Window& window) {
       pass.through(window, {}, [&](const Block& block) { scans_.few_columns(block, carries); });
     });
@@ -98,7 +98,7 @@ class ColumnTileKernel final : public SimdTileKernel<Lane> {
       if (carries != nullptr) std::copy_n(carries, slots, start);
       else std::fill_n(start, slots, Lane{seed_});
       if (scans_.inexact) std::fill_n(&partials[0], slots, Lane{scans_.neutral});
-      for_each_window(pass.in.row_range(row, rows), pass.reader.capacity(), [&](Window window) {
+      for_each_window(pass.in.row_range(row, rows), pass.capacity(), [&](Window window) {
         window.row += row;
         pass.through(window, {.exact = scans_.whole_steps(window.width)}, [&](const Block& block) {
           scans_.columns(block, bases + window.column, partials + window.column);

@@ -109,6 +109,12 @@ struct Columns : Vectors<T, operation> {
     return {load(from), load(from + n)};
   }
 
+  static HWY_INLINE void store_columns(Pack x, Item* to) {
+    if constexpr (Base::bfloat) return Base::store_pack(x, to);
+    store(x.even, to);
+    store(x.odd, to + n);
+  }
+
   template <bool exclusive>
   static HWY_INLINE void columns_of(const Block& block, const Lane* bases, Lane* partials) {
     PrefetchAndStream traffic(block.traffic);
@@ -122,17 +128,26 @@ struct Columns : Vectors<T, operation> {
     const Item* in = input(block);
     Item* out = output(block);
     const Index width = block.width;
+    if (width <= step) {  // its running results stay in registers
+      Pack running{hn::LoadU(d, partials), hn::LoadU(d, partials + n)};
+      const Pack base = inexact ? Pack{hn::LoadU(d, bases), hn::LoadU(d, bases + n)} : running;
+      for (Index rows = block.rows; rows > 0; --rows, in += width, out += width) {
+        traffic.step<Base::pack_vectors>(width);
+        const Pack x = load_columns(in), before = running;
+        running = {op(before.even, x.even), op(before.odd, x.odd)};
+        const Pack shown = exclusive ? before : running;
+        store_columns(inexact ? Pack{op(base.even, shown.even), op(base.odd, shown.odd)} : shown,
+                      out);
+      }
+      hn::StoreU(running.even, d, partials);
+      hn::StoreU(running.odd, d, partials + n);
+      return traffic.finish();
+    }
     for (Index rows = block.rows; rows > 0; --rows, in += width, out += width) {
       traffic.for_each_step<step * sizeof(Item)>(
           0, width, step, [&](Index k, Index /*next*/) KSSCAN_IMPL_INLINE_LAMBDA {
             const Pack x = load_columns(in + k);
-            const Pack result{add(x.even, k), add(x.odd, k + n)};
-            if constexpr (Base::bfloat) {
-              Base::store_pack(result, out + k);
-            } else {
-              store(result.even, out + k);
-              store(result.odd, out + k + n);
-            }
+            store_columns({add(x.even, k), add(x.odd, k + n)}, out + k);
           });
     }
     traffic.finish();

@@ -39,7 +39,8 @@ class Panels {
   Lookahead lookahead(Grid (Panels::*array)(const Tile&) const, const Grid& here,
                       const Tile& following, const Tile& next) const {
     if (next.lines > 0) return {.ahead = (this->*array)(next).origin - here.origin};
-    if (here.dense() || !across_) return {.ahead = direction() * prefetch_bytes};
+    if (here.dense() || (!across_ && here.width * std::abs(here.direction) >= prefetch_bytes))
+      return {.ahead = direction() * prefetch_bytes};
     const Index run = here.width * std::abs(here.direction);
     const Index lead = std::min(divide_up(prefetch_bytes, run), here.rows);
     return {lead * here.pitch, lead,

@@ -57,7 +57,7 @@ class RowTileKernel final : public SimdTileKernel<Lane> {
     Index position = pass.panel.begin;  // in the panel's lines, laid end to end
     Heads<Lane> heads{
         .first = position > 0 ? length - position : 0, .period = length, .seed = seed_};
-    for_each_window(pass.in, pass.reader.capacity(), [&](const Window& window) {
+    for_each_window(pass.in, pass.capacity(), [&](const Window& window) {
       const Index size = window.size();
       const bool ends = scan_.wants_total && (scan_.segmented || next_end(heads) <= size);
       if (scan_.segmented) heads.words = scan_.heads + position / 32;

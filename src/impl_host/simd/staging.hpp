@@ -80,6 +80,14 @@ struct Lookahead {
   }
 };
 
+// Prefetches what lies ahead of a row.
+inline void prefetch_row(const void* data, const Grid& grid, const Lookahead& look, Index row) {
+  const std::uintptr_t first = look.address(data, grid, row, 0);
+  const Index bytes = grid.width * std::abs(grid.direction);
+  const std::uintptr_t lowest = grid.direction > 0 ? first : first - bytes;
+  for (Index k = 0; k < bytes + cache_line; k += cache_line) prefetch(lowest + k);
+}
+
 // Prefetches one address in each page of the coming rows, to fill the TLB before prefetches or
 // stores stall on it. It takes several rows at once so that their page walks overlap.
 [[gnu::always_inline]] inline void touch_pages(const void* data, const Grid& grid,
@@ -159,10 +167,7 @@ class Reader {
   void gather(const Grid& grid, const Window& window, const Lookahead& look) {
     for (Index k = 0; k < window.rows; ++k) {
       const Index offset = grid.lowest(grid.at(window.row + k, 0), window.width);
-      const std::uintptr_t fetch = look.address(data_, grid, window.row + k, 0);
-      for (Index column = 0; column < window.width; column += cache_line / size_) {
-        prefetch(fetch + column * grid.direction);
-      }
+      prefetch_row(data_, grid, look, window.row + k);
       widen_(data_ + offset, buffer_ + margin + k * window.width * size_, window.width);
     }
   }
@@ -184,6 +189,11 @@ class Writer {
         size_(size),
         streams_(streams) {}
 
+  // Whether a grid's rows should each be a block, since only a block without gaps can be streamed.
+  bool wants_single_rows(const Grid& grid) const {
+    return streams_ && !grid.dense() && grid.width * std::abs(grid.direction) >= 8 * cache_line;
+  }
+
   // Sets the block's output and streaming.
   [[gnu::always_inline]] void place(const Grid& grid, const Window& window, BlockAccess access,
                                     Block& block) {
@@ -199,15 +209,21 @@ class Writer {
     block.traffic.left = std::exchange(waiting_.left, 0);
   }
 
-  [[gnu::always_inline]] void write(const Grid& grid, const Window& window, const Block& block) {
+  [[gnu::always_inline]] void write(const Grid& grid, const Window& window, const Lookahead& look,
+                                    const Block& block) {
     const Index offset = grid.at(window.row, window.column);
     if (window.rows > 1 && !grid.dense()) {
       for (Index k = 0; k < window.rows; ++k) {
+        prefetch_row(data_, grid, look, window.row + k);
         conversions_.narrow(results_ + k * window.width * size_,
                             data_ + grid.lowest(offset + k * grid.pitch, window.width),
                             window.width);
       }
     } else if (streams_) {
+      if (!grid.dense() && window.column == 0) {  // the ends of a row are stored, not streamed
+        prefetch(look.address(data_, grid, window.row, 0));
+        prefetch(look.address(data_, grid, window.row, grid.width - 1));
+      }
       if (block.out == results_) conversions_.narrow(results_, buffer(), window.size());
       queue(data_ + grid.lowest(offset, window.size()), window.size() * std::abs(grid.direction),
             grid.direction > 0);

@@ -56,6 +56,12 @@ class SimdTileKernel : public TileKernel, protected Panels {
     Writer& writer;
     const SimdScan& scan;
 
+    // The most elements of a window.
+    Index capacity() const {
+      return writer.wants_single_rows(out) ? std::min(reader.capacity(), out.width)
+                                           : reader.capacity();
+    }
+
     // Reads a window, calls `kernel` on it, and writes the results.
     template <class Kernel>
     [[gnu::always_inline]] void through(const Window& window, BlockAccess access,
@@ -66,7 +72,7 @@ class SimdTileKernel : public TileKernel, protected Panels {
       reader.read(in, window, in_ahead, access, block);
       writer.place(out, window, access, block);
       kernel(block);
-      writer.write(out, window, block);
+      writer.write(out, window, out_ahead, block);
     }
   };
 
