@@ -47,12 +47,6 @@ struct UnsharedChains : Shipped {
   static std::string name() { return "unshared_chains=" + to_string(value); }
 };
 
-template <int value>
-struct StripBytes : Shipped {
-  static constexpr int strip_bytes = value;
-  static std::string name() { return "strip_bytes=" + to_string(value); }
-};
-
 template <class T>
 impl::ArrayProblem<T, ksscan::Plus> problem_of(const Lines<T>& job) {
   const auto [outer, length, inner] = job.shape;
@@ -90,7 +84,7 @@ const Entrant<PassStride<Tile<64, 92>, Tile<128, 28>, Tile<128, 52>, Tile<128, 9
                          Tile<256, 28>, Tile<256, 44>, Tile<256, 60>, Tile<256, 92>, Tile<512, 20>,
                          Tile<512, 44>, OtherHint, MinBlocks<Shipped::min_blocks + 1>, RadixBits<4>,
                          UnsharedChains<Shipped::unshared_chains / 4>,
-                         UnsharedChains<Shipped::unshared_chains * 4>, StripBytes<256>>>
+                         UnsharedChains<Shipped::unshared_chains * 4>>>
     pass;
 
 }  // namespace

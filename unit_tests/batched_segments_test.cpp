@@ -89,6 +89,14 @@ TEST(BatchedKeys, KeepTheBitsOfReproducible) {
   });
 }
 
+TEST(BatchedSegments, MayHaveNoLines) {
+  const Kokkos::View<float**> none("none", 0, 10);
+  const auto guard = filled(2, 7.0F);
+  inclusive_sum(none, segments(to_device<int>({0, 4, 10})),
+                total(Kokkos::View<float**>(guard.data(), 0, 2)));
+  EXPECT_TRUE(holds(guard, {7, 7}));
+}
+
 TEST(BatchedSegments, NameTheExtentsThatDoNotFit) {
   const Kokkos::View<float**> in("in", 4, 3), few("few", 1, 3), narrow("narrow", 2, 2);
   const auto rows = segments(to_device<int>({0, 1, 4}, "rows"));

@@ -53,10 +53,11 @@ TEST(Explain, SaysThatRowsUseRocprim) {
 }
 #endif
 
-// No stride joins the batch axes, so each tile would hold only two lines.
+// No stride joins the batch axes, so each tile would hold only eight lines.
 TEST(Explain, TakesTheGenericPathOnAGpuForTwoToThe30Batches) {
   const Kokkos::View<std::uint8_t> first("first");
-  const ViewOf<std::uint8_t, 3> view(first.data(), Kokkos::LayoutStride(1 << 30, 8, 2, 3, 2, 1));
+  const Kokkos::View<std::uint8_t*****, Kokkos::LayoutStride> view(
+      first.data(), Kokkos::LayoutStride(1 << 30, 32, 2, 15, 2, 7, 2, 3, 2, 1));
   Plan plan;
   inclusive_sum(view, explain(plan));
   EXPECT_EQ(plan.path, on_gpu ? "generic" : "host");
@@ -74,17 +75,27 @@ TEST(Explain, PlansPrint) {
             "host path: rows; 2 launches, 512 bytes of scratch");
 }
 
+// A GPU's tile publishes a total for each of its columns. AMD's tiles are small, and a strip that
+// starts within a cache line must be wide.
+template <class T>
+bool takes_an_eighth(const Case& scan, const Plan& plan) {
+  const bool aligned = scan.extents[0] * sizeof(T) % 128 == 0;
+  return scan.in.order == Order::left && (plan.path == "hip" || (plan.path == "cuda" && !aligned));
+}
+
 template <class T>
 void expect_little_scratch(Path path) {
   constexpr Index n = Index{1} << 28;
   Cases cases = shapes_of(n);
-  for (Index lines = 2; lines < n; lines *= 4) {
-    cases.push_back({.extents = {lines, n / lines}});
-    cases.push_back({.extents = {lines, n / lines}, .in = {Order::left}});
+  for (Index lines = 2; lines < n / 2; lines = lines * 3 / 2) {
+    for (const Index count : {lines, lines / 128 * 128 + 128}) {
+      cases.push_back({.extents = {count, n / count}});
+      cases.push_back({.extents = {count, n / count}, .in = {Order::left}});
+    }
   }
   for (const Case& scan : cases) {
     const Plan plan = plan_for<T>(scan, path);
-    EXPECT_LT(plan.scratch_bytes, n * sizeof(T) / 100)
+    EXPECT_LT(plan.scratch_bytes, n * sizeof(T) / (takes_an_eighth<T>(scan, plan) ? 8 : 100))
         << sizeof(T) << "-byte items, " << scan
         << (scan.in.order == Order::left ? ", LayoutLeft: " : ": ") << plan;
   }
@@ -92,11 +103,20 @@ void expect_little_scratch(Path path) {
 
 KSSCAN_ON_EACH_PATH(ExtraMemory);
 
-TEST_P(ExtraMemory, IsUnderOnePerCentOfALargeDenseInput) {
+TEST_P(ExtraMemory, IsASmallShareOfALargeDenseInput) {
   expect_little_scratch<std::uint8_t>(GetParam());
   expect_little_scratch<BFloat16>(GetParam());
   expect_little_scratch<float>(GetParam());
   expect_little_scratch<double>(GetParam());
+}
+
+TEST_P(ExtraMemory, FitsTheCacheAtAnyPitch) {
+  constexpr Index n = Index{1} << 29;
+  for (Index lines = 3; lines < n / 2; lines = (lines * 3 / 2) | 1) {
+    const Case scan{.extents = {lines, n / lines}, .in = {Order::left}};
+    EXPECT_LT(plan_for<BFloat16>(scan, GetParam()).scratch_bytes, impl::max_cached_bytes) << scan;
+    EXPECT_LT(plan_for<float>(scan, GetParam()).scratch_bytes, impl::max_cached_bytes) << scan;
+  }
 }
 
 }  // namespace

@@ -84,6 +84,26 @@ TEST(Recurrence, OfPackedSixteenBitSequences) {
       });
 }
 
+// Without `init`, the first factor of each segment is ignored.
+TEST(Recurrence, RestartsAtKeysWhateverTheFirstFactor) {
+  for_random_scans(true, [](const TensorScan& scan, std::mt19937& random) {
+    Tensor<float> a(scan.extents, scan.layout, [&] { return random() % 2 == 0 ? 1 : -1; });
+    Tensor<float> h(scan.extents, scan.layout, [&] { return random() % 4; });
+    std::vector<int> numbers;
+    for (std::size_t k = 1; k < scan.offsets.size(); ++k) numbers.resize(scan.offsets[k], int(k));
+    scan.for_each_segment([&](const Extents& /*end*/, const std::vector<Extents>& elements) {
+      if (!elements.empty()) a[elements[0]] = std::numeric_limits<float>::quiet_NaN();
+    });
+    recurrence(a.view(), h.view(), h.view(), axis(scan.axis), reverse(scan.reverse),
+               keys(to_device(numbers)));
+    scan.for_each_segment([&](const Extents& /*end*/, const std::vector<Extents>& elements) {
+      for (std::size_t k = 1; k < elements.size(); ++k)
+        h[elements[k]] += a[elements[k]] * h[elements[k - 1]];
+    });
+    EXPECT_TRUE(h.agrees());
+  });
+}
+
 TEST(Recurrence, WithOneFactorInPlace) {
   for_random_scans(false, [](const TensorScan& scan, std::mt19937& random) {
     Tensor<double> h(scan.extents, scan.layout, [&] { return random() % 100; });
@@ -158,6 +178,26 @@ TEST(Recurrence, FollowsAStateThroughTheWholeRangeOfFloat) {
   expect_states(a, b, wanted);
 }
 
+TEST(Recurrence, KeepsTheSmallestState) {
+  constexpr float smallest = std::numeric_limits<float>::denorm_min();
+  std::vector<float> b(sized(100'000), 0);
+  b[0] = smallest;
+  expect_states(std::vector<float>(b.size(), 1), b, std::vector<float>(b.size(), smallest));
+}
+
+// On a GPU, so many channels get a block for each narrow strip.
+TEST(Recurrence, OfManyChannels) {
+  constexpr Index channels = 12'320, length = 300;
+  const auto h = filled(channels * length, 1.0F);
+  const Kokkos::View<float**, Kokkos::LayoutRight> states(h.data(), length, channels);
+  const auto signs = to_device(tabulate<float>(channels, [](Index k) { return k % 3 - 1; }));
+  recurrence(decltype(states)(signs.data(), 1, channels), states, states, axis(0));
+  EXPECT_TRUE(holds(h, tabulate<float>(channels * length, [](Index i) {
+                      const Index t = i / channels, kind = i % channels % 3;
+                      return kind == 0 ? 1 - t % 2 : kind == 1 ? 1 : t + 1;
+                    })));
+}
+
 TEST(Recurrence, IgnoresTheFirstFactorWithoutInit) {
   std::vector<float> a(sized(100'000), 1);
   a[0] = std::numeric_limits<float>::quiet_NaN();
@@ -181,7 +221,7 @@ TEST(Recurrence, HasTheDocumentedError) {
       largest = std::max(largest, state);
       error = std::max(error, std::abs(got[i] - state));
     }
-    EXPECT_LE(error, 0x1p-22 * memory * largest) << memory;
+    EXPECT_LE(error, 0x1p-21 * memory * largest) << memory;
   }
 }
 

@@ -12,7 +12,6 @@ struct SmallTuning : impl::vendor::Tuning {
   static constexpr int bytes_per_thread = 28;
   static constexpr int radix_bits = 2;
   static constexpr int unshared_chains = 8;
-  static constexpr int strip_bytes = 32;
 };
 
 struct SmallTiles : Exec {};

@@ -1,9 +1,11 @@
 // Small inputs that other libraries get wrong. Each is checked against a literal result, and then
 // planted across tile edges in every shape.
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "support/run.hpp"
+#include "support/views.hpp"
 
 namespace ksscan::test {
 namespace {
@@ -134,6 +136,25 @@ TEST_P(SpecialValues, LogAddExpHandlesInfinities) {
   planted<Log>(GetParam(), [](Index, Index i, Index at) {
     return i < at / 2 ? -inf : i == at || i == at + 1 ? inf : 1.0F;
   });
+}
+
+// The sum stays near 1, so its logarithm is tiny and must still be accurate.
+TEST_P(SpecialValues, LogAddExpKeepsTheDigitsOfSmallTerms) {
+  constexpr Index length = 300, lines = 40;
+  const auto logit = [](Index k) {
+    return k % length == 0 ? 0 : -0.5 * double(k / length + k % 5);
+  };
+  const auto values = to_device(tabulate<float>(lines * length, logit));
+  on(GetParam(), [&](auto... path) {
+    inclusive_scan(Kokkos::View<float**, Kokkos::LayoutRight>(values.data(), lines, length),
+                   LogAddExp{}, path...);
+  });
+  const auto results = to_host(values);
+  double rest = 0;
+  for (Index k = 0; k < lines * length; ++k) {
+    rest = k % length == 0 ? 0 : rest + std::exp(logit(k));
+    ASSERT_NEAR(results[k], std::log1p(rest), 1e-5 * std::log1p(rest)) << k;
+  }
 }
 
 TEST_P(SpecialValues, AffineMapsComposeInOrder) {

@@ -5,7 +5,6 @@
 #include <tuple>
 #include <type_traits>
 
-#include "../problem/line.hpp"
 #include "../problem/recurrence.hpp"
 #include "../problem/seed.hpp"
 #include "../problem/segmented.hpp"
@@ -56,32 +55,12 @@ auto line_problem(const Job& job) {
   }
 }
 
-// For a problem that a tuned path does not hold. The generic path needs an initialised Kokkos.
-template <class P>
-void scan_line_by_line(const HostPath& /*path*/, const P& problem) {
-  for (Index line = 0; line < problem.shape.lines; ++line) {
-    Line<P>(problem, line).scan(0, problem.shape.length, problem.seed(line));
-  }
-}
-
-#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-template <class P>
-void scan_line_by_line(const GpuPath& path, P problem) {
-  vendor::launch(reinterpret_cast<const void*>(gpu::scan_lines<P>), 1024, 256, 0, false,
-                 path.queue.stream, &problem);
-}
-#endif
-
 template <class Path, class P>
 std::size_t scan_on(const Path& path, const P& problem, const Scratch* scratch) {
-  if constexpr (!Path::template holds<P>) {
-    if (scratch != nullptr) scan_line_by_line(path, problem);
-    return 0;
-  } else {
-    const auto plan = path.plan(problem);
-    if (scratch != nullptr) path.run(problem, plan, *scratch);
-    return plan.scratch_bytes;
-  }
+  static_assert(Path::template holds<P>);
+  const auto plan = path.plan(problem);
+  if (scratch != nullptr) path.run(problem, plan, *scratch);
+  return plan.scratch_bytes;
 }
 
 template <class P>

@@ -23,11 +23,7 @@ __device__ __forceinline__ int highest_lane(LaneMask lanes) { return 31 - __clz(
 
 __device__ __forceinline__ LaneMask active_lanes() { return __activemask(); }
 
-// All of `lanes` make these calls together.
-
-__device__ __forceinline__ LaneMask ballot(LaneMask lanes, bool vote) {
-  return __ballot_sync(lanes, vote) & lanes;
-}
+// All of `lanes` make this call together.
 
 __device__ __forceinline__ void sync_lanes(LaneMask lanes) { __syncwarp(lanes); }
 

@@ -19,7 +19,6 @@ struct Tuning {
   static constexpr int min_blocks = 3;         // per multiprocessor; caps the registers
   static constexpr int radix_bits = 5;         // of the tree of tile totals
   static constexpr int unshared_chains = 512;  // from this many chains on, each gets one block
-  static constexpr int strip_bytes = 256;      // the width of such a chain
   static constexpr bool nontemporal_loads = false;
 };
 

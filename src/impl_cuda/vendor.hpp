@@ -15,6 +15,7 @@
 #include "tuning.hpp"
 
 #define KSSCAN_IMPL_KERNEL_ARGUMENT const __grid_constant__
+#define KSSCAN_IMPL_SCALAR_LOOP _Pragma("unroll 1")
 
 namespace ksscan::impl::vendor {
 
@@ -141,6 +142,13 @@ __device__ __forceinline__ int wave_size() { return 32; }
 using LaneMask = std::uint32_t;
 inline constexpr LaneMask all_lanes = ~LaneMask{0};
 
+__device__ __forceinline__ int count_lanes(LaneMask lanes) { return __popc(lanes); }
+
+// All of `lanes` call this together.
+__device__ __forceinline__ LaneMask ballot(LaneMask lanes, bool vote) {
+  return __ballot_sync(lanes, vote) & lanes;
+}
+
 // All of `lanes` call a shuffle together. A value from any other lane is unspecified.
 template <class T>
 __device__ __forceinline__ T shuffle_up(LaneMask lanes, const T& value, int distance) {
@@ -225,6 +233,11 @@ __device__ __forceinline__ void await_staged() {
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
+}
+
+// nvcc may split an ordinary store of a packet that was put together from smaller values.
+__device__ __forceinline__ void store_packet(Packet* global, const Packet& packet) {
+  __stwb(global, packet);
 }
 
 // A store to part of a sector is slow, unless L2 holds the rest already.

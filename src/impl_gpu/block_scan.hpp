@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../problem/algebra.hpp"
-#include "../problem/segmented.hpp"
+#include "../problem/shortcuts.hpp"
 #include "vendor.hpp"
 #include "wave_scan.hpp"
 
@@ -38,6 +38,32 @@ struct ThreadCoord {
   int group;
 };
 
+// Shared memory for a value from each thread.
+template <int threads, class T>
+__device__ __forceinline__ Uninitialized<T, threads>& block_slots() {
+  __shared__ Uninitialized<T, threads> storage;
+  return storage;
+}
+
+// Scans down each column of a tile of a few groups, which each thread does for itself. Sets the
+// exclusive `prefix` of every group but the first, and returns the column's total. The whole block
+// calls this, with a barrier since the last call.
+template <int threads, class T, class Op>
+__device__ __forceinline__ T scan_groups(const Op& op, ThreadCoord coord, int width, int groups,
+                                         bool active, const T& value, T& prefix) {
+  if (groups == 1) return value;
+  auto& totals = block_slots<threads, T>();
+  totals[thread_index()] = value;
+  __syncthreads();
+  T total = totals[coord.column];
+#pragma unroll 1
+  for (int group = 1; active && group < groups; ++group) {
+    if (group == coord.group) prefix = total;
+    total = combine(op, total, totals[group * width + coord.column]);
+  }
+  return total;
+}
+
 // Scans down each column of a tile, from one value for each group of rows. The columns are laid
 // end to end, so that a single block scan does them all.
 template <int threads, class T, class Op>
@@ -54,27 +80,31 @@ class ColumnScan {
     Flagged<T> mine{value.value, value.head || coord.group == 0};
     if (width > 1) {
       mine.head |= coord.group >= groups;
-      if (coord.column < columns && coord.group < pitch) slots()[first_ + coord.group] = mine;
+      __shared__ bool heads[threads];
+      if (coord.column < columns && coord.group < pitch) {
+        slots()[first_ + coord.group] = mine.value;
+        heads[first_ + coord.group] = mine.head != 0;
+      }
       __syncthreads();
-      if (thread_index() < count) mine = slots()[thread_index()];
+      if (thread_index() < count) mine = {slots()[thread_index()], heads[thread_index()]};
     }
     if constexpr (BuiltInNumeric<Op, T>) {
-      mine = vendor::block_inclusive_scan<threads>(mine, SegmentedOp<Op>{op});
+      mine = vendor::block_inclusive_scan<threads>(mine,
+                                                   impl::cheaper<Flagged<T>>(SegmentedOp<Op>{op}));
     } else {
       mine = guarded_inclusive_scan<threads>(mine, count, SegmentedOp<const Op&>{op});
     }
-    slots()[thread_index()] = mine;
+    slots()[thread_index()] = mine.value;
     __syncthreads();
   }
 
   // The inclusive result of a group in the thread's column, counted from the last head.
-  __device__ __forceinline__ T up_to(int group) const { return slots()[first_ + group].value; }
+  __device__ __forceinline__ T up_to(int group) const { return slots()[first_ + group]; }
   __device__ __forceinline__ T total() const { return up_to(groups_ - 1); }
 
  private:
-  __device__ __forceinline__ static Uninitialized<Flagged<T>, threads>& slots() {
-    __shared__ Uninitialized<Flagged<T>, threads> storage;
-    return storage;
+  __device__ __forceinline__ static Uninitialized<T, threads>& slots() {
+    return block_slots<threads, T>();
   }
 
   int first_;

@@ -25,7 +25,7 @@ struct Queue {
 };
 
 // The largest Problem that fits among a kernel's arguments, beside its tiling.
-inline constexpr std::size_t max_problem_bytes = vendor::max_argument_bytes - 512;
+inline constexpr std::size_t max_problem_bytes = vendor::max_argument_bytes - 1024;
 
 // Does what Kokkos does before it launches a kernel. Operators and transforms may use its atomics,
 // which the library's own kernels do not: they must also run without an initialised Kokkos.
@@ -37,10 +37,12 @@ static void begin_launch(const Queue& queue) {
 
 // An Agent has a Tiling `tiling`, a TileCounter `tile_counter`, the constants used below, and these
 // steps:
-//   job     one thread computes where a tile is
-//   fetch   starts to load the tile into a buffer in shared memory
-//   start   reduces it, publishes its total, and returns what `finish` needs
-//   finish  looks back, calls `waited()`, and scans and stores the tile
+//   find_job      one thread computes what `fetch` needs to know of a tile
+//   fetch         starts to load the tile into a buffer in shared memory
+//   complete_job  meanwhile, that thread computes the rest
+//   prepare_finish  meanwhile, in a shared chain, does what it can for the previous tile
+//   start         reduces the tile, publishes its total, and returns what `finish` needs
+//   finish        looks back, calls `waited()`, and scans and stores the tile
 template <class Agent>
 static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan_tiles(
     KSSCAN_IMPL_KERNEL_ARGUMENT Agent agent) {
@@ -57,27 +59,31 @@ static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan
   vendor::await_earlier_work();
   int next = leader ? agent.tile_counter.first_tile() : 0;
   auto pending = placeholder<typename Agent::Pending>();
-  for (int iteration = 0;; ++iteration) {
-    if (leader) jobs[iteration % 3] = vendor::reread(agent).job(next);
+  for (int iteration = 0, place = 0, earlier = 0;;
+       ++iteration, earlier = place, place = place == 2 ? 0 : place + 1) {
+    auto& fresh = jobs[place];
+    if (leader) vendor::reread(agent).find_job(next, fresh);
     __syncthreads();
-    const auto& fresh = jobs[iteration % 3];
+
     const bool more = fresh.number < tiles;
+    if (more) vendor::reread(agent).fetch(fresh, buffer(iteration & lag));
+    if (more && leader) vendor::reread(agent).complete_job(fresh);
+    if (lag && iteration > 0) vendor::reread(agent).prepare_finish(jobs[earlier]);
+    vendor::await_staged();
+    __syncthreads();
 
     auto due = pending;
-    if (more) {
-      vendor::reread(agent).fetch(fresh, buffer(iteration & lag));
-      vendor::await_staged();
-      __syncthreads();
-      pending = vendor::reread(agent).start(fresh, pending, buffer(iteration & lag));
-      if (!lag) due = pending;
-    }
+    if (more)
+      pending = vendor::reread(agent).start(fresh, pending, buffer(iteration & lag), ksscan_shared);
+    if (!lag) due = pending;
+
     // Other blocks may wait for a tile as soon as it is claimed, so a block claims its next only
     // after its own look-back. Claiming before that costs a sixth of the speed.
     const auto claim_next = [&] {
       if (leader && more) next = agent.tile_counter.next_tile(fresh.number);
     };
     if (lag ? iteration > 0 : more) {
-      vendor::reread(agent).finish(jobs[(iteration - lag) % 3], due,
+      vendor::reread(agent).finish(jobs[lag ? earlier : place], due,
                                    buffer((iteration - lag) & lag), ksscan_shared, claim_next);
     } else {
       claim_next();

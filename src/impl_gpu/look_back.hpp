@@ -8,115 +8,152 @@
 
 namespace ksscan::impl::gpu {
 
-template <int threads, int max_width, class T, class Op>
+// A reader is a wave, or as many waves as it takes to have a lane for each column. The readers
+// divide the nodes among them, and so do the lanes of one column.
+template <int threads, int max_width, int max_radix_bits, class T, class Op>
 class LookBack {
  public:
   __device__ __forceinline__ LookBack(const TileState<T>& tile_state, const Op& op,
                                       const Tiling& tiling, const Tile& tile)
-      : state_(tile_state), op_(op), width_(tiling.width), tile_(tile) {}
+      : state_(tile_state), op_(op), tiling_(tiling), tile_(tile) {}
 
   // Publishes the tile's totals: thread c passes that of column c. A tile that completes a node of
   // a higher level also sums and publishes that node.
   __device__ __forceinline__ void publish(const T& total) const {
-    if (wave() != 0) return;
-    if (lane() < tile_.columns) state_.publish(tile_.chain, 0, tile_.part, lane(), total);
+    if (reader() != 0) return;
+    if (lane() < tile_.columns) state_.publish(own_column(), tile_.part, total);
+    const int radix = state_.radix();
 #pragma unroll 1
-    for (int level = 0; state_.digit(tile_.part, level) == state_.radix() - 1; ++level) {
-      fold(level, state_.radix(), [&](int column, const T& value) {
-        state_.publish(tile_.chain, level + 1, state_.node(tile_.part, level + 1), column, value);
-      });
+    for (int level = 0; state_.digit(tile_.part, level) == radix - 1; ++level) {
+      const int first = state_.place(level, state_.node(tile_.part, level) + 1 - radix);
+      const T value = fold(0, radix, divide_by_lanes(radix), [&](int k) { return first + k; });
+      if (lane() < tile_.columns) {
+        state_.publish(own_column(), state_.place(level + 1, state_.node(tile_.part, level + 1)),
+                       value);
+      }
     }
   }
 
-  // Reads the totals before this tile. The waves divide the tree's levels among them, and each
-  // leaves a partial prefix in shared memory.
+  // Lists the nodes that make up the tile's prefix. A barrier must follow.
+  __device__ __forceinline__ void list_predecessors() const {
+#pragma unroll 1
+    for (int k = thread_index(); k < state_.levels() * state_.radix(); k += threads) {
+      const int count =
+          state_.find_predecessor(tile_.part, k, [&](int place) { list().places[k] = place; });
+      if (k == 0) list().count = count;
+    }
+  }
+
+  // Reads those nodes. Each reader leaves a partial prefix in the block's slots.
   __device__ __forceinline__ void fold_predecessors() const {
-    const int share = levels_per_wave();
-    bool first = true;
-#pragma unroll 1
-    for (int level = Kokkos::min((wave() + 1) * share, state_.levels());
-         level-- > wave() * share;) {
-      const int count = state_.digit(tile_.part, level);
-      if (count == 0) continue;
-      fold(level, count, [&](int column, const T& value) {
-        T& slot = partial(wave(), column);
-        slot = first ? value : combine(op_, slot, value);
-      });
-      first = false;
-    }
+    const int count = list().count;
+    const int share = lane_share(count);
+    const int first = reader() * share * column_lanes();
+    if (first >= count) return;
+    const T value = fold(first, Kokkos::min(first + share * column_lanes(), count), share,
+                         [&](int k) { return list().places[count - 1 - k]; });
+    if (lane() < tile_.columns) partial(reader(), lane()) = value;
   }
 
-  // A bit for each wave that produces a partial prefix in `fold_predecessors`.
-  __device__ __forceinline__ unsigned look_back_waves() const {
-    const int bits = state_.bits(levels_per_wave());
-    unsigned waves = 0;
+  // The tile's exclusive prefix. Requires a barrier after `fold_predecessors`.
+  __device__ __forceinline__ T carry(int column) const {
+    const int count = list().count;
+    const int each = lane_share(count) * column_lanes();
+    T value = partial(0, column);
 #pragma unroll 1
-    for (unsigned rest = tile_.part, wave = 1; rest != 0; rest >>= bits, wave *= 2) {
-      if (rest % (1U << bits) != 0) waves |= wave;
-    }
-    return waves;
-  }
-
-  // The tile's exclusive prefix. Requires a barrier after `fold_predecessors`, and `waves` != 0.
-  __device__ __forceinline__ T carry(unsigned waves, int column) const {
-    const auto next = [&]() -> const T& {
-      const int lowest = __ffs(static_cast<int>(waves)) - 1;
-      waves &= waves - 1;
-      return partial(lowest, column);
-    };
-    T value = next();
-#pragma unroll 1
-    while (waves != 0) value = combine(op_, next(), value);
+    for (int k = 1; k * each < count; ++k) value = combine(op_, value, partial(k, column));
     return value;
   }
 
  private:
-  static constexpr int batch = sizeof(T) <= 8 ? 4 : 1;  // nodes that a lane polls at once
+  static constexpr int max_batch = max_width == 1 || sizeof(T) > 16 ? 1
+                                   : sizeof(T) <= 4                 ? 8
+                                   : sizeof(T) <= 8                 ? 4
+                                                                    : 2;
 
-  __device__ __forceinline__ static int lane() { return thread_index() % vendor::wave_size(); }
-  __device__ __forceinline__ static int wave() { return thread_index() / vendor::wave_size(); }
+  static constexpr int max_predecessors = divide_up(30, max_radix_bits) << max_radix_bits;
 
-  __device__ __forceinline__ int levels_per_wave() const {
-    return divide_up(state_.levels(), threads / vendor::wave_size());
+  struct List {
+    int count;
+    int places[max_predecessors];
+  };
+
+  __device__ __forceinline__ static List& list() {
+    __shared__ List storage;
+    return storage;
   }
 
-  __device__ __forceinline__ static T& partial(int wave, int column) {
-    __shared__ Uninitialized<T, threads / 32 * max_width> storage;
-    return storage[wave * max_width + column];
+  __device__ __forceinline__ T& partial(int reader, int column) const {
+    return block_slots<threads, T>()[reader * tiling_.width.value() + column];
   }
 
-  // The wave folds the first `count` siblings of the tile's node. Its first lanes, one for each
-  // column, call done(column, total).
-  template <class Done>
-  __device__ __forceinline__ void fold(int level, int count, const Done& done) const {
-    const int column = width_.remainder(lane());
-    const int share = state_.lane_share();
-    const int first = width_.quotient(lane()) * share;
-    const int end = column < tile_.columns ? Kokkos::min(first + share, count) : 0;
-    const int first_sibling = state_.node(tile_.part, level) - state_.digit(tile_.part, level);
-    Word* const siblings = state_.address(tile_.chain, level, first_sibling, column);
+  __device__ __forceinline__ int reader_bits() const {
+    return Kokkos::max(tiling_.width.bits(), vendor::wave_size() == 64 ? 6 : 5);
+  }
+  __device__ __forceinline__ int lane() const {
+    return thread_index() & ((1 << reader_bits()) - 1);
+  }
+  __device__ __forceinline__ int reader() const { return thread_index() >> reader_bits(); }
 
+  // The lanes of one column lie within the first 32, whatever the wave size.
+  __device__ __forceinline__ int lane_bits() const {
+    return Kokkos::max(5 - tiling_.width.bits(), 0);
+  }
+  __device__ __forceinline__ int column_lanes() const { return 1 << lane_bits(); }
+  __device__ __forceinline__ int divide_by_lanes(int count) const {
+    return ((count - 1) >> lane_bits()) + 1;
+  }
+
+  // How many of `count` nodes a lane takes, if all readers take part.
+  __device__ __forceinline__ int lane_share(int count) const {
+    return static_cast<int>(divide_up<unsigned>(divide_by_lanes(count) << reader_bits(), threads));
+  }
+
+  __device__ __forceinline__ Word* own_column() const {
+    return state_.column_of(tile_.chain, tiling_.width.remainder(lane()));
+  }
+
+  // The lane folds the nodes at place(first) to place(last), and polls `batch` of them at once.
+  template <int batch, class Place>
+  __device__ __forceinline__ T fold_own(int first, int last, const Place& place) const {
     T value = placeholder<T>();
 #pragma unroll 1
-    for (int k = first; k < end; k += batch) {
-      Uninitialized<T, batch> nodes;
-      state_.await(siblings, k, end, nodes);
+    for (int k = first; k <= last; k += batch) {
+      int places[batch];
 #pragma unroll
-      for (int j = 0; j < batch; ++j) {
-        if (k + j < end) value = k + j == first ? nodes[j] : combine(op_, value, nodes[j]);
+      for (int j = 0; j < batch; ++j) places[j] = place(Kokkos::min(k + j, last));
+      Uninitialized<T, batch> nodes;
+      state_.await(own_column(), places, nodes);
+      value = k == first ? nodes[0] : combine(op_, value, nodes[0]);
+#pragma unroll
+      for (int j = 1; j < batch; ++j) {
+        if (k + j <= last) value = combine(op_, value, nodes[j]);
       }
     }
+    return value;
+  }
+
+  // The reader folds the nodes at place(begin) to place(end - 1), `share` to a lane. Its first
+  // lanes, one for each column, get the results.
+  template <class Place>
+  __device__ __forceinline__ T fold(int begin, int end, int share, const Place& place) const {
+    const int first = begin + tiling_.width.quotient(lane()) * share;
+    const bool active = tiling_.width.remainder(lane()) < tile_.columns;
+    const int last = active ? Kokkos::min(first + share, end) - 1 : -1;
+
+    T value = max_batch == 1 || share == 1 ? fold_own<1>(first, last, place)
+                                           : fold_own<max_batch>(first, last, place);
 #pragma unroll 1
-    for (int reach = 1; reach * share < count; reach *= 2) {
-      const T later = vendor::shuffle_down(vendor::all_lanes, value, reach * width_.value());
-      if (first < end && first + reach * share < count) value = combine(op_, value, later);
+    for (int reach = 1; begin + reach * share < end; reach *= 2) {
+      const T later = vendor::shuffle_down(vendor::all_lanes, value, reach * tiling_.width.value());
+      if (active && first + reach * share < end) value = combine(op_, value, later);
     }
-    if (lane() < tile_.columns) done(lane(), value);
+    return value;
   }
 
   const TileState<T>& state_;
   const Op& op_;
-  const Divisor& width_;
+  const Tiling& tiling_;
   const Tile& tile_;
 };
 

@@ -10,11 +10,20 @@
 #include "../problem/path_plan.hpp"
 #include "kernel.hpp"
 #include "scan_agent.hpp"
+#include "select_agent.hpp"
 #include "vendor.hpp"
 
 namespace ksscan::impl {
 
 namespace gpu {
+
+// A Tuning with which the path folds each line from left to right.
+template <class Tuning>
+struct InOrder : Tuning {};
+template <class Tuning>
+inline constexpr bool is_in_order = false;
+template <class Tuning>
+inline constexpr bool is_in_order<InOrder<Tuning>> = true;
 
 // Whether tiles of these values fit in 64 KiB of shared memory, and may be moved as bytes. A value
 // with a copy constructor but no destructor owns nothing, and Kokkos moves it as bytes too.
@@ -35,7 +44,7 @@ struct TunedGpuPath {
   static constexpr const char* name = vendor::name;
   template <class P>
   static constexpr bool holds =
-      !LoadsFactors<decltype(P::source)> && sizeof(P) <= gpu::max_problem_bytes &&
+      !(gpu::is_in_order<Tuning> && gpu::SingleLine<P>) && sizeof(P) <= gpu::max_problem_bytes &&
       gpu::fits_a_tile<typename P::In, typename P::Acc, typename P::Out>;
 
   gpu::Queue queue;
@@ -60,21 +69,21 @@ inline const char* describe_kernel(const Tiling& tiling, bool vendor_scan) {
   };
   static const std::array all{texts("tiles of whole rows"), texts("rows in chained tiles"),
                               texts("tiles of whole columns"), texts("columns in chained tiles")};
-  const bool columns = tiling.kind != Tiling::Kind::rows;
-  return all[(columns ? 2 : 0) + (tiling.split() ? 1 : 0)][vendor_scan ? 1 : 0].c_str();
+  if (tiling.serial())
+    return tiling.split() ? "a thread per line, in chained tiles" : "a thread per line, in tiles";
+  return all[(tiling.strided ? 2 : 0) + (tiling.split() ? 1 : 0)][vendor_scan ? 1 : 0].c_str();
 }
-
-template <class P>
-concept SingleLine = !Addressable<decltype(P::source.memory)>;
 
 // Scans each line with one thread, for a batch of more tiles than an int can number. GenericPath
 // does the same, but needs an initialised Kokkos, which the C interface lacks.
-template <class P>
+template <class P, bool in_order>
 static __global__ void scan_lines(const P problem) {
   const Index threads = Index{gridDim.x} * blockDim.x;
   for (Index line = Index{blockIdx.x} * blockDim.x + threadIdx.x; line < problem.shape.lines;
        line += threads) {
-    const auto seed = convert<carry_t<typename P::Op, typename P::Acc>>(problem.seed(line));
+    using Acc = typename P::Acc;
+    const auto seed = convert<std::conditional_t<in_order, Acc, carry_t<typename P::Op, Acc>>>(
+        problem.seed(line));
     Line<P>(problem, line).scan(0, problem.shape.length, seed);
   }
 }
@@ -84,17 +93,28 @@ static __global__ void scan_lines(const P problem) {
 // blocks' tiles.
 template <class Tuning, class P, class Use>
 auto with_agent(const P& problem, const Use& use) {
-  [[maybe_unused]] constexpr std::type_identity<ScanAgent<Tuning, P, Tuning::threads>> large;
-  [[maybe_unused]] constexpr std::type_identity<
-      ScanAgent<Tuning, P, std::min(Tuning::light_threads, Tuning::threads)>> small;
-  if constexpr (CallsBody<decltype(P::source.memory)>) {
-    return use(std::type_identity<ScanAgent<vendor::BodyTuning, P, vendor::BodyTuning::threads>>());
-  } else if constexpr (SingleLine<P> || is_flagged<typename P::Acc>) {
-    return use(small);
-  } else if constexpr (sizeof(typename P::In) == 2 && sizeof(typename P::Out) == 2) {
-    return has_columns(problem.shape, problem.sink.memory.layout) ? use(large) : use(small);
+  constexpr int light = std::min(Tuning::light_threads, Tuning::threads);
+  constexpr bool costly =
+      (sizeof(typename P::In) == 2 && sizeof(typename P::Out) == 2) || is_flagged<typename P::Acc>;
+  using Large = ScanAgent<Tuning, P, Tuning::threads, Scans::any>;
+  using Small = ScanAgent<Tuning, P, light, Scans::rows>;
+  if constexpr (Emits<decltype(P::sink.memory)>) {
+    return use(std::type_identity<SelectAgent<Tuning, P>>());
+  } else if constexpr (CallsBody<decltype(P::source.memory)>) {
+    using Body = vendor::BodyTuning;
+    return use(std::type_identity<ScanAgent<Body, P, Body::threads, Scans::rows>>());
+  } else if constexpr (SingleLine<P>) {
+    return use(std::type_identity<Small>());
+  } else if constexpr (is_in_order<Tuning>) {
+    return use(std::type_identity<ScanAgent<Tuning, P, Tuning::threads, Scans::in_order>>());
+  } else if constexpr (LoadsFactors<decltype(P::source)>) {
+    return use(std::type_identity<ScanAgent<Tuning, P, light, Scans::any>>());
+  } else if constexpr (costly && light < Tuning::threads) {
+    const bool strided =
+        neighbours(problem.shape, problem.source.memory.layout, problem.sink.memory.layout) > 1;
+    return strided ? use(std::type_identity<Large>()) : use(std::type_identity<Small>());
   } else {
-    return use(large);
+    return use(std::type_identity<Large>());
   }
 }
 
@@ -109,6 +129,8 @@ TiledPlan<gpu::Tiling> TunedGpuPath<Tuning>::plan(const P& problem) const {
       if (problem.shape.lines == 1) throw LaunchError("the line has more than 2^30 tiles");
       return {{"generic", "a thread per line", 1}};
     }
+    if (Emits<decltype(P::sink.memory)>)
+      return {{name, "tiles of the predicate's bits", 1, Agent::scratch_bytes(tiling)}, tiling};
     const bool vendor_scan = BuiltInNumeric<typename P::Op, typename P::Acc>;
     return {{name, gpu::describe_kernel(tiling, vendor_scan), 1, Agent::scratch_bytes(tiling)},
             tiling};
@@ -124,8 +146,8 @@ void TunedGpuPath<Tuning>::run(const P& problem, const PlanType& plan, Scratch s
     });
   } else if constexpr (!gpu::SingleLine<P>) {
     gpu::begin_launch<P>(queue);
-    vendor::launch(reinterpret_cast<const void*>(gpu::scan_lines<P>), gpu::max_blocks<Tuning>, 256,
-                   0, false, queue.stream, const_cast<P*>(&problem));
+    vendor::launch(reinterpret_cast<const void*>(gpu::scan_lines<P, gpu::is_in_order<Tuning>>),
+                   gpu::max_blocks<Tuning>, 256, 0, false, queue.stream, const_cast<P*>(&problem));
   }
 }
 

@@ -4,109 +4,84 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "../problem/checked.hpp"
 #include "../problem/problem.hpp"
 #include "block_scan.hpp"
 #include "look_back.hpp"
 #include "staging.hpp"
+#include "strip_scan.hpp"
 #include "thread_scan.hpp"
+#include "tile_size.hpp"
 #include "tile_state.hpp"
-#include "tiling.hpp"
 
 namespace ksscan::impl::gpu {
 
-// The size of a tile, from the sizes of its values.
-template <class Tuning, class In, class Acc, class Out, int block = Tuning::threads>
-struct TileSize {
-  static constexpr int in_bytes = sizeof(In);
-  static constexpr int out_bytes = sizeof(Out);
-  // Outputs overwrite the inputs in shared memory if they can, and else go to a spare buffer.
-  static constexpr bool overwrites = in_bytes == out_bytes && alignof(In) == alignof(Out);
-
-  static constexpr int threads = sizeof(Acc) > 16 || in_bytes + out_bytes > 32 ? 64 : block;
-  static constexpr int min_blocks =
-      sizeof(Acc) > 16 ? 1 : Tuning::min_blocks* Tuning::threads / block;
-
-  // Threads that start an odd number of words apart meet no bank conflict. With several columns,
-  // an odd number of rows does the same.
-  static constexpr int word_items = std::max(4 / std::max(in_bytes, out_bytes), 1);
-  static constexpr bool light_16_bit = block < Tuning::threads && overwrites && in_bytes == 2;
-  static constexpr int thread_bytes =
-      Tuning::bytes_per_thread + (light_16_bit ? 4 * Tuning::extra_16_bit_words : 0);
-  static constexpr int affordable =
-      2 * thread_bytes / (2 * in_bytes + (overwrites ? 0 : out_bytes));
-  static constexpr int items = (affordable / word_items | 1) * word_items;
-
-  static constexpr int bytes_for(int item_bytes) {
-    return round_up(threads * items * item_bytes + packet_bytes, 64);
-  }
-  static constexpr int buffer_bytes = bytes_for(in_bytes);
-  static constexpr int spare_bytes = overwrites ? 0 : bytes_for(out_bytes);
-
-  // Each column of a shared tile publishes a total, and scratch must stay under 1% of the input.
-  // That limits the width.
-  static constexpr int column_items = items - word_items + 1;
-  static constexpr int shared_width = std::clamp<int>(
-      threads * column_items * in_bytes / (120 * Words<Acc>::count * sizeof(Word)), 1, 32);
-
-  static constexpr Capacity capacity() {
-    return {.threads = threads,
-            .row_items = items,
-            .word_items = word_items,
-            .column_items = column_items,
-            .unshared_chains = Tuning::unshared_chains,
-            .unshared_width = std::clamp(Tuning::strip_bytes / out_bytes, 4, threads),
-            .shared_width = shared_width,
-            .packet_items = items_in_packet<Out>,
-            .max_blocks = max_blocks<Tuning>};
-  }
+// The scans that an Agent is compiled with.
+enum class Scans : unsigned char {
+  rows,
+  any,
+  in_order,  // for serial tiles, in the accumulator type
 };
 
-template <class Tuning, class P, int block>
-struct ScanAgent : TileSize<Tuning, typename P::In, typename P::Acc, typename P::Out, block> {
+template <class Tuning, class P, int block, Scans scans>
+struct ScanAgent : TileSize<Tuning, P, block> {
   using In = typename P::In;
   using Acc = typename P::Acc;
   using Out = typename P::Out;
   using Op = typename P::Op;
-  using Size = TileSize<Tuning, In, Acc, Out, block>;
+  using Wide = std::conditional_t<scans == Scans::in_order, Acc, carry_t<Op, Acc>>;
+  using Size = TileSize<Tuning, P, block>;
   using Size::threads;
+
+  static constexpr bool loads_factors = LoadsFactors<decltype(P::source)>;
+
+  template <class T>
+  using ForFactors = std::conditional_t<loads_factors, T, Absent>;
 
   // A tile and its place in memory.
   struct Job {
     int number;
-    unsigned look_back_waves;
     Tile tile;
     TileOrigin in;
     TileOrigin out;
+    ForFactors<TileOrigin> factors;
   };
 
   // What a thread keeps between `start` and `finish`.
   struct Pending {
-    Acc prefix;             // the thread's exclusive prefix within the tile
-    Acc carry;              // in an unshared chain, the tile's exclusive prefix
-    carry_t<Op, Acc> next;  // in an unshared chain, the tile's inclusive prefix
+    Acc prefix;  // the thread's exclusive prefix within the tile
+    Acc carry;   // in an unshared chain, the tile's exclusive prefix
+    Wide next;   // in an unshared chain, the tile's inclusive prefix
   };
 
   P problem;
   Tiling tiling;
   TileStrides input;
   TileStrides output;
+  ForFactors<TileStrides> factor_strides;
   TileState<Acc> tile_state;
   TileCounter tile_counter;
 
   static Tiling tiling_of(const P& problem) {
-    const auto& out = problem.sink.memory;
-    Capacity capacity = Size::capacity();
+    return tiling_of(problem, Size::capacity(problem.shape.lines * problem.shape.length));
+  }
+
+  static Tiling tiling_of(const P& problem, Capacity capacity) {
+    const auto& out = impl::destination(problem.sink.memory);
+    capacity.in_order = scans == Scans::in_order;
     if constexpr (CallsBody<decltype(problem.sink.memory)>) {
       // Its calls may be costly, and each thread makes its own one after another.
       capacity.single_tile_items = std::min(Size::items, 4);
       capacity.small_scan_tiles = 256;
     }
-    return make_tiling(problem.shape, out.layout, capacity, items_to_alignment(out));
+    return make_tiling(problem.shape, problem.source.memory.layout, out.layout, capacity,
+                       items_to_alignment(out));
   }
 
-  // A wave reads the siblings of all columns, so wide tiles want a smaller radix.
+  // A reader takes the siblings of all columns, so wide tiles want a smaller radix.
   static int radix_bits(const Tiling& tiling) {
-    return tiling.width.value() <= 4 ? Tuning::radix_bits : std::min(Tuning::radix_bits, 3);
+    const int width = tiling.width.value();
+    return std::min(Tuning::radix_bits, width <= 4 ? 5 : 2 * width <= threads ? 3 : 2);
   }
 
   static std::size_t scratch_bytes(const Tiling& tiling) {
@@ -114,51 +89,81 @@ struct ScanAgent : TileSize<Tuning, typename P::In, typename P::Acc, typename P:
   }
 
   static ScanAgent make(const P& problem, const Tiling& tiling, const Scratch& scratch) {
-    return {{},
-            problem,
-            tiling,
-            make_strides(problem.shape, tiling, threads, problem.source.memory),
-            make_strides(problem.shape, tiling, threads, problem.sink.memory),
-            {scratch, tiling, radix_bits(tiling)},
-            {}};
+    ScanAgent agent{
+        {},
+        problem,
+        tiling,
+        make_strides(problem.shape, tiling, threads, problem.source.memory, true),
+        make_strides(problem.shape, tiling, threads, impl::destination(problem.sink.memory), false),
+        {},
+        {scratch, tiling, radix_bits(tiling)},
+        {}};
+    if constexpr (loads_factors) {
+      agent.factor_strides =
+          make_strides(problem.shape, tiling, threads, problem.source.factors, true);
+    }
+    return agent;
   }
 
-  __device__ __forceinline__ Job job(int number) const {
-    if (number >= tiling.tiles) return {number, 0, {}, {}, {}};
+  __device__ __forceinline__ void find_job(int number, Job& job) const {
+    job.number = number;
+    if (number >= tiling.tiles) return;
     const Tile tile = tiling.tile(number);
-    if (tile.chain >= tiling.chains) return {tiling.tiles, 0, {}, {}, {}};
-    return {number, tiling.shared ? look_back(tile).look_back_waves() : 0, tile,
-            origin_of(problem.shape, tiling, tile, problem.source.memory, input),
-            origin_of(problem.shape, tiling, tile, problem.sink.memory, output)};
+    if (tile.chain >= tiling.chains) job.number = tiling.tiles;
+    job.tile = tile;
+    job.in = origin_of(problem.shape, tiling, tile, problem.source.memory, input);
+    if constexpr (loads_factors) {
+      job.factors = origin_of(problem.shape, tiling, tile, problem.source.factors, factor_strides);
+    }
+  }
+
+  __device__ __forceinline__ void complete_job(Job& job) const {
+    job.out =
+        origin_of(problem.shape, tiling, job.tile, impl::destination(problem.sink.memory), output);
+  }
+
+  __device__ __forceinline__ void prepare_finish([[maybe_unused]] const Job& job) const {
+    if constexpr (scans != Scans::in_order) look_back(job.tile).list_predecessors();
   }
 
   __device__ __forceinline__ void fetch(const Job& job, std::byte* buffer) const {
-    source(job).load(buffer);
+    staging(problem.source.memory, input, job.in).load(buffer);
+    if constexpr (loads_factors) {
+      staging(problem.source.factors, factor_strides, job.factors)
+          .load(buffer + Size::factors_offset);
+    }
   }
 
   __device__ __forceinline__ Pending start(const Job& job, const Pending& previous,
-                                           const std::byte* buffer) const {
-    using Wide = carry_t<Op, Acc>;
-    const Tile& tile = job.tile;
-    const ThreadCoord coord = this->coord();
-    const ThreadScan<P> own(problem, tiling, tile, coord);
-    const auto* const in = reinterpret_cast<const In*>(buffer + job.in.shift);
-    const ColumnScan<threads, Acc, Op> scan(
-        problem.op, coord, tiling.width.value(), tiling.groups, tile.columns,
-        tiling.items.quotient(tile.rows() - 1) + 1,
-        own.empty() ? placeholder<Flagged<Acc>>() : own.total(in));
-
+                                           std::byte* buffer, std::byte* spare) const {
+    const Tile tile = job.tile;
+    const TileSlots<P> items = slots(job, buffer, spare);
     Pending pending = previous;
-    if (!own.empty() && coord.group > 0) pending.prefix = scan.up_to(coord.group - 1);
     pending.carry = convert<Acc>(previous.next);
-    if (tile.part + 1 == tiling.parts.value()) return pending;
-
-    const Acc total = own.empty() ? pending.prefix : scan.total();
-    if (tiling.shared) {
-      look_back(tile).publish(total);
-    } else if (!own.empty()) {
+    const auto extend = [&](const Acc& total, bool after_carry) {
       const auto wide = convert<Wide>(total);
-      pending.next = tile.part == 0 ? wide : combine(problem.op, previous.next, wide);
+      pending.next = after_carry && tile.part > 0 ? combine(problem.op, previous.next, wide) : wide;
+    };
+
+    if constexpr (scans != Scans::rows) {
+      if (is_serial()) {
+        sink(job).prefetch_edges();
+        Acc last = pending.carry;
+#pragma unroll 1
+        for (int column = thread_index(); column < tile.columns; column += threads) {
+          last =
+              Strip(problem, tiling, tile, items, column, 0, tile.span).scan(last, pending.carry);
+        }
+        if (thread_index() < tile.columns) extend(last, Strip::keeps_base);
+        return pending;
+      }
+    }
+    if constexpr (scans != Scans::in_order) {
+      const Acc total = reduce(tile, items, pending.prefix);
+      if (tiling.shared) __syncthreads();  // the look-back uses the block's slots too
+      if (tile.part + 1 == tiling.parts.value()) return pending;
+      if (tiling.shared) look_back(tile).publish(total);
+      else if (rows_of(tile, coord()) > 0) extend(total, true);
     }
     return pending;
   }
@@ -166,48 +171,115 @@ struct ScanAgent : TileSize<Tuning, typename P::In, typename P::Acc, typename P:
   template <class Waited>
   __device__ __forceinline__ void finish(const Job& job, const Pending& pending, std::byte* buffer,
                                          std::byte* spare, const Waited& waited) const {
-    sink(job).prefetch_edge();
-    if (job.look_back_waves != 0) {
-      look_back(job.tile).fold_predecessors();
-      __syncthreads();
-    }
-    waited();
-    const int in_shift = job.in.shift;
-    const int out_shift = Size::overwrites ? in_shift : job.out.shift;
-    std::byte* const results = Size::overwrites ? buffer : spare;
-    const ThreadCoord coord = this->coord();
-    const Tile tile = job.tile;
-    const ThreadScan<P> own(problem, tiling, tile, coord);
-    if (!own.empty()) {
-      own.scan(reinterpret_cast<const In*>(buffer + in_shift),
-               reinterpret_cast<Out*>(results + out_shift), pending.prefix,
-               job.look_back_waves != 0 ? look_back(tile).carry(job.look_back_waves, coord.column)
-                                        : pending.carry);
+    if constexpr (scans != Scans::in_order) {
+      const bool looks_back = tiling.shared && job.tile.part > 0;
+      if (!is_serial()) sink(job).prefetch_edges();
+      if (looks_back) {
+        look_back(job.tile).fold_predecessors();
+        __syncthreads();
+      }
+      waited();
+      const Tile tile = job.tile;
+      if (!is_serial() && rows_of(tile, coord()) > 0) {
+        scan(tile, slots(job, buffer, spare), pending.prefix,
+             looks_back ? look_back(tile).carry(coord().column) : pending.carry);
+      }
+    } else {
+      waited();
     }
     __syncthreads();
-    sink(job).store(results, out_shift);
+    if (impl::is_dry_run(problem.sink.memory)) return;
+    sink(job).store(Size::overwrites ? buffer : spare, out_shift(job));
   }
 
- private:
-  template <class Memory>
-  using StagingOf = Staging<Tuning, threads, Size::items, Memory>;
+ protected:
+  static constexpr int max_width = scans == Scans::rows ? 1 : Size::max_shared_width;
+
+  using Strip = StripScan<P, scans == Scans::in_order>;
+
+  __device__ __forceinline__ bool is_wide() const { return scans != Scans::rows && tiling.wide; }
+
+  __device__ __forceinline__ bool is_serial() const {
+    return scans == Scans::in_order || (scans != Scans::rows && tiling.serial());
+  }
+
+  // How many rows a thread has, or a number below 1.
+  __device__ __forceinline__ int rows_of(const Tile& tile, ThreadCoord coord) const {
+    const int items = tiling.items.value();
+    return coord.column < tile.columns ? Kokkos::min(items, tile.rows() - coord.group * items) : 0;
+  }
+
+  __device__ __forceinline__ Strip strip(const Tile& tile, const TileSlots<P>& items) const {
+    const ThreadCoord own = coord();
+    return {problem,           tiling, tile, items, own.column, own.group * tiling.items.value(),
+            rows_of(tile, own)};
+  }
+
+  // Sets the thread's exclusive prefix within the tile, and returns the total of its column.
+  __device__ __forceinline__ Acc reduce(const Tile& tile, const TileSlots<P>& items,
+                                        Acc& prefix) const {
+    const ThreadCoord own = coord();
+    const int rows = rows_of(tile, own);
+    const int groups = tiling.items.quotient(tile.rows() - 1) + 1;
+    if constexpr (scans != Scans::rows) {
+      if (is_wide()) {
+        return scan_groups<threads>(problem.op, own, tiling.width.value(), groups, rows > 0,
+                                    rows > 0 ? strip(tile, items).total() : prefix, prefix);
+      }
+    }
+    const ColumnScan<threads, Acc, Op> scan(
+        problem.op, own, scans == Scans::rows ? 1 : tiling.width.value(), tiling.groups,
+        tile.columns, groups,
+        rows > 0 ? ThreadScan<P>(problem, tiling, tile, items, own, rows).total()
+                 : placeholder<Flagged<Acc>>());
+    if (rows > 0 && own.group > 0) prefix = scan.up_to(own.group - 1);
+    return rows > 0 ? scan.total() : prefix;
+  }
+
+  __device__ __forceinline__ void scan(const Tile& tile, const TileSlots<P>& items,
+                                       const Acc& prefix, const Acc& carry) const {
+    if constexpr (scans != Scans::rows) {
+      if (is_wide()) strip(tile, items).scan(prefix, carry);
+    }
+    if (!is_wide())
+      ThreadScan<P>(problem, tiling, tile, items, coord(), rows_of(tile, coord()))
+          .scan(prefix, carry);
+  }
 
   __device__ __forceinline__ ThreadCoord coord() const {
-    return {tiling.width.remainder(thread_index()), tiling.width.quotient(thread_index())};
+    if constexpr (scans == Scans::rows) return {0, thread_index()};
+    else return {tiling.width.remainder(thread_index()), tiling.width.quotient(thread_index())};
   }
 
-  __device__ __forceinline__ LookBack<threads, Size::shared_width, Acc, Op> look_back(
-      const Tile& tile) const {
-    return {tile_state, problem.op, tiling, tile};
+  __device__ __forceinline__ static int out_shift(const Job& job) {
+    return Size::overwrites ? job.in.shift : job.out.shift;
   }
 
-  __device__ __forceinline__ StagingOf<decltype(problem.source.memory)> source(
-      const Job& job) const {
-    return {tiling, job.tile, problem.source.memory, input, job.in};
+  __device__ __forceinline__ static TileSlots<P> slots(const Job& job, std::byte* buffer,
+                                                       std::byte* spare) {
+    TileSlots<P> result{
+        reinterpret_cast<const In*>(buffer + job.in.shift), nullptr,
+        reinterpret_cast<Out*>((Size::overwrites ? buffer : spare) + out_shift(job))};
+    if constexpr (loads_factors) {
+      result.factors =
+          reinterpret_cast<const factor_t<P>*>(buffer + Size::factors_offset + job.factors.shift);
+    }
+    return result;
   }
 
-  __device__ __forceinline__ StagingOf<decltype(problem.sink.memory)> sink(const Job& job) const {
-    return {tiling, job.tile, problem.sink.memory, output, job.out};
+  __device__ __forceinline__ auto look_back(const Tile& tile) const {
+    return LookBack<threads, max_width, Tuning::radix_bits, Acc, Op>(tile_state, problem.op, tiling,
+                                                                     tile);
+  }
+
+  template <class Memory>
+  __device__ __forceinline__ static auto staging(const Memory& memory, const TileStrides& box,
+                                                 const TileOrigin& origin) {
+    return staging_for<Tuning, threads, Size::items, P>(memory, box, origin);
+  }
+
+  __device__ __forceinline__ auto sink(const Job& job) const {
+    return staging(impl::destination(problem.sink.memory), output, job.out);
   }
 };
 

@@ -1,270 +1,287 @@
-// Copies a tile between a source's or sink's memory and shared memory, with the widest accesses
-// that its layout allows. Slot s of the tile is column s % width of row s / width, in the order of
-// memory.
+// Copies a tile between a strided array and shared memory, with the widest accesses that its layout
+// allows. No access touches a byte outside the tile.
 #pragma once
 
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 
 #include "../problem/problem.hpp"
+#include "call_staging.hpp"
 #include "tile_strides.hpp"
-#include "tiling.hpp"
 #include "vendor.hpp"
 
 namespace ksscan::impl::gpu {
 
-// The loads or stores of one tile, of which a thread copies about `items` slots. Only contiguous
+// The loads or stores of one tile, of which a thread copies up to `items` slots. Only contiguous
 // tiles take the non-temporal hint, as the others may share cache lines with a neighbour.
 template <class Tuning, int threads, int items, class Memory>
 class Staging {
  public:
   using Item = typename Memory::Item;
 
-  __device__ __forceinline__ Staging(const Tiling& tiling, const Tile& tile, const Memory& memory,
-                                     const TileStrides& strides, const TileOrigin& origin)
-      : tiling_(tiling),
-        memory_(memory),
-        strides_(strides),
-        columns_(tile.columns),
-        slots_(tile.rows() * tiling.width.value()),
-        origin_(origin.offset),
-        shift_(origin.shift) {}
+  __device__ __forceinline__ Staging(const Memory& memory, const TileStrides& box,
+                                     const TileOrigin& origin)
+      : memory_(memory), box_(box), origin_(origin) {}
 
   // Starts to copy the tile to `buffer` plus the origin's shift. It has arrived after
   // vendor::await_staged and a barrier.
   __device__ __forceinline__ void load(std::byte* buffer) const {
+    std::byte* const shared = buffer + origin_.shift;
     if constexpr (Addressable<Memory>) {
-      if (strides_.contiguous) return load_run(buffer + shift_);
+      if (box_.contiguous) return load_contiguous(shared);
     }
-    if constexpr (!Addressable<Memory> && sizeof(Item) <= 16) {
-      if (strides_.contiguous && slots_ == threads * items) {
-        return load_full(reinterpret_cast<Item*>(buffer));
-      }
-    }
+    auto* const slots = reinterpret_cast<Item*>(shared);
+    const auto load_items = [&](const Walk& walk) { load_walk<Item>(walk, slots); };
     if constexpr (packable) {
-      if (in_packets()) return load_units<Packet>(buffer, strides_.by_packet);
-    }
-    load_units<Item>(buffer, strides_.by_item);
-  }
-
-  // Fetches the sectors that the tile's first strip shares with the strip before, ahead of `store`.
-  __device__ __forceinline__ void prefetch_edge() const {
-    if constexpr (packable && vendor::sector_bytes > 1) {
-      if (!strides_.splits_sectors) return;
-      const int rows = Kokkos::min(tiling_.width.quotient(slots_), tiling_.span.value());
-#pragma unroll 1
-      for (int row = thread_index(); row < rows; row += threads) {
-        const Item* const first = data() + origin_ + row * strides_.row;
-        if (reinterpret_cast<std::uintptr_t>(first) % vendor::sector_bytes != 0) {
-          vendor::prefetch_sector(first);
+      if (box_.alignment == packet_bytes) {
+        return for_each_part<Packet, packet_bytes>(
+            [&](const Walk& walk) { load_walk<Packet>(walk, slots); }, load_items);
+      }
+      if constexpr (item_bytes < word_bytes) {
+        if (box_.alignment == word_bytes) {
+          return for_each_part<Word32, word_bytes>(
+              [&](const Walk& walk) { load_walk<Word32>(walk, slots); }, load_items);
         }
       }
+    }
+    for_each_item(load_items);
+  }
+
+  // Fetches the sectors of short runs, which `store` will write only part of.
+  __device__ __forceinline__ void prefetch_edges() const {
+    if constexpr (packable && vendor::sector_bytes > 1) {
+      if (!box_.prefetches) return;
+      const auto prefetch = [&](const Walk& walk) {
+        for_each_place(walk, static_cast<Item*>(nullptr), [](const Item* global, Item* /*shared*/) {
+          vendor::prefetch_sector(global);
+        });
+      };
+      if (box_.alignment > 0)
+        for_each_part<Packet, store_bytes>([](const Walk& /*middle*/) {}, prefetch);
+      else for_each_item(prefetch);
     }
   }
 
   // Copies the tile from `buffer + shift`. The shift may be that of the input.
-  __device__ __forceinline__ void store(std::byte* buffer, int shift) const {
+  __device__ __forceinline__ void store(const std::byte* buffer, int shift) const {
+    const auto* const shared = reinterpret_cast<const Item*>(buffer + shift);
     if constexpr (Addressable<Memory>) {
-      if (strides_.contiguous && shift == shift_) return store_run(buffer + shift);
+      if (box_.contiguous && shift == origin_.shift) return store_contiguous(buffer + shift);
     }
-    if constexpr (CallsBody<Memory> && sizeof(Item) <= 8) {
-      return make_final_calls(reinterpret_cast<Item*>(buffer + shift));
-    }
-    if (strides_.contiguous) return store_items(reinterpret_cast<const Item*>(buffer + shift));
+    const auto store_items = [&](Walk walk) {
+      if constexpr (Addressable<Memory>) {
+        for_each_place(walk, shared, [](Item* to, const Item* from) { *to = *from; });
+      } else {
+        for (; walk.room > 0; walk.room -= sweep().step, walk.offset += sweep().advance,
+                              walk.slot += sweep().slot_step) {
+          memory_.store(walk.offset, shared[walk.slot]);
+        }
+      }
+    };
     if constexpr (packable) {
-      if (in_packets() && shift == 0) return store_units<Packet>(buffer, strides_.by_packet);
+      if (box_.alignment > 0) {
+        return for_each_part<Packet, store_bytes>(
+            [&](const Walk& walk) { store_packets(walk, shared); }, store_items);
+      }
     }
-    store_units<Item>(buffer + shift, strides_.by_item);
+    for_each_item(store_items);
   }
 
  private:
-  static constexpr bool packable = Addressable<Memory> && packet_bytes % sizeof(Item) == 0;
-  static constexpr int run_packets = divide_up<int>(items * sizeof(Item), packet_bytes);
-  static constexpr bool unrolls_stores = Addressable<Memory> || vendor::unrolls_any_loop;
-  static constexpr int unrolled_item_stores = unrolls_stores ? 8 : 1;
-  static constexpr int unrolled_unit_stores = unrolls_stores ? 4 : 1;
+  static constexpr int item_bytes = sizeof(Item);
+  static constexpr bool packable = Addressable<Memory> && packet_bytes % item_bytes == 0;
+  static constexpr int thread_packets = divide_up(items * item_bytes, packet_bytes);
+
+  using Word32 = std::uint32_t;
 
   // Every access to an array starts from this address.
   __device__ __forceinline__ auto* data() const { return vendor::in_global(memory_.data); }
 
-  __device__ __forceinline__ Item load_item(Index offset) const {
-    if constexpr (Addressable<Memory>) return data()[offset];
-    else return memory_.load(offset);
+  __device__ __forceinline__ static int bytes_to(int alignment, const void* address) {
+    return static_cast<int>(-reinterpret_cast<std::uintptr_t>(address) & (alignment - 1));
   }
 
-  __device__ __forceinline__ void store_item(Index offset, const Item& item) const {
-    if constexpr (Addressable<Memory>) data()[offset] = item;
-    else memory_.store(offset, item);
-  }
-
-  __device__ __forceinline__ bool in_packets() const {
-    return strides_.packets &&
-           (tiling_.width.value() == 1 || columns_ % items_in_packet<Item> == 0);
-  }
+  __device__ __forceinline__ const Sweep& sweep() const { return box_.sweep; }
+  __device__ __forceinline__ int run_items() const { return origin_.extent[0]; }
 
   // A contiguous tile is whole packets, with a few loose bytes at either end.
-  struct Run {
+  struct Span {
     int head;
     int packets;
     int loose;  // the byte that this thread moves, or -1
   };
 
-  __device__ __forceinline__ Run run() const {
-    const int bytes = slots_ * static_cast<int>(sizeof(Item));
-    const int head = Kokkos::min(bytes, -shift_ & (packet_bytes - 1));
-    const int packets = (bytes - head) / packet_bytes;
-    const int loose = thread_index() + (thread_index() < head ? 0 : packets * packet_bytes);
-    return {head, packets, loose < bytes ? loose : -1};
+  __device__ __forceinline__ Span span_of(const std::byte* global, int alignment) const {
+    const int bytes = run_items() * item_bytes;
+    const int head = Kokkos::min(bytes, bytes_to(alignment, global));
+    const int middle = (bytes - head) & -alignment;
+    const int loose = thread_index() + (thread_index() < head ? 0 : middle);
+    return {head, middle / packet_bytes, loose < bytes ? loose : -1};
   }
 
-  __device__ __forceinline__ void load_run(std::byte* shared) const {
-    const auto* const global = reinterpret_cast<const std::byte*>(data() + origin_);
-    const auto [head, packets, loose] = run();
-    vendor::stage_run<threads, run_packets, Tuning::nontemporal_loads>(
+  __device__ __forceinline__ void load_contiguous(std::byte* shared) const {
+    const auto* const global = reinterpret_cast<const std::byte*>(data() + origin_.offset);
+    const auto [head, packets, loose] = span_of(global, store_bytes);
+    vendor::stage_run<threads, thread_packets, Tuning::nontemporal_loads>(
         reinterpret_cast<Packet*>(shared + head), reinterpret_cast<const Packet*>(global + head),
         packets);
     if (loose >= 0) shared[loose] = global[loose];
   }
 
-  __device__ __forceinline__ void store_run(const std::byte* shared) const {
-    auto* const global = reinterpret_cast<std::byte*>(data() + origin_);
-    const auto [head, packets, loose] = run();
-    vendor::unstage_run<threads, run_packets>(reinterpret_cast<Packet*>(global + head),
-                                              reinterpret_cast<const Packet*>(shared + head),
-                                              packets);
+  __device__ __forceinline__ void store_contiguous(const std::byte* shared) const {
+    auto* const global = reinterpret_cast<std::byte*>(data() + origin_.offset);
+    const auto [head, packets, loose] = span_of(global, store_bytes);
+    vendor::unstage_run<threads, thread_packets>(reinterpret_cast<Packet*>(global + head),
+                                                 reinterpret_cast<const Packet*>(shared + head),
+                                                 packets);
     if (loose >= 0) global[loose] = shared[loose];
   }
 
-  // Loads a full tile through a user's function. There is no branch between the calls, so all their
-  // loads start before any is waited for.
-  __device__ __forceinline__ void load_full(Item* shared) const {
-    constexpr int batch = divide_up(items, divide_up(items, 33));
-    const Index first = origin_ + thread_index();
-#pragma unroll
-    for (int done = 0; done < items; done += batch) {
-      Uninitialized<Item, batch> loaded;
-#pragma unroll
-      for (int k = done; k < done + batch && k < items; ++k)
-        loaded[k - done] = memory_.load(first + k * threads);
-#pragma unroll
-      for (int k = done; k < done + batch && k < items; ++k)
-        shared[thread_index() + k * threads] = loaded[k - done];
-    }
-  }
-
-  __device__ __forceinline__ void store_items(const Item* shared) const {
-    const Index first = origin_ + thread_index();
-#pragma unroll unrolled_item_stores
-    for (int k = 0; k < slots_ - thread_index(); k += threads) {
-      store_item(first + k, shared[thread_index() + k]);
-    }
-  }
-
-  // A body's final call usually reads its input again, and no such load can pass the stores of the
-  // call before. So the thread first repeats its other calls, whose loads overlap and fill the L1
-  // cache. Their results go to a used slot, only so that they are not optimised out.
-  __device__ __forceinline__ void make_final_calls(Item* shared) const {
-    if (thread_index() >= slots_) return;
-    std::uint32_t results = 0;
-    if (slots_ == threads * items) {
-#pragma unroll
-      for (int k = 0; k < items; ++k) {
-        const auto words = Words<Item>::of(memory_.load(origin_ + thread_index() + k * threads));
-        for (const std::uint32_t word : words.word) results ^= word;
-      }
-    }
-#pragma unroll 1
-    for (int slot = thread_index(); slot < slots_; slot += threads) {
-      memory_.store(origin_ + slot, shared[slot]);
-    }
-    *reinterpret_cast<std::byte*>(shared + thread_index()) = static_cast<std::byte>(results);
-  }
-
-  // A thread's position during its passes over the tile.
-  struct Place {
-    int slot;
-    int row;  // in its strip
+  // A thread's first place in the Sweep, and the items from there to the end of the Sweep's axis.
+  struct Walk {
     Index offset;
+    int slot;
+    int room;
   };
 
-  template <class Unit>
-  __device__ __forceinline__ Place first_place(const PassStride& pass) const {
-    const int slot = thread_index() * static_cast<int>(sizeof(Unit) / sizeof(Item));
-    const int column = tiling_.width.remainder(slot);
-    const int strip = tiling_.span.quotient(tiling_.width.quotient(slot));
-    const int row = tiling_.span.remainder(tiling_.width.quotient(slot));
-    return {slot < pass.slots && column < columns_ ? slot : slots_, row,
-            origin_ + strip * strides_.strip + row * strides_.row + column * strides_.column};
+  // Moves the start of a Walk to `index` on axis k, where it must stop at `end`.
+  template <int k>
+  __device__ __forceinline__ Walk moved(const Walk& walk, int index, int end, Index stride) const {
+    int room = walk.room;
+    if ((k == sweep().axis || index >= end) && end - index < room) room = end - index;
+    return {walk.offset + static_cast<unsigned>(index) * stride,
+            walk.slot + index * box_.axis[k].slots, room};
   }
 
-  __device__ __forceinline__ void advance(Place& place, const PassStride& pass) const {
-    place.slot += pass.slots;
-    place.row += pass.rows;
-    place.offset += pass.advance;
-    if (place.row >= tiling_.span.value()) {
-      place.row -= tiling_.span.value();
-      place.offset += strides_.wrap;
+  // The start of a run. The digits of `number` are its indices on the axes from k on.
+  template <int k = 1>
+  __device__ __forceinline__ Walk run_at(int number) const {
+    if constexpr (k + 1 < max_box_rank) {
+      if (k + 1 < box_.rank) {
+        const Divisor& extent = sweep().extent[k];
+        return moved<k>(run_at<k + 1>(extent.quotient(number)), extent.remainder(number),
+                        origin_.extent[k], box_.axis[k].stride);
+      }
+    }
+    return moved<k>({origin_.offset, 0, INT_MAX}, number, origin_.extent[k], box_.axis[k].stride);
+  }
+
+  // Calls visit(run, unit) for each of the thread's starts.
+  template <class Visit>
+  __device__ __forceinline__ void for_each_start(const Visit& visit) const {
+#pragma unroll 1
+    for (int start = thread_index(); start < sweep().starts; start += threads) {
+      visit(run_at(sweep().extent[0].quotient(start)), sweep().extent[0].remainder(start));
     }
   }
 
-  template <class Unit>
-  __device__ __forceinline__ Unit fetch(Index offset) const {
-    if constexpr (OneOf<Unit, Item>) return load_item(offset);
-    else return *reinterpret_cast<const Unit*>(data() + offset);
+  template <class Visit>
+  __device__ __forceinline__ void for_each_item(const Visit& visit) const {
+    for_each_start([&](const Walk& run, int item) {
+      visit(moved<0>(run, item, run_items(), box_.axis[0].stride));
+    });
   }
 
-  // Loads the tile in Units, which are items or packets. To keep many loads in flight, they are
-  // asynchronous where the GPU allows, and else batched in registers.
-  template <class Unit>
-  __device__ __forceinline__ void load_units(std::byte* buffer, const PassStride& pass) const {
-    const auto at = [&](int slot) { return reinterpret_cast<Unit*>(buffer + slot * sizeof(Item)); };
-    Place place = first_place<Unit>(pass);
-    if constexpr (vendor::stages_asynchronously && Addressable<Memory> &&
-                  (OneOf<Unit, Packet> ||
-                   (Number<Unit> && (sizeof(Unit) == 4 || sizeof(Unit) == 8)))) {
+  // Calls middles(walk) for the Units in the aligned part of the runs, and ends(walk) for the items
+  // before and after it.
+  template <class Unit, int alignment, class Middles, class Ends>
+  __device__ __forceinline__ void for_each_part(const Middles& middles, const Ends& ends) const {
+    for_each_start([&](const Walk& run, int unit) {
+      const int begin = static_cast<int>(
+          static_cast<unsigned>(bytes_to(alignment, data() + run.offset)) / item_bytes);
+      const int size = Kokkos::max(run_items() - begin, 0) & -(alignment / item_bytes);
+      middles(moved<0>(run, begin + unit * static_cast<int>(sizeof(Unit) / item_bytes),
+                       begin + size, 1));
 #pragma unroll 1
-      for (; place.slot < slots_; advance(place, pass)) {
-        vendor::stage(at(place.slot), reinterpret_cast<const Unit*>(data() + place.offset));
+      for (int loose = unit; loose < run_items() - size; loose += sweep().extent[0].value()) {
+        const int item = loose < begin ? loose : loose + size;
+        ends(moved<0>(run, item, item + 1, 1));
       }
+    });
+  }
+
+  // Calls visit(address in the array, address in shared memory) at each place of a Walk.
+  template <class Slot, class Visit>
+  __device__ __forceinline__ void for_each_place(const Walk& walk, Slot* slots,
+                                                 const Visit& visit) const {
+    auto* global = data() + walk.offset;
+    slots += walk.slot;
+#pragma unroll 3
+    for (int room = walk.room; room > 0; room -= sweep().step) {
+      visit(global, slots);
+      global += sweep().advance;
+      slots += sweep().slot_step;
+    }
+  }
+
+  // To keep many loads in flight, they are asynchronous where the GPU allows, and else batched in
+  // registers.
+  template <class Unit>
+  __device__ __forceinline__ void load_walk(const Walk& walk, Item* slots) const {
+    constexpr bool word = (sizeof(Unit) == 4 || sizeof(Unit) == 8) && alignof(Unit) == sizeof(Unit);
+    if constexpr (vendor::stages_asynchronously && (OneOf<Unit, Packet> || word)) {
+      for_each_place(walk, slots, [](const Item* from, Item* to) {
+        vendor::stage(reinterpret_cast<Unit*>(to), reinterpret_cast<const Unit*>(from));
+      });
     } else {
-      constexpr int wanted = divide_up<int>(items * sizeof(Item), sizeof(Unit));
-      constexpr int room =  // in registers
-          divide_up<int>(Addressable<Memory> ? 68 : 16, sizeof(Unit) < 4 ? 4 : sizeof(Unit));
-      constexpr int batch = divide_up(wanted, divide_up(wanted, room));
+      constexpr int batch =
+          sizeof(Unit) <= 4 ? 9 : divide_up<int>(64, sizeof(Unit) < 16 ? 16 : sizeof(Unit));
+      const Item* from = data() + walk.offset;
+      Item* to = slots + walk.slot;
 #pragma unroll 1
-      while (place.slot < slots_) {
-        const int first = place.slot;
-        Uninitialized<Unit, batch> loaded;
-#pragma unroll
-        for (int k = 0; k < batch; ++k, advance(place, pass)) {
-          if (place.slot < slots_) loaded[k] = fetch<Unit>(place.offset);
-        }
-#pragma unroll
-        for (int k = 0; k < batch; ++k) {
-          if (first + k * pass.slots < slots_) *at(first + k * pass.slots) = loaded[k];
-        }
+      for (int room = walk.room; room > 0; room -= batch * sweep().step) {
+        load_batch<Unit, batch>(from, to, room);
+        from += batch * sweep().advance;
+        to += batch * sweep().slot_step;
       }
     }
   }
 
-  template <class Unit>
-  __device__ __forceinline__ void store_units(const std::byte* buffer,
-                                              const PassStride& pass) const {
-#pragma unroll unrolled_unit_stores
-    for (Place place = first_place<Unit>(pass); place.slot < slots_; advance(place, pass)) {
-      const Unit& unit = *reinterpret_cast<const Unit*>(buffer + place.slot * sizeof(Item));
-      if constexpr (OneOf<Unit, Item>) store_item(place.offset, unit);
-      else *reinterpret_cast<Unit*>(data() + place.offset) = unit;
+  // All loads start before the first store. The recursion gives each a variable of its own.
+  template <class Unit, int count>
+  __device__ __forceinline__ void load_batch(const Item* from, Item* to, int room) const {
+    const Unit unit = *reinterpret_cast<const Unit*>(from);
+    if constexpr (count > 1) {
+      if (room > sweep().step)
+        load_batch<Unit, count - 1>(from + sweep().advance, to + sweep().slot_step,
+                                    room - sweep().step);
     }
+    *reinterpret_cast<Unit*>(to) = unit;
   }
 
-  const Tiling& tiling_;
+  __device__ __forceinline__ void store_packets(const Walk& walk, const Item* shared) const {
+    constexpr int count = items_in_packet<Item>;
+    const int slots = box_.axis[0].slots;
+    if (slots == 1 && bytes_to(packet_bytes, shared + walk.slot) == 0 &&
+        sweep().slot_step % count == 0) {
+      return for_each_place(walk, shared, [](Item* to, const Item* from) {
+        *reinterpret_cast<Packet*>(to) = *reinterpret_cast<const Packet*>(from);
+      });
+    }
+    for_each_place(walk, shared, [&](Item* to, const Item* from) {
+      Uninitialized<Item, count> gathered;
+#pragma unroll
+      for (int k = 0; k < count; ++k) gathered[k] = from[k * slots];
+      vendor::store_packet(reinterpret_cast<Packet*>(to), impl::bit_cast<Packet>(gathered));
+    });
+  }
+
   const Memory& memory_;
-  const TileStrides& strides_;
-  int columns_;
-  int slots_;
-  Index origin_;
-  int shift_;
+  const TileStrides& box_;
+  const TileOrigin origin_;
 };
+
+// The elements of such a problem come from a function of the index.
+template <class P>
+concept SingleLine = !Addressable<decltype(P::source.memory)>;
+
+// The staging of a memory of the problem P.
+template <class Tuning, int threads, int items, class P, class Memory>
+__device__ __forceinline__ auto staging_for(const Memory& memory, const TileStrides& box,
+                                            const TileOrigin& origin) {
+  if constexpr (SingleLine<P>) return CallStaging<threads, items, Memory>(memory, box, origin);
+  else return Staging<Tuning, threads, items, Memory>(memory, box, origin);
+}
 
 }  // namespace ksscan::impl::gpu

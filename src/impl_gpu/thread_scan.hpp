@@ -7,6 +7,7 @@
 #include "../problem/problem.hpp"
 #include "../problem/segmented.hpp"
 #include "block_scan.hpp"
+#include "thread_items.hpp"
 #include "tiling.hpp"
 
 namespace ksscan::impl::gpu {
@@ -15,102 +16,93 @@ template <class P>
 class ThreadScan {
  public:
   using Acc = typename P::Acc;
-  using In = typename P::In;
-  using Out = typename P::Out;
   using Op = typename P::Op;
 
   __device__ __forceinline__ ThreadScan(const P& problem, const Tiling& tiling, const Tile& tile,
-                                        ThreadCoord coord)
+                                        const TileSlots<P>& slots, ThreadCoord coord, int count)
       : problem_(problem),
         tiling_(tiling),
         tile_(tile),
         coord_(coord),
-        row_(coord.group * tiling.items.value()) {
-    const bool active = coord.column < tile.columns && coord.group < tiling.groups;
-    count_ = active ? Kokkos::min(tiling.items.value(), tile.rows() - row_) : 0;
-    const int width = tiling.width.value();
-    slot_ = (tiling.backwards ? tile.rows() - 1 - row_ : row_) * width + coord.column;
-    pitch_ = tiling.backwards ? -width : width;
-  }
-
-  __device__ __forceinline__ bool empty() const { return count_ <= 0; }
+        row_(coord.group * tiling.items.value()),
+        items_(problem, slots, tiling, tile.rows(), row_, coord.column),
+        count_(count) {}
 
   // Reduces the thread's rows from the last line start on, and flags whether there is one. It runs
   // from the last row backwards, so that all threads stay an odd number of words apart and have no
   // bank conflicts.
-  __device__ __forceinline__ Flagged<Acc> total(const In* in) const {
+  __device__ __forceinline__ Flagged<Acc> total() const {
     const int line_start = count_ - 1 - tiling_.span.remainder(row_ + count_ - 1);
-    const Index first_index = tile_.first - line_start;
+    const auto position = [&](int k) {
+      return problem_.source.position(line(count_ - 1), tile_.first - line_start + k);
+    };
     const bool head = line_start >= 0 && tile_.first == 0;
     const int stop = Kokkos::max(line_start, 0);
 
     Acc value = placeholder<Acc>();
     int end = count_;
     const auto prepend = [&](const Acc& earlier, int rows) {
-      value = end == count_ ? earlier : combine(problem_.op, earlier, value);
+      value = end == count_ ? earlier : combine(impl::cheaper<Acc>(problem_.op), earlier, value);
       end -= rows;
     };
     if constexpr (batch > 1) {
-      with_direction(in, [&](auto direction) {
+      items_.with_direction(count_, [&](auto direction) {
 #pragma unroll 2
         while (end - batch >= stop) {
           prepend(
-              fold(read<decltype(direction)::value>(in, end - batch), first_index + end - batch),
+              items_.template fold<decltype(direction)::value>(end - batch, position(end - batch)),
               batch);
         }
       });
     }
 #pragma unroll 1
-    while (end > stop) {
-      prepend(
-          problem_.source.decode(in[slot(end - 1)],
-                                 problem_.source.position(line(count_ - 1), first_index + end - 1)),
-          1);
-    }
+    while (end > stop) prepend(items_.decode(end - 1, position(end - 1)), 1);
     if (head && problem_.seeded())
       value = combine(problem_.op, problem_.seed(line(count_ - 1)), value);
     return {value, head};
   }
 
-  // Writes the outputs; `out` may be `in`. `prefix` covers the earlier groups of the tile and
-  // `carry` the earlier tiles, where there are any.
-  __device__ __forceinline__ void scan(const In* in, Out* out, const Acc& prefix,
-                                       const Acc& carry) const {
+  // Writes the outputs. `prefix` covers the earlier groups of the tile and `carry` the earlier
+  // tiles, where there are any.
+  __device__ __forceinline__ void scan(const Acc& prefix, const Acc& carry) const {
     Cursor cursor = start(prefix, carry);
-    const bool last_of_line = index(count_ - 1) == tiling_.length - 1;
-    const bool line_by_line =
-        (is_flagged<Acc> || problem_.source.seeds_vary() || problem_.sink.wants_total()) &&
-        (cursor.next_head < count_ || last_of_line);
+    const int head = cursor.next_head;
+    const bool has_head = head < count_;
+
+    // Batches take one seed, and keep one line's total. With segments, they keep to one line.
+    const bool own_ends = problem_.source.seeds_vary() || problem_.sink.wants_total();
+    const bool batched = is_flagged<Acc> ? head == 0 ? tile_.span >= count_ : !has_head
+                                         : !own_ends || head + tile_.span >= count_;
     int k = 0;
     if constexpr (batch > 1) {
-      if (!line_by_line) {
-        with_direction(in, [&](auto direction) {
-          k = tile_.part == 0 ? scan_batches<decltype(direction)::value, true>(cursor, in, out)
-                              : scan_batches<decltype(direction)::value, false>(cursor, in, out);
+      if (batched) {
+        items_.with_direction(count_, [&](auto direction) {
+          constexpr int sign = decltype(direction)::value;
+          k = tile_.part == 0 ? scan_batches<sign, true>(cursor, has_head ? line(head) : tile_.line)
+                              : scan_batches<sign, false>(cursor, tile_.line);
         });
+        if (problem_.sink.wants_total() && head > 0 && head < k)
+          finish(head - 1, cursor, cursor.ended);
       }
     }
 #pragma unroll 1
     for (; k < count_; ++k) {
-      const Acc seed = k == cursor.next_head ? problem_.seed(line(k)) : cursor.running;
-      out[slot(k)] =
-          step<true>(cursor, k, problem_.source.position(line(k), index(k)), in[slot(k)], seed);
-      if (line_by_line && index(k) == tiling_.length - 1) {
-        problem_.finish(line(k), cursor.result(problem_.op, cursor.running));
-      }
+      const bool restarts = k == cursor.next_head;
+      if (problem_.sink.wants_total() && restarts && k > 0) finish(k - 1, cursor, cursor.running);
+      const Running seed = restarts ? convert<Running>(problem_.seed(line(k))) : cursor.running;
+      items_.scan_one(k, problem_.source.position(line(k), index(k)),
+                      [&](const Acc& x) { return step<true>(cursor, k, x, seed); });
+    }
+    if (problem_.sink.wants_total() && index(count_ - 1) == tiling_.length - 1) {
+      finish(count_ - 1, cursor, cursor.running);
     }
   }
 
  private:
-  static constexpr int batch = sizeof(Acc) <= 16 ? 8 : 1;
+  using Items = ThreadItems<P>;
+  using Running = typename Items::Running;
 
-  // Items smaller than 32 bits are read and written a word at a time where the thread's rows are
-  // whole words. Otherwise most instructions would compute addresses.
-  static constexpr int word_items =
-      Number<In> && Number<Out> && sizeof(In) == sizeof(Out) && sizeof(In) < 4 ? 4 / sizeof(In) : 1;
-
-  template <int sign>
-  using Direction = std::integral_constant<int, sign>;
+  static constexpr int batch = Items::batch;
 
   // Whether the tile's carry is added to each result separately. If the running sum started from a
   // large carry, small floats would be rounded away one by one.
@@ -118,10 +110,12 @@ class ThreadScan {
 
   struct Cursor {
     Acc base;
-    Acc running;
+    Running running;
+    Running ended;  // `running` before the last head
     int next_head;  // the thread's row at which the next line starts
 
-    __device__ __forceinline__ Acc result([[maybe_unused]] const Op& op, const Acc& local) const {
+    __device__ __forceinline__ Running result([[maybe_unused]] const Op& op,
+                                              const Running& local) const {
       if constexpr (keeps_base) return combine(op, base, local);
       else return local;
     }
@@ -130,115 +124,51 @@ class ThreadScan {
   __device__ __forceinline__ Cursor start(const Acc& prefix, const Acc& carry) const {
     const Index first = index(0);
     const int to_head = tiling_.split() ? count_ : tile_.span - static_cast<int>(first);
-    Cursor cursor{carry, prefix, first == 0 ? 0 : to_head};
+    const auto running = convert<Running>(prefix);
+    Cursor cursor{carry, running, running, first == 0 ? 0 : to_head};
     if constexpr (keeps_base) {
       if (tile_.part == 0) cursor.base = Carry<Op, Acc>::neutral();
       if (coord_.group == 0) cursor.running = Carry<Op, Acc>::neutral();
     } else if (tile_.part > 0) {
-      cursor.running = coord_.group == 0 ? carry : combine(problem_.op, carry, prefix);
+      cursor.running =
+          convert<Running>(coord_.group == 0 ? carry : combine(problem_.op, carry, prefix));
     }
     return cursor;
   }
 
-  // Calls use(direction) with a compile-time constant: 1 or -1 if the rows are whole words that run
-  // up or down through memory, and else 0.
-  template <class Use>
-  __device__ __forceinline__ void with_direction([[maybe_unused]] const In* in,
-                                                 const Use& use) const {
-    if constexpr (word_items > 1) {
-      const auto edge = reinterpret_cast<std::uintptr_t>(in + slot_ + (pitch_ < 0 ? 1 : 0));
-      const bool whole = edge % 4 == 0 && count_ % word_items == 0;
-      if (whole && pitch_ == 1) return use(Direction<1>());
-      if (whole && pitch_ == -1) return use(Direction<-1>());
-    }
-    use(Direction<0>());
+  __device__ __forceinline__ void finish(int k, const Cursor& cursor, const Running& local) const {
+    problem_.finish(line(k), convert<Acc>(cursor.result(problem_.op, local)));
   }
 
-  template <int direction>
-  __device__ __forceinline__ int word_slot(int k) const {
-    return direction > 0 ? slot_ + k : slot_ - k - (word_items - 1);
-  }
-
-  template <int direction>
-  __device__ __forceinline__ Uninitialized<In, batch> read(const In* in, int k) const {
-    Uninitialized<In, batch> items;
-#pragma unroll
-    for (int j = 0; j < batch; j += direction == 0 ? 1 : word_items) {
-      if constexpr (direction == 0) {
-        items[j] = in[slot(k + j)];
-      } else {
-        const auto word = *reinterpret_cast<const std::uint32_t*>(in + word_slot<direction>(k + j));
-#pragma unroll
-        for (int w = 0; w < word_items; ++w) {
-          const int shift = (direction > 0 ? w : word_items - 1 - w) * 32 / word_items;
-          const auto bits = static_cast<unsigned_t<sizeof(In)>>(word >> shift);
-          items[j + w] = impl::bit_cast<In>(bits);
-        }
-      }
-    }
-    return items;
-  }
-
-  template <int direction>
-  __device__ __forceinline__ void write(Out* out, int k, Uninitialized<Out, batch>& items) const {
-#pragma unroll
-    for (int j = 0; j < batch; j += direction == 0 ? 1 : word_items) {
-      if constexpr (direction == 0) {
-        out[slot(k + j)] = items[j];
-      } else {
-        struct alignas(4) {
-          Out item[word_items];
-        } word;
-#pragma unroll
-        for (int w = 0; w < word_items; ++w)
-          word.item[direction > 0 ? w : word_items - 1 - w] = items[j + w];
-        *reinterpret_cast<decltype(word)*>(out + word_slot<direction>(k + j)) = word;
-      }
-    }
-  }
-
-  __device__ __forceinline__ Acc fold(Uninitialized<In, batch> items, Index first) const {
-    const auto at = problem_.source.position(line(count_ - 1), first);
-    Acc value = problem_.source.decode(items[0], at);
-#pragma unroll
-    for (int j = 1; j < batch; ++j) {
-      value = combine(problem_.op, value, problem_.source.decode(items[j], at + j));
-    }
-    return value;
-  }
-
-  // Scans whole batches of rows, and returns how many rows that was. Requires a seed that all lines
-  // share.
+  // Scans whole batches of rows, and returns how many rows that was. Every head gets the seed of
+  // `seeded_line`.
   template <int direction, bool heads>
-  __device__ __forceinline__ int scan_batches(Cursor& cursor, const In* in, Out* out) const {
-    const Acc seed = heads ? problem_.seed(tile_.line) : cursor.running;
+  __device__ __forceinline__ int scan_batches(Cursor& cursor, Index seeded_line) const {
+    const Running seed = heads ? convert<Running>(problem_.seed(seeded_line)) : cursor.running;
     int k = 0;
 #pragma unroll 1
     for (; k + batch <= count_; k += batch) {
-      const auto at = problem_.source.position(line(0), index(0) + k);
-      Uninitialized<In, batch> items = read<direction>(in, k);
-      Uninitialized<Out, batch> results;
-#pragma unroll
-      for (int j = 0; j < batch; ++j)
-        results[j] = step<heads>(cursor, k + j, at + j, items[j], seed);
-      write<direction>(out, k, results);
+      items_.template scan_batch<direction>(
+          k, problem_.source.position(line(0), index(0) + k),
+          [&](int j, const Acc& x) { return step<heads>(cursor, k + j, x, seed); });
     }
     return k;
   }
 
-  template <bool heads, class Position>
-  __device__ __forceinline__ Out step(Cursor& cursor, int k, const Position& at, const In& item,
-                                      const Acc& seed) const {
+  template <bool heads>
+  __device__ __forceinline__ Step<Running> step(Cursor& cursor, int k, const Acc& x,
+                                                const Running& seed) const {
     const Op& op = problem_.op;
     const bool head = heads && k == cursor.next_head;
-    if (head) cursor.next_head += tiling_.span.value();
-    const Acc x = problem_.source.decode(item, at);
-    const Acc before = head ? seed : cursor.running;
-    cursor.running = head && !problem_.seeded() ? x : combine(op, before, x);
-    return problem_.sink.encode(cursor.result(op, before), cursor.result(op, cursor.running), at);
+    if (head) {
+      cursor.next_head += tiling_.span.value();
+      if constexpr (!is_flagged<Acc>) cursor.ended = cursor.running;
+    }
+    const Running before = head ? seed : cursor.running;
+    cursor.running = head && !problem_.seeded() ? convert<Running>(x)
+                                                : impl::extended(impl::cheaper<Acc>(op), before, x);
+    return {cursor.result(op, before), cursor.result(op, cursor.running)};
   }
-
-  __device__ __forceinline__ int slot(int k) const { return slot_ + k * pitch_; }
 
   __device__ __forceinline__ Index index(int k) const {
     return tile_.first + tiling_.span.remainder(row_ + k);
@@ -255,9 +185,8 @@ class ThreadScan {
   const Tile& tile_;
   ThreadCoord coord_;
   int row_;  // its first, counted in the order of the scan
+  Items items_;
   int count_;
-  int slot_;
-  int pitch_;
 };
 
 }  // namespace ksscan::impl::gpu

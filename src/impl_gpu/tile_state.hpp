@@ -35,36 +35,55 @@ class TileState {
         radix_bits_(radix_bits),
         levels_(
             divide_up<int>(std::bit_width(static_cast<unsigned>(publishing_parts_)), radix_bits)),
-        lane_share_(divide_up(1 << radix_bits, std::max(32 / tiling.width.value(), 1))),
         chain_nodes_(nodes_in_chain(tiling, radix_bits)) {}
 
   static std::size_t bytes(const Tiling& tiling, int radix_bits) {
     if (!tiling.shared) return 0;
-    const auto nodes = static_cast<std::size_t>(tiling.chains) * nodes_in_chain(tiling, radix_bits);
+    const auto nodes =
+        static_cast<std::size_t>(tiling.most_chains) * nodes_in_chain(tiling, radix_bits);
     return TileCounter::bytes + nodes * tiling.width.value() * value_words * sizeof(Word);
   }
 
   __device__ __forceinline__ int radix() const { return 1 << radix_bits_; }
   __device__ __forceinline__ int levels() const { return levels_; }
-  __device__ __forceinline__ int bits(int levels) const { return levels * radix_bits_; }
-  // How many siblings each lane reads, when 32 lanes divide the nodes of all columns among them.
-  __device__ __forceinline__ int lane_share() const { return lane_share_; }
-
   // The node of a level that a part belongs to, and how many of its siblings precede it.
-  __device__ __forceinline__ int node(int part, int level) const { return part >> bits(level); }
+  __device__ __forceinline__ int node(int part, int level) const {
+    return part >> (level * radix_bits_);
+  }
   __device__ __forceinline__ int digit(int part, int level) const {
     return node(part, level) & (radix() - 1);
   }
 
-  __device__ __forceinline__ Word* address(int chain, int level, int index, int column) const {
+  // The place of a node among those of its chain.
+  __device__ __forceinline__ int place(int level, int index) const {
 #pragma unroll 1
     for (int below = 0; below < level; ++below) index += node(publishing_parts_, below);
-    return words_ + Index{chain * chain_nodes_ + index} * node_words_ + column * value_words;
+    return index;
   }
 
-  __device__ __forceinline__ void publish(int chain, int level, int index, int column,
-                                          const T& value) const {
-    Word* const slot = address(chain, level, index, column);
+  // The places of the nodes that make up a part's prefix, from the last to the first. Calls
+  // use(place) for the kth if there is one, and returns how many there are.
+  template <class Use>
+  __device__ __forceinline__ int find_predecessor(int part, int k, const Use& use) const {
+    int count = 0;
+#pragma unroll 1
+    for (int first = 0, nodes = publishing_parts_; part > 0;
+         part >>= radix_bits_, nodes >>= radix_bits_) {
+      const int siblings = part & (radix() - 1);
+      if (count <= k && k < count + siblings) use(first + part - 1 - (k - count));
+      count += siblings;
+      first += nodes;
+    }
+    return count;
+  }
+
+  // The first word of a column of a chain.
+  __device__ __forceinline__ Word* column_of(int chain, int column) const {
+    return words_ + (Index{chain * chain_nodes_} * node_words_ + column * value_words);
+  }
+
+  __device__ __forceinline__ void publish(Word* column, int place, const T& value) const {
+    Word* const slot = word_at(column, place);
     const auto payload = Words<T>::of(value);
 #pragma unroll
     for (int k = 0; k < value_words; ++k) {
@@ -72,22 +91,19 @@ class TileState {
     }
   }
 
-  // Polls until nodes [begin, min(begin + batch, end)), counted from `slot`, are published, and
-  // reads them.
+  // Polls until the nodes at `places` are published, and reads them.
   template <int batch>
-  __device__ __forceinline__ void await(Word* slot, int begin, int end,
+  __device__ __forceinline__ void await(Word* column, const int (&places)[batch],
                                         Uninitialized<T, batch>& values) const {
     Word words[batch * value_words];
     for (bool published = false; !published;) {
 #pragma unroll
       for (int k = 0; k < batch * value_words; ++k) {
-        const int index = begin + k / value_words;
-        words[k] = index < end ? vendor::load_word(slot + index * node_words_ + k % value_words)
-                               : Word{epoch_} << 32;
+        words[k] = vendor::load_word(word_at(column, places[k / value_words]) + k % value_words);
       }
       published = true;
 #pragma unroll
-      for (const Word word : words) published &= word >> 32 == epoch_;
+      for (const Word word : words) published &= static_cast<std::uint32_t>(word >> 32) == epoch_;
       if (!published) vendor::pause();
     }
 #pragma unroll
@@ -102,6 +118,11 @@ class TileState {
   }
 
  private:
+  __device__ __forceinline__ Word* word_at(Word* column, int place) const {
+    return column +
+           std::uint64_t{static_cast<unsigned>(place)} * static_cast<unsigned>(node_words_);
+  }
+
   static int nodes_in_chain(const Tiling& tiling, int radix_bits) {
     int nodes = 0;
     for (int level = tiling.parts.value() - 1; level > 0; level >>= radix_bits) nodes += level;
@@ -114,7 +135,6 @@ class TileState {
   int node_words_;
   int radix_bits_;
   int levels_;
-  int lane_share_;
   int chain_nodes_;
 };
 

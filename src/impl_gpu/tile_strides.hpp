@@ -1,42 +1,34 @@
-// Where the elements of a tile lie in the memory of a source or sink.
+// Where the elements of a tile lie in one array, and in which units they can be copied.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <numeric>
 
 #include "../problem/problem.hpp"
-#include "tiling.hpp"
+#include "sweep.hpp"
 #include "vendor.hpp"
 
 namespace ksscan::impl::gpu {
 
 using vendor::Packet;  // the unit of a 16-byte access
+
 inline constexpr int packet_bytes = sizeof(Packet);
+inline constexpr int word_bytes = 4;
+
+// Packets are stored only to whole sectors, so that no sector is written in two parts.
+inline constexpr int store_bytes = std::max(packet_bytes, vendor::sector_bytes);
 
 template <class Item>
 inline constexpr int items_in_packet =
     packet_bytes % sizeof(Item) == 0 ? packet_bytes / sizeof(Item) : 1;
 
-// A block copies a tile in passes of whole rows, and a thread keeps its column. This is the step
-// from one pass to the next.
-struct PassStride {
-  int slots;
-  int rows;       // beyond whole strips
-  Index advance;  // in memory, if those rows stay in their strip
-};
-
-// The strides of a tile in one array, in items.
-struct TileStrides {
-  Index row;
-  Index column;
-  Index strip;
-  Index wrap;  // from past the end of a strip to the start of the next
-  PassStride by_item;
-  PassStride by_packet;
-  bool contiguous;
-  bool packets;         // whether full strips can be copied in aligned packets
-  bool splits_sectors;  // whether neighbouring strips share memory sectors
+// The aligned middle of each run is copied in packets or words, and its ends item by item.
+struct TileStrides : Box {
+  int alignment;    // of the middles, in bytes; 0 if there are none
+  bool prefetches;  // whether runs are so short that their partial sectors are worth fetching early
+  Sweep sweep;      // of the middles, or else of all items
 };
 
 // The number of columns before the first that is aligned, to a cache line or as far as the pitch
@@ -55,63 +47,77 @@ int items_to_alignment([[maybe_unused]] const Memory& memory) {
   return 0;
 }
 
-template <class Memory>
-TileStrides make_strides(const Shape& shape, const Tiling& tiling, int threads,
-                         const Memory& memory) {
-  using Kind = Tiling::Kind;
-  using Item = typename Memory::Item;
-  const Layout& layout = memory.layout;
-  const Index width = tiling.width.value();
-
-  TileStrides strides{};
-  strides.row = tiling.backwards ? -layout.step : layout.step;
-  strides.column = width == 1 ? strides.row : layout.stride[0];
-  strides.strip = tiling.kind == Kind::all_columns ? layout.stride[1] : layout.stride[0] * width;
-  const int span = tiling.span.value();
-  strides.wrap = strides.strip - span * strides.row;
-  const auto pass = [&](int unit) {
-    const int rows = threads * unit / tiling.width.value();
-    return PassStride{rows * tiling.width.value(), rows % span,
-                      rows / span * strides.strip + rows % span * strides.row};
-  };
-  strides.by_item = pass(1);
-  strides.by_packet = pass(items_in_packet<Item>);
-  strides.contiguous = strides.column == 1 && strides.row == width && tiling.first_width == 0 &&
-                       tiling.last_width == 0 &&
-                       (tiling.stack == 1 || tiling.full_strips == 1 || strides.wrap == 0);
-
-  if constexpr (Addressable<Memory> && packet_bytes % sizeof(Item) == 0) {
-    // Packets are aligned only if all these distances are multiples of a packet.
-    Index distances = width == 1 ? shape.length | tiling.span.value() : width | strides.row;
-    for (int axis = width == 1 ? 0 : 1; axis < shape.batch_rank; ++axis) {
-      distances |= layout.stride[axis];
-    }
-    const Index lowest = layout.origin + (tiling.backwards ? (shape.length - 1) * layout.step : 0);
-    strides.packets = strides.column == 1 && distances % items_in_packet<Item> == 0 &&
-                      reinterpret_cast<std::uintptr_t>(memory.data + lowest + tiling.first_width) %
-                              packet_bytes ==
-                          0;
-    strides.splits_sectors = tiling.kind == Kind::some_columns && strides.column == 1 &&
-                             strides.row * Index{sizeof(Item)} % vendor::sector_bytes != 0;
+// Chooses the widest units for the runs. A load needs runs that have the same alignment in both
+// memories, whereas a store can gather a packet from any slots. `item_bytes` is 0 for items that
+// must be copied one by one.
+inline TileStrides strides_of(const Box& box, int item_bytes, bool loads, int threads) {
+  const BoxAxis& run = box.axis[0];
+  Index distances = 0;
+  Index skews = 0;
+  for (int k = 1; k < box.rank; ++k) {
+    distances |= box.axis[k].stride * item_bytes;
+    skews |= (box.axis[k].stride - box.axis[k].slots) * item_bytes;
   }
-  return strides;
+  const auto suits = [&](int alignment) {
+    // The threads of a run's middle also copy its ends, at once if there are enough of them.
+    const int least = distances % alignment == 0
+                          ? 2 * alignment
+                          : alignment / std::max(item_bytes, 1) * std::min(alignment, packet_bytes);
+    return item_bytes > 0 && run.stride == 1 && run.extent * item_bytes >= least &&
+           (!loads || (run.slots == 1 && skews % alignment == 0));
+  };
+
+  const bool prefetches =
+      !loads && !box.contiguous && run.stride == 1 && run.extent * item_bytes < 12 * store_bytes;
+  int alignment = loads ? packet_bytes : store_bytes;
+  if (!suits(alignment))
+    alignment = loads && item_bytes < word_bytes && suits(word_bytes) ? word_bytes : 0;
+  if (alignment == 0) return {box, 0, prefetches, make_sweep(box, {run.extent, 1, 1}, threads)};
+
+  const int aligned_items = alignment / item_bytes;
+  const int unit_items = std::min(alignment, packet_bytes) / item_bytes;
+  const int units = run.extent / aligned_items * aligned_items / unit_items;
+  return {box, alignment, prefetches && distances % alignment != 0,
+          make_sweep(box, {units, unit_items, aligned_items}, threads)};
 }
 
-// Where a tile starts in one array.
+template <class Memory>
+TileStrides make_strides(const Shape& shape, const Tiling& tiling, int threads,
+                         const Memory& memory, bool loads) {
+  constexpr int item_bytes = sizeof(typename Memory::Item);
+  bool packable = false;
+  if constexpr (Addressable<Memory> && packet_bytes % item_bytes == 0) {
+    packable = reinterpret_cast<std::uintptr_t>(memory.data) % item_bytes == 0;
+  }
+  return strides_of(box_of(shape, tiling, memory.layout), packable ? item_bytes : 0, loads,
+                    threads);
+}
+
+// Where a tile starts in one array, and how much of the box it fills.
 struct TileOrigin {
-  Index offset;  // the offset of slot 0
-  int shift;     // a contiguous tile's misalignment in bytes, which its buffer copies
+  Index offset;  // of slot 0
+  int shift;     // that slot's misalignment in bytes, which the tile's buffer copies
+  int extent[max_box_rank];
 };
 
 template <class Memory>
 __device__ __forceinline__ TileOrigin origin_of(const Shape& shape, const Tiling& tiling,
                                                 const Tile& tile, const Memory& memory,
-                                                const TileStrides& strides) {
+                                                const TileStrides& box) {
   const Index lowest = tile.first + (tiling.backwards ? tile.span - 1 : 0);
-  TileOrigin origin{offset_of(shape, memory.layout, tile.line) + lowest * memory.layout.step, 0};
+  TileOrigin origin{
+      offset_of(shape, memory.layout, tile.line) + lowest * memory.layout.step, 0, {}};
   if constexpr (Addressable<Memory>) {
     const auto address = reinterpret_cast<std::uintptr_t>(memory.data + origin.offset);
-    if (strides.contiguous) origin.shift = static_cast<int>(address % packet_bytes);
+    if (box.contiguous || box.alignment > 0)
+      origin.shift = static_cast<int>(address % packet_bytes);
+  }
+#pragma unroll
+  for (int k = 0; k < max_box_rank; ++k) {
+    const BoxAxis& axis = box.axis[k];
+    const int count =
+        axis.limit == BoxAxis::Limit::span ? tile.span : tiling.layer.quotient(tile.lines);
+    origin.extent[k] = axis.limit == BoxAxis::Limit::none ? axis.extent : count * axis.scale;
   }
   return origin;
 }

@@ -16,11 +16,7 @@ __device__ __forceinline__ int highest_lane(LaneMask lanes) { return 63 - __buil
 
 __device__ __forceinline__ LaneMask active_lanes() { return __ballot(1); }
 
-// All of `lanes` make these calls together. A wave runs in lockstep, so nothing waits for them.
-
-__device__ __forceinline__ LaneMask ballot(LaneMask lanes, bool vote) {
-  return __ballot(vote) & lanes;
-}
+// All of `lanes` make this call together. A wave runs in lockstep, so nothing waits for them.
 
 __device__ __forceinline__ void sync_lanes(LaneMask /*lanes*/) { rocprim::wave_barrier(); }
 

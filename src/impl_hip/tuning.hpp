@@ -26,7 +26,6 @@ struct Gfx90aTuning {
   static constexpr int min_blocks = 3;  // HIP reads this as waves per SIMD; caps the registers
   static constexpr int radix_bits = 5;  // of the tree of tile totals; a wave reads a whole level
   static constexpr int unshared_chains = 512;  // from this many chains on, each gets one block
-  static constexpr int strip_bytes = 128;      // the width of such a chain: a cache line
 };
 
 // MI300: 64 KiB of LDS for each of up to 304 compute units.

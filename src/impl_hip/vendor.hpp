@@ -16,6 +16,8 @@
 #include "tuning.hpp"
 
 #define KSSCAN_IMPL_KERNEL_ARGUMENT const
+// Clang would vectorise a sum of bytes, which only costs registers.
+#define KSSCAN_IMPL_SCALAR_LOOP _Pragma("clang loop unroll(disable) vectorize(disable)")
 
 namespace ksscan::impl::vendor {
 
@@ -142,6 +144,13 @@ __device__ __forceinline__ int wave_size() { return warpSize; }
 using LaneMask = std::uint64_t;
 inline constexpr LaneMask all_lanes = ~LaneMask{0};
 
+__device__ __forceinline__ int count_lanes(LaneMask lanes) { return __builtin_popcountll(lanes); }
+
+// All of `lanes` call this together.
+__device__ __forceinline__ LaneMask ballot(LaneMask lanes, bool vote) {
+  return __ballot(vote) & lanes;
+}
+
 // All of `lanes` call a shuffle together. A value from any other lane is unspecified.
 template <class T>
 __device__ __forceinline__ T shuffle_up(LaneMask /*lanes*/, const T& value, int distance) {
@@ -203,6 +212,10 @@ __device__ __forceinline__ void stage(T* shared, const T* global) {
 }
 
 __device__ __forceinline__ void await_staged() {}
+
+__device__ __forceinline__ void store_packet(Packet* global, const Packet& packet) {
+  *global = packet;
+}
 
 // Turns off the prefetch of partly written sectors, which is not known to help on AMD.
 inline constexpr int sector_bytes = 1;

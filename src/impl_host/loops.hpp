@@ -37,7 +37,8 @@ class Loops final : public TileKernel {
             order == Order::any};
   }
 
-  void total([[maybe_unused]] const Tile& tile, [[maybe_unused]] void* carries) const override {
+  [[gnu::noinline]] void total([[maybe_unused]] const Tile& tile,
+                               [[maybe_unused]] void* carries) const override {
     if constexpr (order == Order::any) {
       auto* const own = static_cast<Carry*>(carries);
       if constexpr (!std::is_trivially_copyable_v<Carry>) load_seeds(tile, own);  // constructs them
@@ -56,7 +57,8 @@ class Loops final : public TileKernel {
     }
   }
 
-  void scan(const Tile& tile, void* carries, const Tile& /*next*/) const override {
+  [[gnu::noinline]] void scan(const Tile& tile, void* carries,
+                              const Tile& /*next*/) const override {
     auto* const prefixes = static_cast<Carry*>(carries);
     if constexpr (OneOf<Running, Carry>) {
       scan_panels(tile, prefixes);
@@ -161,7 +163,7 @@ class Loops final : public TileKernel {
   template <bool stores, class T>
   [[gnu::always_inline]] static void step(const P& p, const Cursor& at, bool unseeded, T& carry) {
     const Acc x = take(p, at);
-    const T after = unseeded ? convert<T>(x) : host::extended(p.op, carry, x);
+    const T after = unseeded ? convert<T>(x) : impl::extended(p.op, carry, x);
     if constexpr (stores) put(p, convert<Acc>(carry), convert<Acc>(after), at);
     carry = after;
   }

@@ -17,6 +17,7 @@
           {"ksscan::" name ": `n` is negative, or the range ends before it begins",  \
            "ksscan::" name ": a DynRankView has the wrong rank",                     \
            "ksscan::" name ": the length of `out` does not suit that of `in`",       \
+           "ksscan::" name ": `b` and `h` must have one length, and `a` that or 1",  \
            "ksscan::" name ": a selected index or the count does not fit its type"}, \
           __VA_ARGS__))
 
@@ -27,6 +28,7 @@ struct AbortMessages {
   const char* count;
   const char* rank;
   const char* extents;
+  const char* recurrence_extents;
   const char* overflow;
 };
 
@@ -42,10 +44,10 @@ KOKKOS_FORCEINLINE_FUNCTION Array<element_t<View>> array_of(const View& view) {
 }
 
 // The `a` of a recurrence, as an Array if it is a View.
-template <class Factors>
+template <class State, class Factors>
 KOKKOS_FORCEINLINE_FUNCTION auto line_factors(const Factors& a) {
   if constexpr (!ViewLike<Factors>) {
-    return a;
+    return convert<State>(a);
   } else if constexpr (rank_of<Factors> == 0) {
     return Array<element_t<Factors>>{impl::data_of(a), {.step = 0}};
   } else {
@@ -108,10 +110,11 @@ KOKKOS_FORCEINLINE_FUNCTION auto make_line(const AbortMessages& messages, const 
     const auto& h = pick<Role::view, S::out_view>(args...);
     const Index length = impl::extent_of(h, 0);
     const bool valid = length == impl::extent_of(b, 0) && broadcasts(a, length);
-    if (!valid) Kokkos::abort(messages.extents);
-    using In = RecurrenceSteps<Acc, decltype(line_factors(a)), element_t<typename S::Input>>;
+    if (!valid) Kokkos::abort(messages.recurrence_extents);
+    auto factors = line_factors<typename Acc::State>(a);
+    using In = RecurrenceSteps<Acc, decltype(factors), element_t<typename S::Input>>;
     return TeamLine<Acc, In, Array<Out>>{
-        valid ? length : -1, reverse, exclusive, {line_factors(a), array_of(b)}, array_of(h)};
+        valid ? length : -1, reverse, exclusive, {factors, array_of(b)}, array_of(h)};
   } else {
     constexpr int views = S::template count<Role::view>;
     const auto& in = pick<Role::view>(args...);

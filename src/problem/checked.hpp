@@ -86,6 +86,19 @@ struct DryRunMemory {
   }
 };
 
+// The memory that a sink's stores go to, and whether they are to be dropped.
+template <class Memory>
+KOKKOS_FORCEINLINE_FUNCTION const auto& destination(const Memory& memory) {
+  if constexpr (requires { memory.dry_run; }) return memory.memory;
+  else return memory;
+}
+
+template <class Memory>
+KOKKOS_FORCEINLINE_FUNCTION bool is_dry_run([[maybe_unused]] const Memory& memory) {
+  if constexpr (requires { memory.dry_run; }) return memory.dry_run;
+  else return false;
+}
+
 // Calls overflow() if a result does not fit the user's types Out and Total. A dry run stores
 // nothing else.
 template <class Inner, class Out, class Total>

@@ -18,7 +18,17 @@ struct Marked {
 
   KOKKOS_FORCEINLINE_FUNCTION Marked operator+(int k) const { return {line, i + k, heads >> k}; }
   KOKKOS_FORCEINLINE_FUNCTION bool starts_segment() const { return (heads & 1U) != 0; }
-  KOKKOS_FORCEINLINE_FUNCTION bool ends_segment() const { return (heads & 2U) != 0; }
+};
+
+// The same, with the rank of its segment as SegmentSearch counts it.
+struct Ranked : Marked {
+  Index rank;
+  bool exact;
+
+  KOKKOS_FORCEINLINE_FUNCTION Ranked operator+(int k) const {
+    return {Marked::operator+(k),
+            rank + Kokkos::Experimental::popcount_builtin(heads & ((2U << k) - 2)), exact};
+  }
 };
 
 // A head flag for each element, in the order of the scan. The flag after the last element is set.
@@ -61,8 +71,8 @@ struct SegmentOffsets {
   }
 };
 
-// For each word of a HeadMask in which a segment starts or ends, the rank of the segment of its
-// first element. Counting the heads after that element gives the rank of any other.
+// For each word of a HeadMask in or just after which a segment starts or ends, the rank of the
+// segment of its first element. Counting the heads after that element gives the rank of any other.
 struct SegmentRanks {
   static constexpr Index most = UINT32_MAX;
 
@@ -75,31 +85,41 @@ struct SegmentRanks {
 };
 
 // Finds the segment of its first or last element. Only `init` and `total` Views need that.
-template <class Offset>
+template <class Offset, bool with_seeds = true>
 struct SegmentSearch {
+  static constexpr bool finds_seeds = with_seeds;
+
   SegmentOffsets<Offset> offsets;
   SegmentRanks ranks;
 
-  // The result is in range even if the offsets are invalid.
-  KOKKOS_FORCEINLINE_FUNCTION Index operator()(const HeadMask& heads, Index i) const {
-    const std::uint32_t earlier = heads.words[i >> 5] & ((2U << (i & 31)) - 1) & ~1U;
-    const Index counted = Index{ranks.at(i >> 5)} + Kokkos::Experimental::popcount_builtin(earlier);
-    const Index rank = Kokkos::min(counted, offsets.count - 1);
-    return offsets.segment(ranks.inexact() == 0 ? rank : search(rank, i));
+  // A rank that may fall short. It has no meaning if no segment starts or ends near i.
+  KOKKOS_FORCEINLINE_FUNCTION Index count_to(const HeadMask& heads, Index i) const {
+    const std::uint32_t earlier = heads.words[i >> 5] & ((2U << (i & 31)) - 2);
+    return Index{ranks.at(i >> 5)} + Kokkos::Experimental::popcount_builtin(earlier);
   }
 
-  // The last rank from `low` on whose segment begins at or before i. It is usually near.
-  KOKKOS_INLINE_FUNCTION Index search(Index low, Index i) const {
-    const auto holds = [&](Index rank) { return rank < offsets.count && offsets.begin(rank) <= i; };
-    Index reach = 1;
-    for (; holds(low + reach); reach *= 2) low += reach;
-    while ((reach /= 2) > 0) low += holds(low + reach) ? reach : 0;
-    return low;
+  // The result is in range even if the offsets are invalid.
+  KOKKOS_FORCEINLINE_FUNCTION Index from_count(Index counted, bool exact, Index i) const {
+    Index rank = Kokkos::min(counted, offsets.count - 1);
+    // Gallops to the last segment that begins at or before i, which is usually near.
+    bool doubles = true;
+    for (Index reach = exact ? 0 : 1; reach > 0; reach = doubles ? reach * 2 : reach / 2) {
+      const bool begun = rank + reach < offsets.count && offsets.begin(rank + reach) <= i;
+      rank += begun ? reach : 0;
+      doubles &= begun;
+    }
+    return offsets.segment(rank);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Index operator()(const HeadMask& heads, Index i) const {
+    return from_count(count_to(heads, i), ranks.inexact() == 0, i);
   }
 };
 
 // In place of a SegmentSearch, where all segments have the same seed and none has a total.
 struct NoSearch {
+  static constexpr bool finds_seeds = false;
+
   KOKKOS_FORCEINLINE_FUNCTION Index operator()(const HeadMask& /*heads*/, Index /*i*/) const {
     return 0;
   }

@@ -7,6 +7,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <cmath>
+#include <cstdint>
 #include <type_traits>
 
 #include "problem.hpp"
@@ -14,7 +15,7 @@
 namespace ksscan::impl {
 
 // The map h -> scale * 2^exponent * h + offset. The leftmost operand of a scan is never applied, so
-// its offset is the state. The exponent is 0 until a product leaves the normal numbers.
+// its offset is the state. Where the exponent is not 0, the scale is normalised.
 template <class T>
 struct Affine {
   using State = T;
@@ -59,26 +60,49 @@ KOKKOS_FORCEINLINE_FUNCTION T normalised(const T& x, int& exponent) {
   else return mantissa;
 }
 
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION bool is_normal(const T& x) {
+  using Part = typename RealPart<T>::type;
+  return larger_part(x) >= Kokkos::Experimental::norm_min_v<Part> &&
+         larger_part(x) <= Kokkos::Experimental::finite_max_v<Part>;
+}
+
+// `normalised` for a normal number. A float needs only its exponent field replaced.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T normal_normalised(const T& x, int& exponent) {
+  if constexpr (OneOf<T, float>) {
+    const auto bits = impl::bit_cast<std::uint32_t>(x);
+    exponent += static_cast<int>(bits >> 23 & 0xffU) - 126;
+    return impl::bit_cast<float>((bits & 0x807fffffU) | 126U << 23);
+  } else {
+    return normalised(x, exponent);
+  }
+}
+
 // The operator: the earlier map, and then the later one.
 struct Recur {
   template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T apply(const Affine<T>& map, const T& state) {
+    if (map.exponent == 0) return map.scale * state + map.offset;
+    if constexpr (OneOf<T, float>) {
+      // A double holds this product exactly, and it needs none of ldexp's branches.
+      const std::uint64_t biased = Kokkos::min(Kokkos::max(map.exponent, -600), 600) + 1023;
+      const double product = double{map.scale} * state * impl::bit_cast<double>(biased << 52);
+      return static_cast<float>(product) + map.offset;
+    } else {
+      return times_power_of_two(map.scale * state, map.exponent) + map.offset;
+    }
+  }
+
+  template <class T>
   KOKKOS_FORCEINLINE_FUNCTION Affine<T> operator()(const Affine<T>& earlier,
                                                    const Affine<T>& later) const {
-    using Part = typename RealPart<T>::type;
     constexpr int limit = 1 << 29;
-    Affine<T> both(earlier.scale * later.scale, later.scale * earlier.offset + later.offset);
-    const Part size = larger_part(both.scale);
-    const bool normal = size >= Kokkos::Experimental::norm_min_v<Part> &&
-                        size <= Kokkos::Experimental::finite_max_v<Part>;
-    if (normal && (earlier.exponent | later.exponent) == 0) return both;
-
-    if (later.exponent != 0) {  // its scale is normalised
-      int exponent = later.exponent;
-      const T product = later.scale * normalised(earlier.offset, exponent);
-      both.offset = times_power_of_two(product, exponent) + later.offset;
-    }
-    if (earlier.scale != T(0) && later.scale != T(0)) {
-      both.exponent = Kokkos::clamp(earlier.exponent + later.exponent, -limit, int{limit});
+    Affine<T> both(earlier.scale * later.scale, apply(later, earlier.offset));
+    both.exponent = Kokkos::min(Kokkos::max(earlier.exponent + later.exponent, -limit), int{limit});
+    if (is_normal(both.scale)) {
+      both.scale = normal_normalised(both.scale, both.exponent);
+    } else if (earlier.scale != T(0) && later.scale != T(0)) {
       both.scale = normalised(earlier.scale, both.exponent);
       both.scale *= normalised(later.scale, both.exponent);
     }

@@ -68,9 +68,23 @@ struct Segments {
     return line + lines * search(heads, i);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION typename Inner::Acc seed([[maybe_unused]] const Marked& head) const {
-    if constexpr (!OneOf<Search, NoSearch>) {
-      if (inner.source.seeds_vary()) return inner.seed(inner_line(head.line, head.i));
+  KOKKOS_FORCEINLINE_FUNCTION Index inner_line(const Marked& at) const {
+    return inner_line(at.line, at.i);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Index inner_line(const Ranked& at) const {
+    return at.line + lines * search.from_count(at.rank, at.exact, at.i);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION auto position(Index line, Index i) const {
+    if constexpr (OneOf<Search, NoSearch>) return heads.from(line, i);
+    else return Ranked{heads.from(line, i), search.count_to(heads, i), search.ranks.inexact() == 0};
+  }
+
+  template <class Position>
+  KOKKOS_FORCEINLINE_FUNCTION typename Inner::Acc seed(
+      [[maybe_unused]] const Position& head) const {
+    if constexpr (Search::finds_seeds) {
+      if (inner.source.seeds_vary()) return inner.seed(inner_line(head));
     }
     return inner.source.common_seed;
   }
@@ -87,12 +101,12 @@ struct SegmentedSource {
   decltype(impl::factors_of(std::declval<Inner>().source)) factors;
   Segments<Inner, Search> segments;
 
-  KOKKOS_FORCEINLINE_FUNCTION Marked position(Index line, Index i) const {
-    return segments.heads.from(line, i);
+  KOKKOS_FORCEINLINE_FUNCTION auto position(Index line, Index i) const {
+    return segments.position(line, i);
   }
 
-  template <class... Factor>
-  KOKKOS_FORCEINLINE_FUNCTION Value decode(const Item& item, const Marked& at,
+  template <class Position, class... Factor>
+  KOKKOS_FORCEINLINE_FUNCTION Value decode(const Item& item, const Position& at,
                                            const Factor&... factor) const {
     const Inner& inner = segments.inner;
     const auto x = inner.source.decode(item, at.i, factor...);
@@ -114,14 +128,34 @@ struct SegmentedSink {
   decltype(Inner::sink.memory) memory;
   Segments<Inner, Search> segments;
 
+  static constexpr bool finishes_segments = !OneOf<Search, NoSearch>;
+
+  template <class Position>
   KOKKOS_FORCEINLINE_FUNCTION Item encode(const Value& before, const Value& after,
-                                          const Marked& at) const {
-    const Inner& inner = segments.inner;
-    if constexpr (!OneOf<Search, NoSearch>) {
-      if (at.ends_segment() && inner.sink.wants_total()) {
-        inner.finish(segments.inner_line(at.line, at.i), after.value);
-      }
+                                          const Position& at) const {
+    if constexpr (finishes_segments) {
+      if ((ends(at) & 1U) != 0) finish_segment(after, at);
     }
+    return output(before, after, at);
+  }
+
+  // These three are the parts of `encode`, for a path that finishes segments in a loop of their
+  // own.
+
+  // A bit for each element from `at` on that ends a segment whose total is wanted.
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t ends(const Marked& at) const {
+    return segments.inner.sink.wants_total() ? at.heads >> 1 : 0;
+  }
+
+  template <class Position>
+  KOKKOS_FORCEINLINE_FUNCTION void finish_segment(const Value& after, const Position& at) const {
+    segments.inner.finish(segments.inner_line(at), after.value);
+  }
+
+  template <class Position>
+  KOKKOS_FORCEINLINE_FUNCTION Item output(const Value& before, const Value& after,
+                                          const Position& at) const {
+    const Inner& inner = segments.inner;
     const bool seed_first = inner.source.seeded && at.starts_segment();
     return inner.sink.encode(seed_first ? segments.seed(at) : before.value, after.value, at.i);
   }
@@ -130,6 +164,9 @@ struct SegmentedSink {
   KOKKOS_INLINE_FUNCTION void finish(const Shape& /*shape*/, Index /*line*/, const Value& /*seed*/,
                                      const Value& /*result*/) const {}
 };
+
+template <class Sink>
+concept FinishesSegments = Sink::finishes_segments;
 
 template <class Inner, class Search>
 using SegmentedProblem = Problem<SegmentedSource<Inner, Search>, SegmentedSink<Inner, Search>,

@@ -78,7 +78,7 @@ template <class Tuning>
 struct GpuBackend {
   using Tuned = TunedGpuPath<Tuning>;
   using Reproducible = TunedGpuReproduciblePath<Tuning>;
-  using Sequential = NoPath;
+  using Sequential = TunedGpuPath<gpu::InOrder<Tuning>>;
 
 #if defined(KOKKOS_ENABLE_CUDA)
   using Exec = Kokkos::Cuda;

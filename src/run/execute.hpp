@@ -36,7 +36,9 @@ class Execution {
     mask_.words = workspace.mask();
     if constexpr (S::select) base_.sink.memory.overflow = steps_.overflow_flag();
     if constexpr (validates) validate_segments(args...);
-    if constexpr (has_mask) fill_mask(args...);
+    if constexpr (has_mask) {
+      if (base_.shape.lines > 0) fill_mask(args...);
+    }
 
     steps_.scan_and_check(
         [&](bool dry_run) {
@@ -91,7 +93,7 @@ class Execution {
       return make_problem(base_.shape, source, base_.sink, base_.op);
     } else if constexpr (searches) {
       const auto segments = offsets(args...);
-      using Search = SegmentSearch<typename decltype(segments.offsets)::Item>;
+      using Search = SegmentSearch<typename decltype(segments.offsets)::Item, S::init_view>;
       return with_segments(steps_.checked(base_, dry_run), mask_, Search{segments, ranks()});
     } else if constexpr (S::segmented) {
       return with_segments(steps_.checked(base_, dry_run), mask_, NoSearch{});
@@ -118,7 +120,7 @@ class Execution {
   Requirements requirements_of(PathPlan plan) const {
     if (has_totals && length() == 0 && base_.shape.lines > 0) ++plan.launches;
     if (steps_.needs_dry_run) plan.launches *= 2;
-    plan.launches += has_mask + has_segments + validates;
+    plan.launches += (base_.shape.lines > 0 ? has_mask + has_segments : 0) + validates;
     const Index mask_words = has_mask ? line_words() * (searches ? 2 : mask_lines()) : 0;
     return {.path_plan = plan,
             .mask_bytes = mask_words * sizeof(std::uint32_t),

@@ -25,7 +25,7 @@ struct ClearHeads {
   }
 };
 
-// Sets the flag of a segment's head, and the ranks of its first and last words. For an empty
+// Sets the flag of a segment's head, and the ranks of its first and last two words. For an empty
 // segment, it writes the total on each of `lines` instead. `problem` is one `by_segment`.
 template <class P, class Offset>
 struct MarkSegment {
@@ -51,9 +51,12 @@ struct MarkSegment {
     if ((!has_head || rank > ranks.most) && Kokkos::atomic_load(&ranks.inexact()) == 0) {
       Kokkos::atomic_store(&ranks.inexact(), 1U);
     }
-    if (has_head && (begin + 31) >> 5 <= (end - 1) >> 5) {
+    const Index first = has_head ? (begin + 31) >> 5 : 1;  // the words whose first element it has
+    const Index last = has_head ? (end - 1) >> 5 : 0;
+    if (first <= last) {
       const auto stored = static_cast<std::uint32_t>(Kokkos::min(rank, Index{ranks.most}));
-      ranks.at((begin + 31) >> 5) = ranks.at((end - 1) >> 5) = stored;
+      ranks.at(first) = stored;
+      if (first < last) ranks.at(last - 1) = ranks.at(last) = stored;
     }
   }
 };

@@ -44,16 +44,18 @@ def polling_loops(items: Sequence[str | Loop], blocks: Mapping[str, str]) -> Ite
             yield from polling_loops(loop.body, blocks)
 
 
+def polls_of(code: str) -> list[str]:
+    """A kernel whose blocks share no line has none."""
+    blocks, successors = basic_blocks(code)
+    return list(polling_loops(nest(successors, "entry"), blocks))
+
+
 def faults(code: str, resources: Mapping[str, int], tuned: bool) -> Iterator[str]:
     if resources["group_segment_fixed_size"] > LDS_BYTES:
         yield f"needs {resources['group_segment_fixed_size']} bytes of LDS"
     if fence := DEVICE_FENCE.search(code):
         yield f"flushes or invalidates a cache with {fence[0]}"
-    blocks, successors = basic_blocks(code)
-    loops = list(polling_loops(nest(successors, "entry"), blocks))
-    if not loops:
-        yield "has no polling loop"
-    if any(BLOCK_FENCE.search(loop) for loop in loops):
+    if any(BLOCK_FENCE.search(loop) for loop in polls_of(code)):
         yield "invalidates a cache while it polls"
     if not tuned:
         return
@@ -88,8 +90,8 @@ def main() -> None:
     failed = False
     for path in filter(None, [args.tuned, *args.others]):
         found = list(kernels(path.read_text()))
-        if not found:
-            sys.exit(f"{path} holds no kernel")
+        if not any(polls_of(code) for _, code, _ in found):
+            sys.exit(f"{path} holds no kernel with a polling loop")
         for name, code, resources in found:
             its_faults = list(faults(code, resources, tuned=path == args.tuned))
             if its_faults or not args.quiet:

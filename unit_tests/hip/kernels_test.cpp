@@ -48,7 +48,8 @@ TEST(Launches, StayWithinHipsLimitOfThreads) {
     impl::ArrayProblem<float, Plus> problem{};
     problem.shape = {.length = length, .lines = 1 << 25, .batch_rank = 1, .extent = {1 << 25}};
     problem.sink.memory.layout.stride[0] = length;
-    using Agent = impl::gpu::ScanAgent<impl::vendor::Tuning, decltype(problem), 256>;
+    using Agent =
+        impl::gpu::ScanAgent<impl::vendor::Tuning, decltype(problem), 256, impl::gpu::Scans::any>;
     const impl::gpu::Tiling tiling = Agent::tiling_of(problem);
     EXPECT_GT(tiling.tiles, 0);
     EXPECT_LT(Index{tiling.concurrent_chains.value()} * Agent::threads, Index{1} << 32);

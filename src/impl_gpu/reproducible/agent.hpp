@@ -10,9 +10,9 @@
 
 #include "../../problem/level_carries.hpp"
 #include "../../problem/problem.hpp"
+#include "../make_tiling.hpp"
 #include "../staging.hpp"
 #include "../tile_state.hpp"
-#include "../tiling.hpp"
 #include "leaf.hpp"
 
 namespace ksscan::impl::gpu {
@@ -70,15 +70,13 @@ struct ReproducibleAgent {
     const Capacity capacity{.threads = tile_leaves,
                             .row_items = leaf,
                             .word_items = leaf,
-                            .column_items = leaf,
-                            .unshared_chains = INT_MAX,  // chains are always shared
-                            .unshared_width = 1,
-                            .shared_width = 1,
-                            .packet_items = 1,
-                            .max_blocks = max_blocks<Tuning>};
-    Tiling tiling = make_tiling(padded, problem.sink.memory.layout, capacity);
+                            .max_blocks = max_blocks<Tuning>,
+                            .unshared_chains = INT_MAX};  // chains are always shared
+    const Layout& out = problem.sink.memory.layout;
+    Tiling tiling = make_tiling(padded, out, out, capacity);
     tiling.length = problem.shape.length;
     if (!tiling.split()) tiling.span = Divisor(tiling.length);
+    tiling.gap = tiling.span.value() - 1;
     return tiling;
   }
 
@@ -90,32 +88,36 @@ struct ReproducibleAgent {
     return {problem,
             tiling,
             Divisor(divide_up(tiling.span.value(), leaf)),
-            make_strides(problem.shape, tiling, threads, problem.source.memory),
-            make_strides(problem.shape, tiling, threads, problem.sink.memory),
+            make_strides(problem.shape, tiling, threads, problem.source.memory, true),
+            make_strides(problem.shape, tiling, threads, problem.sink.memory, false),
             {scratch, tiling, radix_bits},
             {}};
   }
 
-  __device__ __forceinline__ Job job(int number) const {
-    if (number >= tiling.tiles) return {number, 0, 0, {}, {}, {}};
+  __device__ __forceinline__ void find_job(int number, Job& job) const {
+    job.number = number;
+    if (number >= tiling.tiles) return;
     const Tile tile = tiling.tile(number);
-    if (tile.chain >= tiling.chains) return {tiling.tiles, 0, 0, {}, {}, {}};
-    return {number,
-            divide_up(32 - __clz(tile.part), radix_bits),
-            (static_cast<int>(__ffs(~tile.part)) - 1) / radix_bits,
-            tile,
-            origin_of(problem.shape, tiling, tile, problem.source.memory, input),
-            origin_of(problem.shape, tiling, tile, problem.sink.memory, output)};
+    job.tile = tile;
+    job.in = origin_of(problem.shape, tiling, tile, problem.source.memory, input);
   }
 
+  __device__ __forceinline__ void complete_job(Job& job) const {
+    const Tile tile = job.tile;
+    job.offset_levels = divide_up(32 - __clz(tile.part), radix_bits);
+    job.closing_levels = (static_cast<int>(__ffs(~tile.part)) - 1) / radix_bits;
+    job.out = origin_of(problem.shape, tiling, tile, problem.sink.memory, output);
+  }
+
+  __device__ __forceinline__ void prepare_finish(const Job& /*job*/) const {}
+
   __device__ __forceinline__ void fetch(const Job& job, std::byte* given) const {
-    Staging<Tuning, threads, own_leaves * leaf, decltype(problem.source.memory)>(
-        tiling, job.tile, problem.source.memory, input, job.in)
+    staging_for<Tuning, threads, own_leaves * leaf, P>(problem.source.memory, input, job.in)
         .load(buffer(given));
   }
 
   __device__ __forceinline__ Pending start(const Job& job, const Pending& /*previous*/,
-                                           std::byte* given) const {
+                                           std::byte* given, std::byte* /*spare*/) const {
     __shared__ Acc leaves[tile_leaves];
     __shared__ Acc pieces[radix];
     Pending pending{};
@@ -184,8 +186,7 @@ struct ReproducibleAgent {
     for_each_leaf(
         job, [&](int k, const Leaf& own) { own.write(buffer(given), job.out.shift, outputs[k]); });
     __syncthreads();
-    Staging<Tuning, threads, own_leaves * leaf, decltype(problem.sink.memory)>(
-        tiling, tile, problem.sink.memory, output, job.out)
+    staging_for<Tuning, threads, own_leaves * leaf, P>(problem.sink.memory, output, job.out)
         .store(buffer(given), job.out.shift);
   }
 
@@ -249,7 +250,8 @@ struct ReproducibleAgent {
     if (k < digit) {
       const int first_sibling = tile_state.node(tile.part, level) - digit;
       Uninitialized<Acc, 1> node;
-      tile_state.await(tile_state.address(tile.chain, level, first_sibling, 0), k, digit, node);
+      const int places[] = {tile_state.place(level, first_sibling + k)};
+      tile_state.await(tile_state.column_of(tile.chain, 0), places, node);
       siblings[thread_index()] = node[0];
     }
     __syncthreads();
@@ -267,7 +269,8 @@ struct ReproducibleAgent {
     if (thread_index() != threads - 1) return;
 #pragma unroll 1
     for (int level = 0; level < levels; ++level) total = offsets[level] + total;
-    tile_state.publish(tile.chain, levels, tile_state.node(tile.part, levels), 0, total);
+    tile_state.publish(tile_state.column_of(tile.chain, 0),
+                       tile_state.place(levels, tile_state.node(tile.part, levels)), total);
   }
 };
 

@@ -7,6 +7,7 @@
 #include "../kernel.hpp"
 #include "../vendor.hpp"
 #include "agent.hpp"
+#include "strip_agent.hpp"
 
 namespace ksscan::impl {
 
@@ -22,11 +23,17 @@ struct TunedGpuReproduciblePath {
 
   gpu::Queue queue;
 
-  // Empty for strided lines, which suit the generic path's thread per line, and for too many tiles.
+  // Empty for a few strided lines, which the generic path cuts into more pieces, and for too many
+  // tiles.
   template <class P>
   std::optional<PlanType> plan(const P& problem) const {
     using Agent = gpu::ReproducibleAgent<Tuning, P>;
-    if (gpu::has_columns(problem.shape, problem.sink.memory.layout)) return std::nullopt;
+    if constexpr (!gpu::SingleLine<P>) {
+      if (gpu::has_columns(problem.shape, problem.sink.memory.layout)) return plan_strips(problem);
+      // Agent is slow to read leaves that are not aligned.
+      const bool aligned = problem.shape.length % Agent::leaf == 0;
+      if (const auto strips = aligned ? std::nullopt : plan_strips(problem)) return strips;
+    }
     const gpu::Tiling tiling = Agent::tiling_of(problem);
     if (tiling.tiles == 0) return std::nullopt;
     const char* const kernel = tiling.split() ? "fixed bracketing, rows in chained tiles"
@@ -36,8 +43,25 @@ struct TunedGpuReproduciblePath {
 
   template <class P>
   void run(const P& problem, const PlanType& plan, Scratch scratch) const {
+    if constexpr (!gpu::SingleLine<P>) {
+      using Strips = gpu::ReproducibleStripAgent<Tuning, P>;
+      if (plan.tiling.wide)
+        return gpu::launch(Strips{Strips::make(problem, plan.tiling, scratch)}, queue, scratch);
+    }
     gpu::launch(gpu::ReproducibleAgent<Tuning, P>::make(problem, plan.tiling, scratch), queue,
                 scratch);
+  }
+
+ private:
+  template <class P>
+  static std::optional<PlanType> plan_strips(const P& problem) {
+    using Agent = gpu::ReproducibleStripAgent<Tuning, P>;
+    const gpu::Tiling tiling = Agent::tiling_of(problem);
+    const bool too_few =
+        2 * tiling.chains < Tuning::unshared_chains || 2 * tiling.lines < gpu::min_wide_columns;
+    const bool has_leaves = tiling.span.value() >= Agent::leaf && tiling.length < Agent::max_length;
+    if (tiling.tiles == 0 || (tiling.split() && (too_few || !has_leaves))) return std::nullopt;
+    return PlanType{{name, "fixed bracketing, tiles of many lines", 1}, tiling};
   }
 };
 

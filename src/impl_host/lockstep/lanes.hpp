@@ -29,7 +29,7 @@ struct PlainLanes {
   }
   template <class Op, class Acc>
   [[gnu::always_inline]] void step(const Op& op, int k, const Acc& x) {
-    value[k] = host::extended(op, value[k], x);
+    value[k] = impl::extended(op, value[k], x);
   }
   [[gnu::always_inline]] T get(int k) { return value[k]; }
   [[gnu::always_inline]] T shown(int k) { return value[k]; }
@@ -141,7 +141,7 @@ struct AffineLanes : WideProducts<T> {
 // The lanes that scan from a prefix, and those that fold elements into a carry.
 template <class Op, class Acc, Order order>
 struct LanesFor {
-  using Scanning = PlainLanes<typename RunningType<Op, Acc, order>::type>;
+  using Scanning = PlainLanes<scanning_t<Op, Acc, order>>;
   using Folding = PlainLanes<carry_t<Op, Acc>>;
 };
 template <OneOf<float, double> T>

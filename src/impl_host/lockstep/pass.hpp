@@ -157,6 +157,7 @@ class LockstepPass final : public BlockKernel {
           for (int k = 0; k < group_lanes; ++k) lanes.set(k, inner_.source.common_seed);
           continue;
         }
+        KSSCAN_IMPL_ROLLED
         for (int k = 0; k < group_lanes; ++k) {
           const Index lane = block.line_of(g, k);
           if constexpr (segmented) lanes.set(k, carries_[map_.carry(lane)].value);
@@ -172,6 +173,7 @@ class LockstepPass final : public BlockKernel {
     if (scans && !(ends_lines && problem_.sink.wants_total())) return;
     for (Index g = 0; g < block.groups(); ++g) {
       [[maybe_unused]] Lanes& lanes = groups_[block.group + g];
+      KSSCAN_IMPL_ROLLED
       for (int k = 0; k < group_lanes; ++k) {
         [[maybe_unused]] const Index lane = block.line_of(g, k);
         if constexpr (!scans && segmented) {

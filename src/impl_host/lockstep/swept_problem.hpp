@@ -49,13 +49,17 @@ concept SweptMemories =
     ((Addressable<From> && Addressable<To>) || (calls_function<From> && calls_function<To>)) &&
     FitsLanes<typename From::Item> && FitsLanes<typename To::Item>;
 
+template <class Source>
+concept SweptFactors = !LoadsFactors<Source> || FitsLanes<typename decltype(Source::factors)::Item>;
+
 // A transform's exact sum gains nothing: its plain loops are as fast as the user's functions.
 template <class P, class Inner = unsegmented_t<P>, class Acc = typename Inner::Acc>
-concept Sweepable = SweptMemories<decltype(Inner::source.memory),
-                                  typename SinkTraits<decltype(Inner::sink)>::Memory> &&
-                    (FitsLanes<Acc> || is_scaled<Acc> || is_affine<Acc>) &&
-                    !(calls_function<decltype(Inner::source.memory)> && Integer<Acc> &&
-                      BuiltIn<typename Inner::Op>);
+concept Sweepable =
+    SweptMemories<decltype(Inner::source.memory),
+                  typename SinkTraits<decltype(Inner::sink)>::Memory> &&
+    SweptFactors<decltype(Inner::source)> && (FitsLanes<Acc> || is_scaled<Acc> || is_affine<Acc>) &&
+    !(calls_function<decltype(Inner::source.memory)> && Integer<Acc> &&
+      BuiltIn<typename Inner::Op>);
 
 template <class T>
 SweptArray swept_array(const Array<T>& array) {
@@ -79,7 +83,8 @@ Sweep sweep_of(const P& problem, std::size_t group_bytes) {
               host::swept_array(impl::factors_of(inner.source)),
               host::swept_array(SinkTraits<decltype(inner.sink)>::plain(inner.sink).memory),
               static_cast<Index>(thread_buffer_bytes / group_bytes)};
-  if constexpr (requires { inner.sink.memory.dry_run; }) sweep.discards = inner.sink.memory.dry_run;
+  sweep.costly = OneOf<typename unsegmented_t<P>::Op, LogAddExp>;
+  sweep.discards = impl::is_dry_run(inner.sink.memory);
   return sweep;
 }
 

@@ -31,7 +31,8 @@ class LockstepTiles final : public TileKernel {
   }
 
   // For pieces, the tile's total is followed by theirs, and those by the items of a transform.
-  void total([[maybe_unused]] const Tile& tile, [[maybe_unused]] void* buffer) const override {
+  [[gnu::noinline]] void total([[maybe_unused]] const Tile& tile,
+                               [[maybe_unused]] void* buffer) const override {
     if constexpr (order == Order::any) {
       auto* const carries = static_cast<Carry*>(buffer);
       const Sweep sweep = without_output(sweep_);
@@ -49,6 +50,7 @@ class LockstepTiles final : public TileKernel {
         run_sweep(pieces, {0, group_lanes, 0, piece},
                   Fold(problem_, plan_.isa, {tile, piece}, carries + 1));
         carries[0] = carries[1];
+        KSSCAN_IMPL_ROLLED
         for (int k = 2; k <= group_lanes; ++k) carries[0] = join(carries[0], carries[k]);
       }
     }
@@ -132,8 +134,9 @@ class LockstepTiles final : public TileKernel {
   }
 
   // carries[0] is the tile's exclusive prefix, and becomes that of what follows the pieces.
-  void scan_pieces(Tile tile, Carry* carries, const Tile& next) const {
+  [[gnu::noinline]] void scan_pieces(Tile tile, Carry* carries, const Tile& next) const {
     if (const Index piece = piece_of(tile); piece > 0) {
+      KSSCAN_IMPL_ROLLED
       for (int k = 1; k <= group_lanes; ++k) {
         if (k > 1 || tile.begin > 0 || problem_.seeded())
           carries[k] = join(carries[k - 1], carries[k]);

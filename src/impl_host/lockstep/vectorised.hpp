@@ -12,11 +12,14 @@
 #define KSSCAN_IMPL_FOR_AVX2 __attribute__((flatten, noinline))
 #endif
 
-// Precedes a loop over a group's lanes. GCC must not unroll it before it is vectorised.
+// These precede a loop over a group's lanes. GCC must not unroll the first kind before it is
+// vectorised. The second runs seldom, and unrolling it would only cost the user's compile time.
 #if defined(__clang__) || defined(__NVCC__)
 #define KSSCAN_IMPL_EACH_LANE
+#define KSSCAN_IMPL_ROLLED
 #else
 #define KSSCAN_IMPL_EACH_LANE _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
+#define KSSCAN_IMPL_ROLLED _Pragma("GCC unroll 1")
 #endif
 
 namespace ksscan::impl::host {

@@ -1,0 +1,327 @@
+// Chooses the Tiling for a shape, from the limits of a kernel.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+#include <optional>
+
+#include "../problem/shape.hpp"
+#include "tiling.hpp"
+
+namespace ksscan::impl::gpu {
+
+// The limits of a kernel, from which a Tiling is chosen.
+struct Capacity {
+  int threads;
+  int row_items;         // for each thread: a tile has this many slots for each
+  int word_items;        // row_items may shrink to any odd multiple of this
+  int max_blocks;        // in a launch
+  int unshared_chains;   // from this many chains on, each gets one block
+  int column_items = 1;  // for each thread of a tile of a few columns
+  int narrow_width = 1;  // the most columns of a shared chain, if its rows start at whole sectors
+  int wide_width = 1;    // and if they do not
+  int packet_items = 1;  // of the input
+  int sector_items = 1;  // of the output
+  int single_tile_items = row_items;  // up to this many for each thread, a line is one tile
+  int small_scan_tiles = 32;     // a longer one is cut into about this many, until they are full
+  bool in_order = false;         // whether each line must be folded from left to right
+  int in_order_width = threads;  // the most columns of a chain then
+  Index piece_rows = 0;  // if not 0, the span of a chain's tiles must divide this power of two
+
+  bool slow_look_back = false;  // whether it is worth narrow strips to do without one
+
+  Index slots() const { return Index{threads} * row_items; }
+};
+
+// Whether neighbours in memory belong to different lines.
+inline bool has_columns(const Shape& shape, const Layout& layout) {
+  return shape.batch_rank > 0 && layout.stride[0] != 0 &&
+         std::abs(layout.stride[0]) < std::abs(layout.step);
+}
+
+// The lines that lie between two elements of one of them, in either array.
+inline Index neighbours(const Shape& shape, const Layout& in, const Layout& out) {
+  if (!has_columns(shape, in) && !has_columns(shape, out)) return 1;
+  Index lines = shape.extent[0];
+  for (int axis = 1; axis < std::min(shape.batch_rank, max_box_axes) &&
+                     std::abs(out.stride[axis]) < std::abs(out.step);
+       ++axis) {
+    lines *= shape.extent[axis];
+  }
+  return lines;
+}
+
+// With this many neighbours, a wave's threads each take another line without bank conflicts.
+inline constexpr int min_wide_columns = 32;
+
+class TilingChoice {
+ public:
+  // `lead` is the number of columns before the first aligned one.
+  TilingChoice(const Shape& shape, const Layout& in, const Layout& out, const Capacity& capacity,
+               int lead)
+      : shape_(shape),
+        in_(in),
+        out_(out),
+        capacity_(capacity),
+        length_(shape.length),
+        neighbours_(neighbours(shape, in, out)) {
+    tiling_.strided = neighbours_ > 1;
+    tiling_.backwards = out.step < 0;
+    tiling_.length = length_;
+    if (tiling_.strided) cut_columns();
+    else if (capacity.in_order) cut_rows_in_order();
+    else cut_rows();
+    if (tiling_.wide) tiling_.width = Divisor(tiling_.lines);  // its strips need no stacking
+    if (may_align()) tiling_.skip = (tiling_.lines - lead % tiling_.lines) % tiling_.lines;
+    number_tiles();
+  }
+
+  const Tiling& tiling() const { return tiling_; }
+
+ private:
+  // Sets the tile's lines to the largest box of at most `limit` that cuts its last axis evenly.
+  void take_lines(Index limit, Index multiple = 1) {
+    Index layer = 1;
+    int axis = 0;
+    while (axis + 1 < std::min(shape_.batch_rank, max_box_axes) &&
+           shape_.extent[axis] <= limit / layer / 2) {
+      layer *= shape_.extent[axis++];
+    }
+    const Index extent = shape_.extent[axis];
+    Index layers = std::min(limit / layer, extent);
+    if (axis > 0 || layers < multiple) multiple = 1;
+    if (layers < extent) {
+      const Index cuts = divide_up(extent, layers / multiple * multiple);
+      layers = round_up(divide_up(extent, cuts), multiple);
+    }
+    tiling_.box_axes = axis + 1;
+    tiling_.layer = Divisor(layer);
+    tiling_.lines = static_cast<int>(layer * layers);
+    tiling_.slice_lines = layer * extent;
+  }
+
+  // Gives each thread `items` rows.
+  void take_rows(Index groups, Index items) {
+    tiling_.groups = static_cast<int>(groups);
+    tiling_.items = Divisor(items);
+    tiling_.span = Divisor(std::min(groups * items, length_));
+  }
+
+  // Stacks as many strips as fit, `strip_slots` apart.
+  void stack_strips(Index strips, Index strip_slots) {
+    const int width = tiling_.width.value();
+    take_lines(strips * width);
+    tiling_.run = tiling_.width;
+    tiling_.gap = static_cast<int>(strip_slots - width);
+  }
+
+  // Shared chains read memory in order, which is faster for long rows, but they spend a whole
+  // iteration on a row's partial last tile.
+  void cut_rows() {
+    const Index threads = capacity_.threads;
+    const Index word = capacity_.word_items;
+    // A small scan is cut into smaller tiles, so that more blocks work on it.
+    const Index words =
+        divide_up(length_ * shape_.lines, capacity_.small_scan_tiles * threads * word);
+    const bool single = length_ <= threads * capacity_.single_tile_items;
+    take_rows(threads, single ? capacity_.row_items
+                              : std::min<Index>((words | 1) * word, capacity_.row_items));
+    tiling_.pitch = 1;
+    stack_strips(threads * tiling_.items.value() / tiling_.span.value(), tiling_.span.value());
+    // A tile that is far from full still gives every thread a share.
+    if (tiling_.span.value() == length_ && word < capacity_.row_items &&
+        4 * tiling_.lines * length_ < 3 * capacity_.slots()) {
+      tiling_.items = Divisor((divide_up(tiling_.lines * length_, threads * word) | 1) * word);
+    }
+    tiling_.shared = tiling_.span.value() < length_ &&
+                     (length_ > 6 * capacity_.slots() || shape_.lines < capacity_.unshared_chains);
+  }
+
+  // A thread for each row. Rows start at the alignment that they have in the input, so that they
+  // can be loaded in packets, unless that would put more than two threads on a bank.
+  void cut_rows_in_order() {
+    const Index word = capacity_.word_items;
+    const Index slack = capacity_.packet_items + 2 * word;
+    const Index lines = std::min<Index>(
+        shape_.lines, capacity_.piece_rows > 0 ? min_wide_columns : min_serial_lines);
+    const Index span = span_within(std::max<Index>(capacity_.slots() / lines - slack, 1));
+    const Index stride = std::abs(in_.stride[0]);
+    Index strip_slots = congruent(span, stride, capacity_.packet_items);
+    if (strip_slots % (4 * word) == 0 || strip_slots > 2 * span)
+      strip_slots = odd_words(span, stride);
+    const Index strips = capacity_.slots() / strip_slots;
+    take_rows(1, span);
+    tiling_.pitch = 1;
+    tiling_.wide = true;
+    stack_strips(span < length_ ? std::min<Index>(strips, capacity_.threads) : strips, strip_slots);
+  }
+
+  // The rows of a wide tile that has room for so many.
+  Index span_within(Index rows) const {
+    if (capacity_.piece_rows == 0) return divide_up(length_, divide_up(length_, rows));
+    rows = std::min(rows, capacity_.piece_rows);
+    return length_ <= rows ? length_ : std::bit_floor(static_cast<unsigned>(rows));
+  }
+
+  // The least number from `count` on that equals `stride` modulo `unit`.
+  static Index congruent(Index count, Index stride, Index unit) {
+    return count + (stride - count % unit + unit) % unit;
+  }
+
+  // The same modulo a word, but no multiple of two words, which would cause bank conflicts.
+  Index odd_words(Index count, Index stride) const {
+    const Index word = capacity_.word_items;
+    const Index slots = congruent(count, stride, word);
+    return slots % (2 * word) == 0 ? slots + word : slots;
+  }
+
+  // The slots to leave for `count` items, so that the next ones, `stride` further on in the input,
+  // have the same alignment in both memories. Where the other array is copied along the columns,
+  // avoiding bank conflicts matters more.
+  Index padded(Index count, Index stride) const {
+    if (transposes()) return odd_words(count, stride);
+    const bool in_packets = in_.stride[0] == 1 && stride > 0 &&
+                            std::min(count, shape_.extent[0]) >= 2 * capacity_.packet_items;
+    return in_packets ? congruent(count, stride, capacity_.packet_items) : count;
+  }
+
+  bool transposes() const { return has_columns(shape_, in_) != has_columns(shape_, out_); }
+
+  bool has_whole_sectors() const {
+    return out_.step % capacity_.sector_items == 0 && neighbours_ == shape_.extent[0];
+  }
+
+  // The width at which there are just enough chains for each to have a block, if that is worth it.
+  std::optional<Index> unshared_width() const {
+    const Index width = 4 * shape_.lines / (3 * Index{capacity_.unshared_chains});
+    if (!capacity_.slow_look_back || transposes() || !has_whole_sectors() ||
+        std::min(width, neighbours_) < min_wide_columns)
+      return {};
+    return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(width)));
+  }
+
+  // The most columns of a tile that holds part of each line. Strips that share sectors with their
+  // neighbours are slow to store, and so must be wide.
+  Index chain_width(bool unshared) const {
+    const Index threads = capacity_.threads;
+    if (transposes())
+      return std::min<Index>(min_serial_lines,
+                             unshared ? capacity_.in_order_width : capacity_.wide_width);
+    if (capacity_.in_order)
+      return std::min<Index>(
+          std::max<Index>(shape_.lines / capacity_.unshared_chains, min_wide_columns),
+          capacity_.in_order_width);
+    if (unshared) return std::min(threads, unshared_width().value_or(threads));
+    const bool whole =
+        neighbours_ <= capacity_.wide_width && neighbours_ % capacity_.narrow_width != 0;
+    return has_whole_sectors() && !whole ? capacity_.narrow_width : capacity_.wide_width;
+  }
+
+  // Takes up to `limit` neighbours as one strip.
+  void take_columns(Index limit) {
+    const Index sector = capacity_.sector_items;
+    take_lines(std::min(limit, neighbours_), limit >= 16 * sector ? 4 * sector : sector);
+    const Index width = tiling_.lines;
+    const Index run = std::min(width, shape_.extent[0]);
+    const Index run_slots = width > run && !transposes() ? padded(run, in_.stride[1]) : run;
+    tiling_.width = Divisor(width);
+    tiling_.run = Divisor(run);
+    tiling_.gap = static_cast<int>(run_slots - run);
+    tiling_.pitch = static_cast<int>(padded(width / run * run_slots, std::abs(in_.step)));
+  }
+
+  // The rows that fit, and for a narrow strip their division among the threads.
+  Index rows_of_strip() {
+    const Index rows = capacity_.slots() / tiling_.pitch;
+    if (tiling_.wide) return rows;
+    Index groups = std::min<Index>(capacity_.threads / tiling_.width.value(), rows);
+    if (groups >= 32 && length_ > rows)
+      groups -= groups % 8;  // keeps parts as aligned as the first
+    take_rows(groups, std::min<Index>(capacity_.column_items, (rows / groups - 1) | 1));
+    return groups * tiling_.items.value();
+  }
+
+  void cut_columns() {
+    const Index threads = capacity_.threads;
+    const Index slots = capacity_.slots();
+    const bool unshared = capacity_.in_order || unshared_width() ||
+                          shape_.lines / std::min(neighbours_, chain_width(true)) >=
+                              capacity_.unshared_chains * (neighbours_ > threads ? 2 : 1);
+
+    tiling_.wide = capacity_.in_order || neighbours_ >= min_wide_columns;
+
+    // As many columns as let a tile hold whole lines, but no fewer than a chain may have. Half of
+    // the slots are enough for any padding.
+    const Index narrowest = std::min(chain_width(unshared), slots / 2);
+    const Index longest = capacity_.piece_rows > 0 ? capacity_.piece_rows : slots;
+    Index rows = 0;
+    for (Index limit = std::max(slots / length_, narrowest);;) {
+      take_columns(limit);
+      rows = rows_of_strip();
+      if (limit == narrowest || length_ <= std::min(rows, longest)) break;
+      const Index excess = divide_up(tiling_.pitch * length_ - slots, length_);
+      limit = std::max(narrowest, tiling_.lines - std::max<Index>(excess, 1));
+    }
+
+    const Index width = tiling_.width.value();
+    const Index span = tiling_.wide ? span_within(rows) : std::min(length_, rows);
+    tiling_.span = Divisor(span);
+    tiling_.shared = span < length_ && !unshared;
+    if (span == length_ && width == neighbours_ && tiling_.gap == 0) {
+      stack_strips(rows / span, span * tiling_.pitch);
+    }
+    if (tiling_.wide) {
+      tiling_.groups = capacity_.in_order ? 1 : std::max(capacity_.threads / tiling_.lines, 1);
+      tiling_.items = Divisor(divide_up<Index>(span, tiling_.groups));
+    }
+  }
+
+  // The columns before the first aligned one get a chain of their own, which aligns the others.
+  // That changes no result in a wide tile, whose columns are all bracketed alike.
+  bool may_align() const {
+    return tiling_.strided && tiling_.wide && shape_.extent[0] >= 8 * Index{tiling_.lines};
+  }
+
+  void number_tiles() {
+    const Index parts = divide_up<Index>(length_, tiling_.span.value());
+    const Index slice_chains = divide_up<Index>(tiling_.slice_lines + tiling_.skip, tiling_.lines);
+    const Index slices = shape_.lines / tiling_.slice_lines;
+    const Index chains = slices * slice_chains;
+    const Index most_chains =
+        may_align() ? slices * (divide_up<Index>(tiling_.slice_lines, tiling_.lines) + 1) : chains;
+    // Unshared chains go one to a block, so the grid's size is the number of concurrent chains.
+    // Shared ones advance together with their neighbours in memory.
+    const bool cuts_rows = tiling_.strided && tiling_.lines < neighbours_;
+    const Index concurrent = !tiling_.shared ? std::min<Index>(chains, capacity_.max_blocks)
+                             : cuts_rows     ? neighbours_ / tiling_.slice_lines * slice_chains
+                                             : 1;
+    const Index tiles = round_up(chains, concurrent) * parts;
+    if (tiles >= Index{1} << 30) return;
+
+    tiling_.chains = static_cast<int>(chains);
+    tiling_.most_chains = static_cast<int>(most_chains);
+    tiling_.tiles = static_cast<int>(tiles);
+    tiling_.parts = Divisor(parts);
+    tiling_.slice_chains = Divisor(slice_chains);
+    tiling_.concurrent_chains = Divisor(concurrent);
+  }
+
+  static constexpr Index min_serial_lines = 64;  // that keep enough of a block's threads busy
+
+  const Shape& shape_;
+  const Layout& in_;
+  const Layout& out_;
+  const Capacity& capacity_;
+  Index length_;
+  Index neighbours_;
+  Tiling tiling_{};
+};
+
+inline Tiling make_tiling(const Shape& shape, const Layout& in, const Layout& out,
+                          const Capacity& capacity, int lead = 0) {
+  return TilingChoice(shape, in, out, capacity, lead).tiling();
+}
+
+}  // namespace ksscan::impl::gpu

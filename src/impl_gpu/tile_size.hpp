@@ -1,0 +1,80 @@
+// The size of a tile, from the sizes of its values.
+#pragma once
+
+#include <algorithm>
+
+#include "make_tiling.hpp"
+#include "thread_items.hpp"
+#include "tile_state.hpp"
+#include "tile_strides.hpp"
+
+namespace ksscan::impl::gpu {
+
+template <class Tuning, class P, int block>
+struct TileSize {
+  using In = typename P::In;
+  using Acc = typename P::Acc;
+  using Out = typename P::Out;
+
+  static constexpr int in_bytes = sizeof(In);
+  static constexpr int factor_bytes = OneOf<factor_t<P>, Absent> ? 0 : sizeof(factor_t<P>);
+  static constexpr int read_bytes = in_bytes + factor_bytes;
+  static constexpr int out_bytes = sizeof(Out);
+  // Outputs overwrite the inputs in shared memory if they can, and else go to a spare buffer.
+  static constexpr bool overwrites = in_bytes == out_bytes && alignof(In) == alignof(Out);
+  static constexpr bool large = sizeof(Acc) > 32 || in_bytes + out_bytes > 32;
+  static constexpr int threads = large ? 64 : block;
+  static constexpr bool needs_registers =
+      sizeof(Acc) > 16 || OneOf<decltype(std::declval<P>().source.position(0, 0)), Ranked>;
+  static constexpr int min_blocks =
+      sizeof(Acc) > 16 && large
+          ? 1
+          : Tuning::min_blocks* Tuning::threads / block - (needs_registers ? 1 : 0);
+
+  // Threads that start an odd number of words apart meet no bank conflict.
+  static constexpr int word_items = std::max(4 / std::max(in_bytes, out_bytes), 1);
+  static constexpr bool light_16_bit = block < Tuning::threads && overwrites && in_bytes == 2;
+  // A small block with two arrays takes a large one's tile, to spread the cost of a block scan.
+  static constexpr int thread_bytes =
+      factor_bytes > 0
+          ? (Tuning::bytes_per_thread - word_bytes) * Tuning::threads / block + word_bytes
+          : Tuning::bytes_per_thread + (light_16_bit ? 4 * Tuning::extra_16_bit_words : 0);
+  static constexpr int affordable =
+      2 * thread_bytes / (2 * read_bytes + (overwrites ? 0 : out_bytes));
+  static constexpr int items = (affordable / word_items | 1) * word_items;
+
+  static constexpr int bytes_for(int item_bytes) {
+    return item_bytes == 0 ? 0 : round_up(threads * items * item_bytes + packet_bytes, 64);
+  }
+  static constexpr int factors_offset = bytes_for(in_bytes);
+  static constexpr int buffer_bytes = factors_offset + bytes_for(factor_bytes);
+  static constexpr int spare_bytes = overwrites ? 0 : bytes_for(out_bytes);
+
+  // Each column of a shared tile publishes a total. These are the most columns for which they take
+  // less than so many bytes of scratch for each element.
+  static constexpr int width_within(double bytes) {
+    const double column_bytes = Words<Acc>::count * sizeof(Word) * 4.0 / 3;  // with its tree
+    return static_cast<int>(std::clamp<double>(bytes * threads * items / column_bytes, 1, threads));
+  }
+  static constexpr int max_shared_width = width_within(0.085 * read_bytes);
+
+  // A large scan gets narrower tiles, so that the cache can keep its scratch between calls.
+  static constexpr Capacity capacity(Index elements) {
+    const int sector_items = std::max(store_bytes / out_bytes, 1);
+    const int narrow = std::min({4 * sector_items, factor_bytes > 0 ? 64 : 32, max_shared_width});
+    const int cached = width_within((96 << 20) / static_cast<double>(elements));
+    return {.threads = threads,
+            .row_items = items,
+            .word_items = word_items,
+            .max_blocks = max_blocks<Tuning>,
+            .unshared_chains = Tuning::unshared_chains,
+            .column_items = items - word_items + 1,
+            .narrow_width = narrow,
+            .wide_width = std::max(narrow, std::min({16 * sector_items, max_shared_width, cached})),
+            .packet_items = items_in_packet<In>,
+            .sector_items = sector_items,
+            .slow_look_back = factor_bytes > 0};
+  }
+};
+
+}  // namespace ksscan::impl::gpu
