@@ -16,6 +16,8 @@ BAD_KEYWORDS = [
     (TypeError, "init is a float", {"init": np.ones(2), "dtype": "int32"}),
     (TypeError, "init", {"init": "one"}),
     (OverflowError, "init", {"init": 300, "dtype": "int8"}),
+    (OverflowError, "init", {"init": np.int64(300), "dtype": "int8"}),
+    (TypeError, "init", {"init": [None]}),
     (ValueError, r"init has shape \(3,\), but must broadcast to \(2,\)", {"init": np.ones(3)}),
     (TypeError, "segments has dtype", {"segments": np.array([0.0, 3.0])}),
     (ValueError, "segments has shape", {"segments": np.array([[0, 3]])}),

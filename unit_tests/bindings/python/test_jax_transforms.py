@@ -119,3 +119,19 @@ def test_shard_map_sums_the_gradient_of_shared_factors():
     mapped = jax.shard_map(function, mesh=mesh, in_specs=(jax.P(), rows), out_specs=rows)
     gradients = [jax.grad(lambda *v, f=f: f(*v)[0].sum(), (0, 1)) for f in (mapped, function)]
     assert_close(gradients[0](split(a, mesh), split(b, mesh, "rows")), gradients[1](a, b))
+
+
+def test_gradients_take_the_sharding_of_their_inputs():
+    mesh = mesh_of(AxisType.Explicit)
+    x, init = split(np.ones((4, 6)), mesh, "rows"), split(np.ones(4), mesh)
+    with jax.set_mesh(mesh):
+        assert jax.grad(lambda h: ksscan.cumsum(x, 1, init=h).sum())(init).tolist() == [6] * 4
+        gradient = jax.grad(lambda y: ksscan.offsets(y, 0).sum())(x)
+    assert np.asarray(gradient)[:, 0].tolist() == [4, 3, 2, 1]
+
+
+def test_shard_map_is_lowered_without_devices():
+    mesh, rows = jax.sharding.AbstractMesh((2,), ("rows",)), jax.P("rows")
+    mapped = jax.shard_map(lambda x: ksscan.cumsum(x, 1), mesh=mesh, in_specs=rows, out_specs=rows)
+    x = jax.ShapeDtypeStruct((4, 6), jnp.float32, sharding=jax.NamedSharding(mesh, rows))
+    assert "ksscan_scan" in jax.jit(mapped).trace(x).lower(lowering_platforms=("cpu",)).as_text()

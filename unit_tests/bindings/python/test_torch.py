@@ -166,8 +166,8 @@ def test_unusual_tensors(device):
     assert ksscan.offsets(torch.empty(2, 3, device="meta"), 1).shape == (2, 4)
     with torch.inference_mode():
         assert ksscan.cumsum(torch.ones(2, device=device), dtype=torch.int8).tolist() == [1, 2]
-    with pytest.raises(TypeError, match="x is a sparse"):
-        ksscan.cumsum(torch.ones(2, 2, device=device).to_sparse(), 0)
+    with pytest.raises(TypeError, match="x is a torch.Tensor, not a dense array"):
+        ksscan.cumsum(torch.ones(2, 2, device=device).to_sparse())
     with pytest.raises(ValueError, match=f"init is on meta, but x is on {device}"):
         ksscan.cumsum(torch.ones(2, device=device), init=torch.ones((), device="meta"))
 
@@ -200,3 +200,36 @@ def test_cuda_graph():
         graph.replay()
         assert totals.tolist() == [1 + 5 * value, 1 + (x.numel() - 5) * value]
         assert (y[-1].item(), h[-1].item()) == (totals[1].item(), pytest.approx(2 * value))
+
+
+def test_second_derivatives_are_right_or_refused(device):
+    x = torch.tensor([2.0, 3.0, 4.0], device=device)
+
+    def function(y):
+        return ksscan.cumprod(y).sum()
+
+    assert torch.func.hessian(function)(x).tolist() == [[0, 5, 3], [5, 0, 2], [3, 2, 0]]
+    with pytest.raises(NotImplementedError, match="forward-mode"):
+        torch.func.jacfwd(torch.func.jacfwd(function))(x)
+
+
+def test_a_compiled_call_takes_numbers_that_vary(device):
+    compiled = torch.compile(
+        lambda x, a: ksscan.recurrence(a, x, 0, init=x.shape[0]),
+        fullgraph=True,
+        backend="aot_eager",
+    )
+    assert compiled(torch.ones(2, device=device), 0.5).tolist() == [2, 2]
+    assert compiled(torch.ones(4, device=device), 0.25).tolist() == [2, 1.5, 1.375, 1.34375]
+
+
+def test_lists_keep_the_digits_of_float64(device):
+    zeros = torch.zeros(2, 1, dtype=torch.float64, device=device)
+    assert ksscan.cumsum(zeros, 1, init=[0.1, 0.3]).tolist() == [[0.1], [0.3]]
+
+
+def test_a_product_in_place_has_a_gradient(device):
+    x = torch.tensor([2.0, 0.0, 3.0], device=device, requires_grad=True)
+    y = x.clone()
+    ksscan.cumprod(y, out=y).sum().backward()
+    assert x.grad.tolist() == [1, 8, 0]

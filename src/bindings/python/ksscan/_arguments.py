@@ -41,10 +41,14 @@ class Arguments:
     def converted(self, name: str, value: Any, like: Any, dtype: str | None) -> Any:
         if self.kind.refuses(value):
             given = f"{type(value).__module__}.{type(value).__name__}"
-            raise TypeError(self.says(f"{name} is a {given}, not an array of {self.kind.NAME}"))
+            raise TypeError(
+                self.says(f"{name} is a {given}, not a dense array of {self.kind.NAME}")
+            )
+        if dtype is not None and isinstance(value, np.generic):
+            value = value.item()  # whose conversion is checked, where NumPy's scalar would wrap
         try:
             return self.kind.asarray(value, like, dtype)
-        except (TypeError, ValueError, OverflowError) as error:
+        except (TypeError, ValueError, OverflowError, RuntimeError) as error:
             error_type = OverflowError if isinstance(error, OverflowError) else TypeError
             raise error_type(self.says(f"cannot make an array of {name}: {error}")) from error
 

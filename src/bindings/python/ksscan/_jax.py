@@ -55,7 +55,7 @@ def run(
 def _bind(scan: Scan, x: Any, a: Any, init: Any, segments: Any) -> tuple[Any, Any]:
     arrays = x, a, init, segments
     operands = _varying_alike([array for array in arrays if array is not None])
-    results = _scan_p.bind(*operands, scan=scan, present=tuple(v is not None for v in arrays))
+    results = _primitive().bind(*operands, scan=scan, present=tuple(v is not None for v in arrays))
     return results[0], results[1] if scan.total else None
 
 
@@ -99,7 +99,7 @@ _rules = Derivatives(jnp, _bind, lambda array, dtype: array.astype(dtype), jax.n
 
 
 def _jvp(operands: Any, tangents: Any, *, scan: Scan, present: Present) -> tuple[Any, Any]:
-    results = _scan_p.bind(*operands, scan=scan, present=present)
+    results = _primitive().bind(*operands, scan=scan, present=present)
     if not is_real(scan.dtype):
         return results, [ad.Zero(jax.typeof(result).to_tangent_aval()) for result in results]
     primals = tuple(spread(operands, present))
@@ -120,7 +120,10 @@ def _transpose(cotangents: Any, *operands: Any, scan: Scan, present: Present) ->
             return None
         shape = operand.aval.shape
         stretched = tuple(k for k, extent in enumerate(shape) if extent != gradient.shape[k])
-        return gradient.sum(stretched, keepdims=True).astype(operand.aval.dtype)
+        gradient = gradient.sum(stretched, keepdims=True).astype(operand.aval.dtype)
+        if jax.typeof(gradient).sharding.spec == operand.aval.sharding.spec:
+            return gradient
+        return jax.sharding.reshard(gradient, operand.aval.sharding)
 
     gradients = fitted(gx, x), None, fitted(ginit, init), None
     return [gradient for gradient, has in zip(gradients, present, strict=True) if has]
@@ -133,7 +136,7 @@ def _batch(operands: Any, batch_axes: Any, *, scan: Scan, present: Present) -> t
 
         def entry(mapped: list[Any]) -> Any:
             arrays = (v if m is None else m for v, m in zip(operands, mapped, strict=True))
-            return _scan_p.bind(*arrays, scan=scan, present=present)
+            return _primitive().bind(*arrays, scan=scan, present=present)
 
         leading = [None if axis is None else jnp.moveaxis(v, axis, 0) for v, axis in pairs]
         return jax.lax.map(entry, leading), (0,) * (1 + scan.total)
@@ -153,12 +156,22 @@ def _batch(operands: Any, batch_axes: Any, *, scan: Scan, present: Present) -> t
     return results[: 1 + scan.total], (place,) * (1 + scan.total)
 
 
-_scan_p = Primitive("ksscan_scan")
-_scan_p.multiple_results = True
-_scan_p.def_impl(_evaluate)
-_scan_p.def_abstract_eval(_abstract)
-mlir.register_lowering(_scan_p, lower)
+def _define(name: str) -> Primitive:
+    primitive = Primitive(name)
+    primitive.multiple_results = True
+    primitive.def_impl(_evaluate)
+    primitive.def_abstract_eval(_abstract)
+    mlir.register_lowering(primitive, lower)
+    ad.primitive_jvps[primitive] = _jvp
+    ad.primitive_transposes[primitive] = _transpose
+    batching.primitive_batchers[primitive] = _batch
+    return primitive
+
+
+_scan_p, _local_scan_p = _define("ksscan_scan"), _define("ksscan_local_scan")
 prim_requires_devices_during_lowering.add(_scan_p)  # as `custom_partitioning` does
-ad.primitive_jvps[_scan_p] = _jvp
-ad.primitive_transposes[_scan_p] = _transpose
-batching.primitive_batchers[_scan_p] = _batch
+
+
+def _primitive() -> Primitive:
+    """Inside `shard_map` nothing is partitioned, so a scan can be lowered without devices."""
+    return _local_scan_p if jax.sharding.get_abstract_mesh().manual_axes else _scan_p

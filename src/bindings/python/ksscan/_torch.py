@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
@@ -22,22 +21,25 @@ _NAMES |= {name: name for name in DTYPES}
 
 
 def owns(value: Any) -> bool:
-    return isinstance(value, Tensor)
+    return isinstance(value, Tensor) and value.layout == torch.strided and not value.is_nested
 
 
 def refuses(value: Any) -> bool:
-    return hasattr(value, "__dlpack__")
+    """The compiler cannot ask a symbolic number for an attribute."""
+    return not isinstance(value, (int, float)) and hasattr(value, "__dlpack__")
 
 
 def asarray(value: Any, like: Any, dtype: str | None) -> Any:
     if dtype is None:
-        return torch.tensor(value, device=like.device)
-    # Unlike a copy from the host, `full` does not wait, and can be captured in a graph.
-    number = value.item() if isinstance(value, np.generic) else value
+        array = torch.tensor(value)
+        if array.is_floating_point() and like.dtype == torch.float64:
+            array = torch.tensor(value, dtype=like.dtype)
+        return array.to(like.device)
     limits = torch.iinfo(DTYPES[dtype]) if "int" in dtype else None
-    if limits is not None and not limits.min <= number <= limits.max:
-        raise OverflowError(f"{number} is out of bounds for {dtype}")
-    return torch.full((), number, dtype=DTYPES[dtype], device=like.device)
+    if limits is not None and not limits.min <= value <= limits.max:
+        raise OverflowError(f"{value} is out of bounds for {dtype}")
+    # Unlike a copy from the host, `full` does not wait, and can be captured in a graph.
+    return torch.full((), value, dtype=DTYPES[dtype], device=like.device)
 
 
 def type_name(dtype: Any) -> str | None:
@@ -50,6 +52,8 @@ def promoted(a: Any, b: Any) -> Any:
     """As `torch.result_type`, which the compiler cannot trace."""
     if a.ndim == 0 and b.ndim > 0 and b.is_floating_point():
         return b.dtype
+    if b.ndim == 0 and a.ndim > 0 and a.is_floating_point():
+        return a.dtype
     return torch.promote_types(a.dtype, b.dtype)
 
 
@@ -69,10 +73,10 @@ def run(
         return results
 
     name = "x" if a is None else "b"
-    if x.layout != torch.strided or x.is_nested:
-        raise TypeError(f"ksscan: {name} is a sparse or nested tensor, but must be dense")
     if x.device.type not in ("cpu", "cuda", "meta"):
         raise ValueError(f"ksscan: {name} is on {x.device}, but must be on a CPU or a CUDA device")
+    if out is not None and scan.op != SUM and _is_differentiated(tensors):
+        x = x.clone()  # the gradient needs it, and `out` may be the same memory
     result, totals = _differentiable(scan, x, a, init, segments)
     return (
         result if out is None else out.copy_(result),
@@ -181,6 +185,12 @@ _operator.register_vmap(_batch)
 _operator.register_autograd(_backward, setup_context=_save)
 
 
+def _nests_forward_modes() -> bool:
+    """PyTorch runs a `jvp` with forward mode off, so an outer tangent would be dropped."""
+    transforms = torch._C._functorch.get_interpreter_stack() or ()
+    return sum(each.key() == torch._C._functorch.TransformType.Jvp for each in transforms) > 1
+
+
 class _Function(torch.autograd.Function):
     """The operator, with derivatives in both modes."""
 
@@ -197,6 +207,11 @@ class _Function(torch.autograd.Function):
 
     @staticmethod
     def jvp(ctx: Any, dx: Any, da: Any, dinit: Any, *_: Any) -> tuple[Tensor, Tensor]:
+        if ctx.scan.op != SUM and _nests_forward_modes():
+            raise NotImplementedError(
+                "ksscan: PyTorch cannot take a forward-mode derivative of this scan's forward-mode "
+                "derivative. Use reverse mode for one of them, as torch.func.hessian does"
+            )
         if dx is None:  # x holds integers
             dx = (dinit if da is None else da).new_zeros(ctx.x_shape)
         dy, dtotal = _rules.tangents(ctx.scan, ctx.saved_tensors, dx, da, dinit)
