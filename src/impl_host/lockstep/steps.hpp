@@ -69,9 +69,7 @@ struct LaneSteps {
     }
   }
 
-  [[gnu::always_inline]] bool is_exclusive() const {
-    return !is_affine<Acc> && Traits::plain(problem.sink).exclusive;
-  }
+  [[gnu::always_inline]] bool is_exclusive() const { return Traits::plain(problem.sink).exclusive; }
 
   [[gnu::always_inline]] static Acc element(const Source& source, const std::byte* in,
                                             [[maybe_unused]] const std::byte* factors, int k) {

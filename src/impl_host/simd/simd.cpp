@@ -38,7 +38,12 @@ void plan_simd(const SimdScan& scan, HostPlan& plan) {
                             : in.stride[0] == run && out.stride[0] == run;
   if (shape.extent[0] * shape.length < (shape.batch_rank > 1 ? 1024 : 64) || (!dense && run < 128))
     return;
-  if (!across && run < 1024 && shape.lines >= 16 && (!scan.common_seed || scan.wants_total)) return;
+  // Lockstep is faster for rows with ends of their own. But asking for totals must change no bit.
+  const bool real = scan.lane == Element::f32 || scan.lane == Element::f64;
+  const bool exact = !real || scan.operation != Operation::sum;
+  if (!across && run < 1024 && shape.lines >= 16 &&
+      (!scan.common_seed || (scan.wants_total && exact)))
+    return;
 
   const Element scanned = scanned_type(scan);
   const SimdKernels kernels{
