@@ -142,7 +142,8 @@ TEST_P(SpecialValues, LogAddExpHandlesInfinities) {
 TEST_P(SpecialValues, LogAddExpKeepsTheDigitsOfSmallTerms) {
   constexpr Index length = 300, lines = 40;
   const auto logit = [](Index k) {
-    return k % length == 0 ? 0 : -0.5 * double(k / length + k % 5);
+    const Index depth = k / length + k % 5;
+    return k % length == 0 ? 0 : -0.5 * static_cast<double>(depth);
   };
   const auto values = to_device(tabulate<float>(lines * length, logit));
   on(GetParam(), [&](auto... path) {

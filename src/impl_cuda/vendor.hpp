@@ -115,6 +115,9 @@ inline void launch(const void* kernel, unsigned blocks, int threads, int shared_
 
 // Waves and blocks.
 
+// The loads of a word or less that a thread starts before it waits.
+inline constexpr int small_loads_in_flight = 9;
+
 // Whether a loop of unknown length may be told to unroll, whatever it calls.
 inline constexpr bool unrolls_any_loop = true;
 

@@ -225,8 +225,9 @@ class Staging {
         vendor::stage(reinterpret_cast<Unit*>(to), reinterpret_cast<const Unit*>(from));
       });
     } else {
-      constexpr int batch =
-          sizeof(Unit) <= 4 ? 9 : divide_up<int>(64, sizeof(Unit) < 16 ? 16 : sizeof(Unit));
+      constexpr int batch = sizeof(Unit) <= 4
+                                ? vendor::small_loads_in_flight
+                                : divide_up<int>(64, sizeof(Unit) < 16 ? 16 : sizeof(Unit));
       const Item* from = data() + walk.offset;
       Item* to = slots + walk.slot;
 #pragma unroll 1

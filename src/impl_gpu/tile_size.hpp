@@ -26,10 +26,9 @@ struct TileSize {
   static constexpr int threads = large ? 64 : block;
   static constexpr bool needs_registers =
       sizeof(Acc) > 16 || OneOf<decltype(std::declval<P>().source.position(0, 0)), Ranked>;
+  static constexpr int resident_threads = Tuning::min_blocks * Tuning::threads;
   static constexpr int min_blocks =
-      sizeof(Acc) > 16 && large
-          ? 1
-          : Tuning::min_blocks* Tuning::threads / block - (needs_registers ? 1 : 0);
+      sizeof(Acc) > 16 && large ? 1 : resident_threads / block - (needs_registers ? 1 : 0);
 
   // Threads that start an odd number of words apart meet no bank conflict.
   static constexpr int word_items = std::max(4 / std::max(in_bytes, out_bytes), 1);

@@ -133,6 +133,10 @@ __device__ __forceinline__ T* in_global(T* address) {
 
 // Waves and blocks.
 
+// The loads of a word or less that a thread starts before it waits. Each takes two scalar registers
+// for its mask.
+inline constexpr int small_loads_in_flight = 6;
+
 // Whether a loop of unknown length may be told to unroll, whatever it calls. Clang warns that it
 // cannot if a user's function has a ballot, as Kokkos's atomics with locks do.
 inline constexpr bool unrolls_any_loop = false;
@@ -148,7 +152,12 @@ __device__ __forceinline__ int count_lanes(LaneMask lanes) { return __builtin_po
 
 // All of `lanes` call this together.
 __device__ __forceinline__ LaneMask ballot(LaneMask lanes, bool vote) {
+#if __clang_major__ < 19  // which may lack the 64-bit ballot for waves of 32
+  constexpr int not_equal = 33;
+  return __builtin_amdgcn_uicmp(vote ? 1U : 0U, 0U, not_equal) & lanes;
+#else
   return __ballot(vote) & lanes;
+#endif
 }
 
 // All of `lanes` call a shuffle together. A value from any other lane is unspecified.

@@ -15,9 +15,10 @@ struct Bytes {
 
 template <class Tuning, class In, class Acc, class Out>
 constexpr std::size_t lds_bytes() {
-  using Size = gpu::TileSize<Tuning, In, Acc, Out>;
+  using P = Problem<Source<Acc, Array<const In>, Acc>, Sink<Acc, Array<Out>, Acc>, Plus>;
+  using Size = gpu::TileSize<Tuning, P, Tuning::threads>;
   constexpr std::size_t block_scan = Size::threads * (sizeof(Acc) + 16);  // each with a flag
-  constexpr std::size_t look_back = Size::threads / 32 * Size::shared_width * sizeof(Acc);
+  constexpr std::size_t look_back = 1024;                                 // its list of nodes
   constexpr std::size_t jobs_and_wave_totals = 1024;
   return 2 * Size::buffer_bytes + Size::spare_bytes + block_scan + look_back + jobs_and_wave_totals;
 }
