@@ -86,9 +86,13 @@ void enter_peers(Race& race, const MeshScan<In, Out, Op, Acc>& job, Acc identity
       Kokkos::parallel_for(Range(0, job.mesh.lines()), LoopOverLine<In, Out, Op, Acc>{job});
     });
   }
-  race.add("kokkos_scan", [=] {
-    Kokkos::parallel_scan(Range(0, n), LineBody<In, Out, Op, Acc>{job.in, job.out, identity});
-  });
+  // On a GPU, Kokkos 4.7 counts blocks in an integer of the value's size, and so leaves its
+  // scratch.
+  if constexpr (on_host || sizeof(Acc) >= 4) {
+    race.add("kokkos_scan", [=] {
+      Kokkos::parallel_scan(Range(0, n), LineBody<In, Out, Op, Acc>{job.in, job.out, identity});
+    });
+  }
 #if defined(KOKKOS_ENABLE_CUDA)
   const cudaStream_t stream = Exec().cuda_stream();
   enter_two_phase(race, "cub", [=](void* temporary, std::size_t& bytes) {

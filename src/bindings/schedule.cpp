@@ -146,10 +146,12 @@ void Schedule::reserve_mask() {
 }
 
 void* Schedule::reserve(std::size_t bytes) {
-  // In integers, as the caller's scratch may yet turn out to be too small.
-  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(scratch_) + reserved_;
+  // In integers, as the caller's scratch may yet turn out to be too small. Without any, the address
+  // must still not be null: a plan would take the array for an absent one.
+  const std::uintptr_t base = reinterpret_cast<std::uintptr_t>(scratch_);
+  const std::uintptr_t address = (base != 0 ? base : scratch_alignment) + reserved_;
   reserved_ += round_up(bytes, scratch_alignment);
-  return scratch_ != nullptr ? reinterpret_cast<void*>(address) : nullptr;
+  return reinterpret_cast<void*>(address);
 }
 
 // A dense array in scratch, whose axes have the same order in memory. Strides of 0 stay.
@@ -168,7 +170,7 @@ TypedArray Schedule::temporary_like(const TypedArray& array, TypeCode type) {
   const int bytes = element_type(type).bytes;
   temporary.type = type;
   temporary.data = reserve(static_cast<std::size_t>(elements * bytes));
-  temporary.item_bytes = temporary.data != nullptr ? bytes : 0;
+  temporary.item_bytes = scratch_ != nullptr ? bytes : 0;
   return temporary;
 }
 

@@ -16,8 +16,10 @@ struct Tuning {
 #endif
   // Added to bytes_per_thread, in words, for rows of 16-bit elements. An even number.
   static constexpr int extra_16_bit_words = 8;
-  static constexpr int min_blocks = 3;         // per multiprocessor; caps the registers
-  static constexpr int radix_bits = 5;         // of the tree of tile totals
+  static constexpr int min_blocks = 3;  // per multiprocessor; caps the registers
+  static constexpr int extra_word_blocks =
+      1;                                // for 4-byte elements: 6% on rows of a user's operator
+  static constexpr int radix_bits = 5;  // of the tree of tile totals
   static constexpr int unshared_chains = 512;  // from this many chains on, each gets one block
   static constexpr bool nontemporal_loads = false;
 };

@@ -26,7 +26,11 @@ struct TileSize {
   static constexpr int threads = large ? 64 : block;
   static constexpr bool needs_registers =
       sizeof(Acc) > 16 || OneOf<decltype(std::declval<P>().source.position(0, 0)), Ranked>;
-  static constexpr int resident_threads = Tuning::min_blocks * Tuning::threads;
+  static constexpr bool light_words = overwrites && read_bytes == 4 && sizeof(Acc) == 4 &&
+                                      Addressable<decltype(P::source.memory)> &&
+                                      !OneOf<typename P::Op, LogAddExp>;
+  static constexpr int resident_threads =
+      (Tuning::min_blocks + (light_words ? Tuning::extra_word_blocks : 0)) * Tuning::threads;
   static constexpr int min_blocks =
       sizeof(Acc) > 16 && large ? 1 : resident_threads / block - (needs_registers ? 1 : 0);
 

@@ -39,7 +39,7 @@ std::optional<LockstepPlan> plan_lockstep(const Sweep& sweep, std::size_t carry_
   // they take two passes as well, and those of pieces read memory in order.
   const bool chained =
       shape.lines < group_lanes * Index{threads} && shape.length >= 8 * min_elements;
-  const bool few_will_do = sweep.costly && may_split && sweep.in.data != nullptr && !has_pieces;
+  const bool few_will_do = sweep.costly && may_split && !sweep.buffered && !has_pieces;
   const bool enough = shape.lines >= group_lanes / 2 * Index{may_split ? 1 : threads};
   if (few_will_do || (enough && !(has_pieces && chained && threads > 1))) {
     if (contiguous && shape.length < 4 && sweep.out.layout.stride[0] != 1) return std::nullopt;
@@ -49,7 +49,7 @@ std::optional<LockstepPlan> plan_lockstep(const Sweep& sweep, std::size_t carry_
 
   // An odd number of cache lines keeps the pieces out of each other's cache sets.
   const Index size = std::max({sweep.in.size + sweep.factors.size, sweep.out.size, Index{2}});
-  const Index bytes = sweep.in.data != nullptr ? sweep_tile_bytes : buffered_bytes;
+  const Index bytes = sweep.buffered ? buffered_bytes : sweep_tile_bytes;
   const Index piece = bytes / group_lanes / size / 32 * 32 - 16;
   const TileLimits limits{false, piece * group_lanes, 1, 1, carry_size};
   return LockstepPlan{*isa, piece, make_tiling(shape, limits, threads)};
@@ -65,7 +65,7 @@ Sweep in_pieces(Sweep sweep, const Tile& tile, Index piece) {
 }
 
 Sweep looking_ahead(Sweep sweep, const Tile& tile, const Tile& next) {
-  if (next.lines == 0 || sweep.in.data == nullptr) return sweep;
+  if (next.lines == 0 || sweep.buffered) return sweep;
   for (SweptArray* const array : {&sweep.in, &sweep.factors}) {
     array->ahead =
         offset_in(sweep.shape, array->layout, next) - offset_in(sweep.shape, array->layout, tile);

@@ -82,6 +82,7 @@ struct Sweep {
   SweptArray in, factors, out;
   Index max_groups = 0;    // that the kernel can have in progress
   bool costly = false;     // whether a step takes far longer in plain loops than a group's does
+  bool buffered = false;   // whether the items are a transform's, and pass through a buffer
   Index row_multiple = 1;  // of where blocks begin within a tile
   bool streams = false;
   bool discards = false;  // the results, as a dry run does

@@ -83,6 +83,7 @@ Sweep sweep_of(const P& problem, std::size_t group_bytes) {
               host::swept_array(impl::factors_of(inner.source)),
               host::swept_array(SinkTraits<decltype(inner.sink)>::plain(inner.sink).memory),
               static_cast<Index>(thread_buffer_bytes / group_bytes)};
+  sweep.buffered = calls_function<decltype(inner.source.memory)>;
   sweep.costly = OneOf<typename unsegmented_t<P>::Op, LogAddExp>;
   sweep.discards = impl::is_dry_run(inner.sink.memory);
   return sweep;
