@@ -33,13 +33,20 @@ check_rocm() {
 }
 
 # Clang 18 is that of ROCm 6.2 and 6.3, and Clang 19 that of 6.4. Both get the root's HIP and
-# rocPRIM, which are from 6.4.
-step_rocm() {
-  local architectures='gfx90a gfx942 gfx1100'
+# rocPRIM, which are from 6.4. The arguments are the architectures for those two and for Clang 22.
+check_each_rocm() {
   need_rocm
   link_headers
-  check_rocm 18 "$architectures" "$rocm/6.0/lib/llvm-17/lib/clang/17/amdgcn/bitcode" --rocm-path=/usr
-  check_rocm 19 "$architectures" "$rocm/clang/lib/amdgcn/bitcode" --rocm-path=/usr
-  check_rocm 22 "$architectures gfx950" "$rocm/7.2/lib/llvm-22/lib/clang/22/amdgcn/bitcode" \
+  check_rocm 18 "$1" "$rocm/6.0/lib/llvm-17/lib/clang/17/amdgcn/bitcode" --rocm-path=/usr
+  check_rocm 19 "$2" "$rocm/clang/lib/amdgcn/bitcode" --rocm-path=/usr
+  check_rocm 22 "$3" "$rocm/7.2/lib/llvm-22/lib/clang/22/amdgcn/bitcode" \
     --rocm-path="$rocm/7.2" -isystem "$rocm/7.2/include"
+}
+
+step_rocm() { check_each_rocm 'gfx90a gfx1100' gfx942 'gfx950 gfx1100'; }
+
+# Runs only by name.
+step_rocm_all() {
+  local architectures='gfx90a gfx942 gfx1100'
+  check_each_rocm "$architectures" "$architectures" "$architectures gfx950"
 }
