@@ -198,6 +198,19 @@ TEST_P(Lockstep, MovesElementsOfEachSize) {
   expect_composition<std::uint64_t>(40);
 }
 
+// Small integers, whose sums are exact in any bracketing.
+template <class T>
+void expect_exact_sums(int rounds) {
+  const auto draw = [](Random& random) { return convert<T>(static_cast<int>(random() % 9) - 3); };
+  expect_agreement<ArrayProblem<T, Plus>>(rounds, draw, as_it_is, same_bytes);
+}
+
+TEST_P(Lockstep, FeedsTheSimdKernels) {
+  expect_exact_sums<BFloat16>(120);
+  expect_exact_sums<double>(121);
+  expect_exact_sums<std::uint32_t>(122);
+}
+
 TEST_P(Lockstep, RestartsAtHeads) { expect_composition<std::uint16_t, true>(100); }
 
 float fraction(Random& random) { return static_cast<float>(random() >> 40) * 0x1p-24F; }

@@ -145,9 +145,11 @@ TEST_P(HostTargets, HaveVectorKernels) {
     return std::string(HostPath{}.plan(problem).kernel);
   };
   using P = ArrayProblem<float, Plus>;
-  for (const Box& box : {Box{1, 1000, 1}, {1000, 3, 1}, {1, 1000, 3}, {1, 10, 1000}}) {
+  for (const Box& box : {Box{1, 1000, 1}, {1000, 3, 1}, {1, 1000, 3}}) {
     EXPECT_EQ(kernel(problem_for<P>(box, false)), "whole lines, SIMD");
   }
+  EXPECT_EQ(kernel(problem_for<P>({1, 10, 1000}, false)),
+            host::sweep_isa() ? "whole lines, SIMD" : "whole lines, plain loops");
   EXPECT_EQ(kernel(with_segments(problem_for<P>({1, 1000, 1}, false), {}, SegmentSearch<Index>{})),
             "whole lines, SIMD");
   EXPECT_TRUE(HostReproduciblePath{}.plan(

@@ -4,14 +4,17 @@
 // time within the L1 cache, so that the number of kernels stays small.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
+#include "cache_line.hpp"
+#include "lockstep/sweep.hpp"
 #include "simd.hpp"
 
 namespace ksscan::impl::host {
 
-inline constexpr Index cache_line = 64;
 inline constexpr Index max_step = 32;  // elements that a kernel takes at once
 
 constexpr Index size_of(Element element) {
@@ -28,10 +31,6 @@ using lane_carry_t = std::conditional_t<std::is_same_v<Lane, float>, double, Lan
 // The smallest elements that the kernels for a Lane load and store.
 template <class Lane>
 inline constexpr Index min_item_size = std::is_same_v<Lane, float> ? 2 : sizeof(Lane);
-
-[[gnu::always_inline]] inline void prefetch(std::uintptr_t address) {
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
-}
 
 // Prefetches and streaming stores that a kernel interleaves with its arithmetic. Issued in bursts
 // between kernels, they would not overlap with it.
@@ -73,13 +72,26 @@ struct Heads {
   Lane* results = nullptr;      // gets the inclusive results, if not null
 };
 
+// A float sum is added to its double carry after so many rows, which bounds its rounding error.
+inline constexpr Index max_partial_rows = 64;
+
+// The running results of a block's lanes, with a slot for each lane of each step. The last step
+// overlaps the one before it, as the last group of a LaneBlock does.
+template <class Lane>
+struct LaneState {
+  Lane seed;
+  const Lane* bases;  // in place of `seed`, if not null
+  Lane* partials;     // the folds since the bases, which they include if the operation is exact
+  bool fresh;         // whether the block starts at the bases, so that `partials` is only written
+};
+
 // The kernels for one element type and operation.
 template <class Lane>
 struct Scans {
   using Carry = lane_carry_t<Lane>;
 
   Index lanes;   // in a vector, and half as many as in a step
-  bool paired;   // whether each step of `columns` has its even ones first
+  bool paired;   // whether each step of a LaneState has its even lanes first
   bool inexact;  // whether a result depends on the bracketing
   Lane neutral;
 
@@ -94,23 +106,35 @@ struct Scans {
   // Scan, or only reduce, down the columns, where a vector holds at least one row.
   void (*few_columns)(const Block& block, Carry* carries);
   void (*fold_few_columns)(const Block& block, Carry* carries);
-  // The same for wider rows. Column k's running result is partials[k], which is added to bases[k]
-  // if the operation is inexact. Both arrays are padded to whole steps.
-  void (*columns)(const Block& block, const Lane* bases, Lane* partials);
-  void (*fold_columns)(const Block& block, Lane* partials);
+  // The same where only a step holds a row.
+  void (*narrow_columns)(const Block& block, const LaneState<Lane>& state);
+  void (*fold_narrow_columns)(const Block& block, const LaneState<Lane>& state);
+  // Scan, or only reduce, lines that lie side by side. There must be at least a step of them.
+  void (*scan_lanes)(const LaneBlock& block, const LaneState<Lane>& state, bool exclusive);
+  void (*fold_lanes)(const LaneBlock& block, const LaneState<Lane>& state);
 
   bool whole_steps(Index count) const { return (count & (2 * lanes - 1)) == 0; }
 
-  // The carries that the kernels for so many columns use.
-  Index slots(Index count) const {
-    return count > lanes ? (count + 2 * lanes - 1) & (-2 * lanes) : count;
-  }
+  Index padded(Index count) const { return (count + 2 * lanes - 1) & (-2 * lanes); }
 
   // The place of element k where each step has its even ones first.
   Index paired_slot(Index k) const {
     return (k & (-2 * lanes)) + (k & 1) * lanes + (k & (2 * lanes - 1)) / 2;
   }
 };
+
+// The seeds of `count` lines, as LineAccess numbers them.
+template <class Lane>
+void load_seeds(const SimdScan& scan, Index first, Index direction, Index count, Lane* seeds) {
+  scan.lines.load_seeds(first, direction, count, seeds);
+  if constexpr (std::is_same_v<Lane, float>) {
+    // Replaces NaNs by the canonical one, as rounding a payload to bfloat16 could overflow into the
+    // sign.
+    std::replace_if(
+        seeds, seeds + count, [](float seed) { return seed != seed; },
+        std::numeric_limits<float>::quiet_NaN());
+  }
+}
 
 // Null where there is no kernel. Scans take elements of 4 or 8 bytes, and 16-bit floats, and the
 // result points to the Scans of their lane type.

@@ -48,7 +48,7 @@ template <Order order, class P>
 HostPlan plan_scan(const P& problem, int threads) {
   HostPlan plan{{{.path = "host", .launches = 1}}, scalar_kernel_t<P, order>::limits(problem)};
   if constexpr (order == Order::any && has_simd<P>) {
-    plan_simd(host::simd_problem(problem).scan(), plan);
+    plan_simd(host::simd_problem(problem).scan(), threads, plan);
   }
   if constexpr (InLockstep<P, order>) {
     if (!plan.kernels) {

@@ -83,7 +83,7 @@ struct SimdKernels {
 struct HostPlan;
 
 // Sets the plan's limits and kernels, if this CPU has kernels for the scan's types and layouts.
-void plan_simd(const SimdScan& scan, HostPlan& plan);
+void plan_simd(const SimdScan& scan, int threads, HostPlan& plan);
 
 void run_simd(const SimdScan& scan, const HostPlan& plan, const Workers& workers,
               Streaming streaming, std::byte* scratch);

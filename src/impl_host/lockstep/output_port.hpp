@@ -13,10 +13,11 @@ namespace ksscan::impl::host {
 class OutputPort : public Port {
  public:
   OutputPort(const Sweep& sweep, const Blocking& blocking, Index tile_rows, Transfers& transfers)
-      : Port(sweep.out, 2, blocking.adjacent, transfers),
+      : Port(sweep.out, 2, sweep.step_lanes, blocking, transfers),
         blocking_(blocking),
         tile_rows_(tile_rows),
-        streams_(sweep.streams && !sweep.discards && used()) {}
+        streams_(sweep.streams && !sweep.discards && used()),
+        exposed_(!sweep.discards && !sweep.in_place()) {}
 
   // Whether the panel's blocks are streamed, so that it needs no prefetching but for a few ends.
   bool streams(const Panel& panel) const {
@@ -28,19 +29,28 @@ class OutputPort : public Port {
   // Where the kernel must put the patch's results.
   Matrix place(const Patch& patch) {
     route_ = route(patch);
-    in_stage_ = route_ != Route::stored && patch.panel.regular() && lane_pitch_ == size_ &&
-                patch.lanes >= group_lanes;
-    return in_stage_ ? staged(patch) : in_buffer(patch);
+    direct_ = side_by_side(patch) && (route_ != Route::stored || exposed_);
+    if (!direct_) return in_buffer(patch);
+    return route_ == Route::stored ? in_array(patch) : staged(patch);
+  }
+
+  // After `place`. Only ordinary stores need their cache lines, and in place the input brings them.
+  Fetch fetch(const Patch& patch, const Patch& next) const {
+    if (route_ == Route::by_row) prefetch_ends(patch, next);
+    return route_ == Route::stored && exposed_ ? Port::fetch(patch, next) : no_fetch();
   }
 
   // `band_row` is the patch's first row within its band. The transfers will take that many `steps`
   // until the next call.
   void write(const Patch& patch, Index band_row, Index steps) {
     const Matrix array = in_array(patch);
-    if (route_ == Route::stored) return unload(patch, array);
+    if (route_ == Route::stored) {
+      if (!direct_) unload(patch, array);
+      return;
+    }
 
     const Matrix image = staged(patch);
-    if (!in_stage_) unload(patch, image);
+    if (!direct_) unload(patch, image);
     drain();
     const bool forward = row_pitch_ > 0;
     Index lines = 0;
@@ -77,6 +87,14 @@ class OutputPort : public Port {
   static constexpr Index max_stretches = 512;
   static constexpr Index min_stretch = 8 * cache_line;  // as its two ends cannot be streamed
 
+  // Where a streamed row ends, its first and last bytes are stored.
+  void prefetch_ends(const Patch& patch, const Patch& next) const {
+    const std::uintptr_t end = address(patch) + patch.lanes * size_;
+    if (address(next) == end) return;
+    for (Index row = 0; row < patch.rows; ++row) host::prefetch(end - 1 + row * row_pitch_);
+    for (Index row = 0; row < next.rows; ++row) host::prefetch(address(next) + row * row_pitch_);
+  }
+
   Route route(const Patch& patch) const {
     if (!streams_) return Route::stored;
     if (is_dense(patch)) return Route::dense;
@@ -93,14 +111,9 @@ class OutputPort : public Port {
   // Elements of the output never coincide, so they leave no gap if their bounds have no room for
   // one.
   bool is_dense(const Patch& patch) const {
-    Index lowest = 0, highest = 0;
-    for_each_run(patch, [&](Index /*lane*/, Index lanes, Index repeats, Index shift) {
-      const Index across = (lanes - 1) * lane_pitch_, along = (repeats - 1) * repeat_pitch_;
-      lowest = std::min(lowest, shift + std::min<Index>(across, 0) + std::min<Index>(along, 0));
-      highest = std::max(highest, shift + std::max<Index>(across, 0) + std::max<Index>(along, 0));
-    });
+    const auto [lowest, width] = row_bounds(patch);
     lowest_lane_ = lowest;
-    const Index bytes = highest - lowest + (patch.rows - 1) * std::abs(row_pitch_) + size_;
+    const Index bytes = width + (patch.rows - 1) * std::abs(row_pitch_);
     return bytes == patch.lanes * patch.rows * size_ &&
            (patch.lanes == patch.panel.lanes || patch.rows > 1) &&
            (patch.rows == tile_rows_ || patch.lanes > 1);
@@ -154,8 +167,9 @@ class OutputPort : public Port {
   const Blocking& blocking_;
   Index tile_rows_;
   bool streams_;
+  bool exposed_;  // whether the kernel may write to the array, as its groups may overlap
   Route route_ = Route::stored;
-  bool in_stage_ = false;
+  bool direct_ = false;  // whether the kernel writes to the array or its image, and not the buffer
   mutable Index lowest_lane_ = 0;
   int current_ = 0;
   Index held_count_ = 0;

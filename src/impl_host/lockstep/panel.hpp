@@ -30,14 +30,26 @@ struct Panel {
   bool regular() const { return run_count == 1 && runs[0].repeats == 1; }
 };
 
-// A panel of this many neighbours, or more, is not joined by the lines after them.
-inline constexpr Index long_run = 128;
+// Lines that are in progress together.
+struct Strip {
+  static constexpr Index capacity = 2 * max_runs;
 
-// Cuts a tile's lines into panels. It counts along the batch axes, which saves dividing.
+  Index count;
+  Panel panels[capacity / 2];
+  LineRun runs[capacity];
+};
+
+// The groups that a kernel keeps for a panel.
+inline Index groups_of(const Sweep& sweep, Index lanes) {
+  return divide_up<Index>(round_up(lanes, sweep.step_lanes), group_lanes);
+}
+
+// Cuts a tile's lines into strips of panels. It counts along the batch axes, which saves dividing.
 class PanelCutter {
  public:
   PanelCutter(const Sweep& sweep, const Blocking& blocking, const Tile& tile)
-      : shape_(sweep.shape),
+      : sweep_(sweep),
+        shape_(sweep.shape),
         arrays_{&sweep.in, &sweep.factors, &sweep.out},
         blocking_(blocking),
         line_(tile.line),
@@ -50,12 +62,29 @@ class PanelCutter {
     }
   }
 
-  // A panel of several runs is one block wide. It has no lanes after the last.
-  Panel next(LineRun* runs) {
+  // After the last strip, this leaves one without panels.
+  void next(Strip& strip) {
+    const Index most_groups = groups_of(sweep_, blocking_.panel_lanes);
+    strip.count = 0;
+    for (Index runs = 0, lanes = 0, groups = 0; line_ < end_;) {
+      const Panel& panel = strip.panels[strip.count++] = next_panel(strip.runs + runs);
+      runs += panel.run_count;
+      lanes += panel.lanes;
+      groups += groups_of(sweep_, panel.lanes);
+      const bool row_ends = place_[0] == 0 && (!blocking_.wraps || place_[1] == 0);
+      const bool full =
+          blocking_.strip_lanes == blocking_.panel_lanes || lanes >= blocking_.strip_lanes ||
+          groups + most_groups > sweep_.max_groups || runs + max_runs >= Strip::capacity;
+      if (row_ends || full) return;
+    }
+  }
+
+ private:
+  // A panel of several runs is one block wide.
+  Panel next_panel(LineRun* runs) {
     Panel panel{line_, 0, runs, 0};
-    if (line_ == end_) return panel;
     const Index neighbours = shape_.extent[0];
-    if (blocking_.adjacent && neighbours >= long_run) {
+    if (!blocking_.joins) {
       append(panel, even_piece(left_in_run(), blocking_.panel_lanes));
       return panel;
     }
@@ -69,7 +98,6 @@ class PanelCutter {
     return panel;
   }
 
- private:
   Index left_in_run() const { return std::min(shape_.extent[0] - place_[0], end_ - line_); }
 
   void append(Panel& panel, Index lanes, Index repeats = 1) {
@@ -92,6 +120,7 @@ class PanelCutter {
     for (int a = 0; a < swept_arrays; ++a) offset_[a] += count * arrays_[a]->layout.stride[axis];
   }
 
+  const Sweep& sweep_;
   const Shape& shape_;
   std::array<const SweptArray*, swept_arrays> arrays_;
   const Blocking& blocking_;

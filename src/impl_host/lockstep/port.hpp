@@ -25,8 +25,10 @@ inline constexpr Index max_block_lanes = 4096;
 
 class Port {
  public:
-  Port(const SweptArray& array, int number, bool adjacent_lines, Transfers& transfers)
+  Port(const SweptArray& array, int number, Index step_lanes, const Blocking& blocking,
+       Transfers& transfers)
       : array_(array),
+        step_lanes_(step_lanes),
         number_(number),
         movers_(*find_movers(std::max<Index>(array.size, 1))),
         transfers_(transfers),
@@ -34,17 +36,19 @@ class Port {
         row_pitch_(array.layout.step * size_),
         lane_pitch_(array.layout.stride[0] * size_),
         repeat_pitch_(array.layout.stride[1] * size_),
-        transposes_(std::abs(row_pitch_) == size_ && movers_.gather != nullptr &&
-                    !(adjacent_lines && std::abs(lane_pitch_) <= size_)) {}
+        transposes_(!blocking.flat && std::abs(row_pitch_) == size_ && movers_.gather != nullptr &&
+                    !(blocking.adjacent && std::abs(lane_pitch_) <= size_)) {}
 
   bool used() const { return size_ > 0; }
   bool transposes() const { return used() && transposes_; }
 
-  void prefetch(const Panel& panel, Index begin, Index rows, Index ahead, bool ends_only,
-                Prefetcher& prefetcher) const {
-    if (!used()) return;
-    const std::uintptr_t origin =
-        reinterpret_cast<std::uintptr_t>(array_.data) + begin * row_pitch_ + ahead * size_;
+  // Lists the lines of a band of a whole panel, or what lies the array's `ahead` beyond them.
+  void prefetch(const Patch& band, bool ends_only, Prefetcher& prefetcher) const {
+    if (!used() || band.lanes == 0) return;
+    const Panel& panel = band.panel;
+    const Index rows = band.rows;
+    const std::uintptr_t origin = reinterpret_cast<std::uintptr_t>(array_.data) +
+                                  band.begin * row_pitch_ + array_.ahead * size_;
     for (Index r = 0; r < panel.run_count; ++r) {
       const LineRun& run = panel.runs[r];
       const std::uintptr_t first = origin + run.offset[number_];
@@ -60,10 +64,32 @@ class Port {
     }
   }
 
+  // Prefetches only what is in the cache already.
+  Fetch no_fetch() const { return {reinterpret_cast<std::uintptr_t>(this)}; }
+
+  // For the kernel of `patch`. It takes `next`, or else what lies the array's `ahead` beyond it.
+  Fetch fetch(const Patch& patch, const Patch& next) const {
+    const Patch& target = array_.ahead != 0 ? patch : next;
+    if (!used() || target.lanes == 0) return no_fetch();
+    const auto [lowest, width] = row_bounds(target);
+    const std::uintptr_t first = address(target) + array_.ahead * size_ + lowest;
+    const Index steps = divide_up(patch.lanes, step_lanes_);
+    const Index bytes = width + (target.rows - 1) * std::abs(row_pitch_);
+    const Index most_width = max_spread * target.lanes * size_;
+    // Rows that touch are taken in the order of their addresses, as the hardware expects.
+    if (std::abs(row_pitch_) <= width + 2 * cache_line && bytes <= most_width * target.rows) {
+      const Index pitch = divide_up(bytes, steps * patch.rows);
+      if (array_.ahead != 0 ? row_pitch_ > 0 : address(next) > address(patch))
+        return {first + to_lowest(target), pitch, pitch * patch.rows};
+      return {first + to_lowest(target) + bytes - pitch, -pitch, -pitch * patch.rows};
+    }
+    return width <= most_width ? Fetch{first, row_pitch_, divide_up(width, steps)} : no_fetch();
+  }
+
   // The array itself where the kernel can read that, and else a copy.
   Matrix read(const Patch& patch) {
+    if (side_by_side(patch)) return in_array(patch);
     const bool one_run = patch.panel.regular();
-    if (one_run && lane_pitch_ == size_ && patch.lanes >= group_lanes) return in_array(patch);
     if (row_pitch_ == 0 || (one_run && lane_pitch_ == 0 && !transposes_)) return broadcast(patch);
     if (transposes_) return gather(patch, in_array(patch).data, offsets(patch));
     return pack(patch);
@@ -72,10 +98,38 @@ class Port {
  protected:
   static constexpr Index buffer_bytes = thread_buffer_bytes / 2;
 
+  // Elements that spread over more than this many times their size are left to the hardware.
+  static constexpr Index max_spread = 3;
+
+  struct Bounds {
+    Index lowest;  // from the first lane
+    Index bytes;
+  };
+
+  Bounds row_bounds(const Patch& patch) const {
+    Index lowest = 0, highest = 0;
+    for_each_run(patch, [&](Index /*lane*/, Index lanes, Index repeats, Index shift) {
+      const Index across = (lanes - 1) * lane_pitch_, along = (repeats - 1) * repeat_pitch_;
+      lowest = std::min(lowest, shift + std::min<Index>(across, 0) + std::min<Index>(along, 0));
+      highest = std::max(highest, shift + std::max<Index>(across, 0) + std::max<Index>(along, 0));
+    });
+    return {lowest, highest - lowest + size_};
+  }
+
+  std::uintptr_t address(const Patch& patch) const {
+    return reinterpret_cast<std::uintptr_t>(array_.data) + offset(patch);
+  }
+
+  // Whether the patch lies in the array as a kernel takes it.
+  bool side_by_side(const Patch& patch) const {
+    return patch.panel.regular() && lane_pitch_ == size_ &&
+           patch.lanes >= std::min<Index>(step_lanes_, group_lanes);
+  }
+
   // The patch's first run.
   Matrix in_array(const Patch& patch) const {
     auto* const data = static_cast<std::byte*>(const_cast<void*>(array_.data));
-    return {data + (offset(patch) + patch.begin * row_pitch_), row_pitch_, lane_pitch_};
+    return {data + offset(patch), row_pitch_, lane_pitch_};
   }
 
   Matrix in_buffer(const Patch& patch) const {
@@ -157,6 +211,7 @@ class Port {
   }
 
   const SweptArray& array_;
+  Index step_lanes_;
   int number_;
   const Movers& movers_;
   Transfers& transfers_;
@@ -169,7 +224,8 @@ class Port {
 
  private:
   Index offset(const Patch& patch) const {
-    return patch.panel.runs[0].offset[number_] + patch.lane * lane_pitch_;
+    return patch.panel.runs[0].offset[number_] + patch.lane * lane_pitch_ +
+           patch.begin * row_pitch_;
   }
 
   Matrix gather(const Patch& patch, const std::byte* first, const Index* lane_offsets) const {

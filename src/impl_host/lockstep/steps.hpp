@@ -44,6 +44,12 @@ struct LaneSteps {
       for (Index row = first_row; row < end_row; ++row) {
         const std::byte* const in = block.in.at(row, lane);
         const std::byte* const factors = block.factors.at(row, lane);
+        block.next_in.issue<group_lanes * sizeof(typename P::In)>(row, g);
+        if constexpr (LoadsFactors<Source>) {
+          using Factor = typename decltype(source.factors)::Item;
+          block.next_factors.issue<group_lanes * sizeof(Factor)>(row, g);
+        }
+        if constexpr (scans) block.next_out.issue<group_lanes * sizeof(Out)>(row, g);
         [[maybe_unused]] Out* const out = reinterpret_cast<Out*>(block.out.at(row, lane));
         if constexpr (scans && holds_numbers<Lanes>) {
           step_and_show(lanes, source, op, in, factors, exclusive, out, misfits);

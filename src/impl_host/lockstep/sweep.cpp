@@ -20,28 +20,25 @@ class Sweeper {
         kernel_(kernel),
         blocking_(choose_blocking(sweep)),
         step_(find_movers(1)->step),
-        in_(sweep.in, 0, blocking_.adjacent, transfers_),
-        factors_(sweep.factors, 1, blocking_.adjacent, transfers_),
+        in_(sweep.in, 0, sweep.step_lanes, blocking_, transfers_),
+        factors_(sweep.factors, 1, sweep.step_lanes, blocking_, transfers_),
         out_(sweep, blocking_, tile.end - tile.begin, transfers_),
         transposes_(int{in_.transposes()} + int{factors_.transposes()} + int{out_.transposes()}) {}
 
   void run() {
-    const ThreadBuffer<LineRun, 2 * max_runs> runs;
+    const ThreadBuffer<Strip, 2> strips;
     PanelCutter cutter(sweep_, blocking_, tile_);
-    LineRun* spare = runs + max_runs;
-    for (Panel panel = cutter.next(runs); panel.lanes > 0;) {
-      const Panel following = cutter.next(spare);
+    Strip *strip = &strips[0], *following = &strips[1];
+    for (cutter.next(*strip); strip->count > 0; std::swap(strip, following)) {
+      cutter.next(*following);
       for (Index begin = tile_.begin; begin < tile_.end; begin += blocking_.band_rows) {
         const Index end = band_end(begin);
-        prefetcher_.clear();
-        if (sweep_.in.ahead != 0) list_inputs(panel, begin, true);
-        const Panel& coming = end < tile_.end ? panel : following;
-        const Index coming_begin = end < tile_.end ? end : tile_.begin;
-        if (sweep_.in.ahead == 0) list_inputs(coming, coming_begin, false);
-        list_output(coming, coming_begin);
-        run_band(panel, begin, end);
+        const Patch coming = end < tile_.end        ? band(strip->panels[0], end)
+                             : following->count > 0 ? band(following->panels[0], tile_.begin)
+                                                    : Patch{strip->panels[0], 0, 0, begin, 0};
+        if (blocking_.flat) run_flat_band(*strip, begin, coming);
+        else run_transposed_band(band(strip->panels[0], begin), coming);
       }
-      spare = std::exchange(panel, following).runs;
     }
     out_.finish();
   }
@@ -49,49 +46,81 @@ class Sweeper {
  private:
   Index band_end(Index begin) const { return std::min(begin + blocking_.band_rows, tile_.end); }
 
-  void list_inputs(const Panel& panel, Index begin, bool shifted) {
-    const Index rows = band_end(begin) - begin;
-    in_.prefetch(panel, begin, rows, shifted ? sweep_.in.ahead : 0, false, prefetcher_);
-    factors_.prefetch(panel, begin, rows, shifted ? sweep_.factors.ahead : 0, false, prefetcher_);
+  Patch band(const Panel& panel, Index begin) const {
+    return {panel, 0, panel.lanes, begin, band_end(begin) - begin};
   }
 
-  void list_output(const Panel& panel, Index begin) {
-    if (panel.lanes == 0 || sweep_.out.data == sweep_.in.data) return;
-    const bool streams = out_.streams(panel);
-    if (streams && out_.transposes()) {  // only the ends of whole lines are left unfinished
-      if (begin == tile_.begin)
-        out_.prefetch(panel, begin, tile_.end - begin, 0, true, prefetcher_);
-    } else {
-      out_.prefetch(panel, begin, band_end(begin) - begin, 0, streams, prefetcher_);
+  // The kernel prefetches each block while it takes the one before it.
+  void run_flat_band(const Strip& strip, Index begin, const Patch& coming) {
+    for (Index k = 0, group = 0; k < strip.count; ++k) {
+      const Patch patch = band(strip.panels[k], begin);
+      const Patch next = k + 1 < strip.count ? band(strip.panels[k + 1], begin) : coming;
+      step_(transfers_);
+      LaneBlock block = open(patch, group);
+      block.next_in = in_.fetch(patch, next);
+      block.next_factors = factors_.fetch(patch, next);
+      block.next_out = out_.fetch(patch, next);
+      kernel_.run(block);
+      if (writes()) out_.write(patch, 0, 1);
+      group += groups_of(sweep_, patch.lanes);
     }
   }
 
-  // The steps that the transfers take in a block. The transposes take them, if there are any.
-  Index steps(Index lanes, Index rows) const {
-    if (transposes_ == 0) return 1;
-    return transposes_ * divide_up<Index>(lanes, group_lanes) * divide_up(rows, step_rows);
-  }
+  // The transposes prefetch the coming band in the order of its addresses, and stream the results.
+  void run_transposed_band(const Patch& whole, const Patch& coming) {
+    prefetcher_.clear();
+    in_.prefetch(sweep_.in.ahead != 0 ? whole : coming, false, prefetcher_);
+    factors_.prefetch(sweep_.in.ahead != 0 ? whole : coming, false, prefetcher_);
+    list_output(coming);
+    transfers_.fetches = prefetcher_.queue(steps(whole));
 
-  void run_band(const Panel& panel, Index begin, Index end) {
     const Index width = blocking_.block_lanes, height = blocking_.block_rows;
-    transfers_.fetches = prefetcher_.queue(transposes_ > 0 ? steps(panel.lanes, end - begin)
-                                                           : divide_up(panel.lanes, width) *
-                                                                 divide_up(end - begin, height));
-
-    for (Index lane = 0; lane < panel.lanes; lane += width) {
-      for (Index row = begin; row < end; row += height) {
-        const Patch patch{panel, lane, std::min(width, panel.lanes - lane), row,
-                          std::min(height, end - row)};
+    for (Index lane = 0; lane < whole.lanes; lane += width) {
+      for (Index row = 0; row < whole.rows; row += height) {
+        const Patch patch{whole.panel, lane, std::min(width, whole.lanes - lane), whole.begin + row,
+                          std::min(height, whole.rows - row)};
         if (transposes_ == 0) step_(transfers_);
-        const Matrix in = in_.read(patch);
-        const Matrix factors = factors_.used() ? factors_.read(patch) : Matrix{};
-        const Matrix out = out_.used() ? out_.place(patch) : Matrix{};
-        kernel_.run({in, factors, out, panel.line + lane, patch.lanes, row, patch.rows,
-                     lane / group_lanes});
-        if (out_.used() && !sweep_.discards)
-          out_.write(patch, row - begin, steps(patch.lanes, patch.rows));
+        kernel_.run(open(patch, lane / group_lanes));
+        if (writes()) out_.write(patch, row, steps(patch));
       }
     }
+  }
+
+  void list_output(Patch coming) {
+    if (coming.lanes == 0 || sweep_.in_place()) return;
+    const bool streams = out_.streams(coming.panel);
+    if (streams && out_.transposes()) {  // only the ends of whole lines are left unfinished
+      if (coming.begin != tile_.begin) return;
+      coming.rows = tile_.end - tile_.begin;
+    }
+    out_.prefetch(coming, streams, prefetcher_);
+  }
+
+  // The steps that the transfers take in a patch. Elements that fill a vector have no transposes to
+  // take them, and so one in each block.
+  Index steps(const Patch& patch) const {
+    if (transposes_ == 0) {
+      return divide_up(patch.lanes, blocking_.block_lanes) *
+             divide_up(patch.rows, blocking_.block_rows);
+    }
+    return transposes_ * divide_up<Index>(patch.lanes, group_lanes) *
+           divide_up(patch.rows, step_rows);
+  }
+
+  bool writes() const { return out_.used() && !sweep_.discards; }
+
+  LaneBlock open(const Patch& patch, Index group) {
+    return {.in = in_.read(patch),
+            .factors = factors_.used() ? factors_.read(patch) : Matrix{},
+            .out = out_.used() ? out_.place(patch) : Matrix{},
+            .line = patch.panel.line + patch.lane,
+            .lanes = patch.lanes,
+            .begin = patch.begin,
+            .rows = patch.rows,
+            .group = group,
+            .next_in = in_.no_fetch(),
+            .next_factors = in_.no_fetch(),
+            .next_out = in_.no_fetch()};
   }
 
   const Sweep& sweep_;

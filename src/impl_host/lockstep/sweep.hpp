@@ -6,9 +6,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 
 #include "../../problem/shape.hpp"
+#include "../cache_line.hpp"
 #include "../tiling.hpp"
 
 namespace ksscan::impl::host {
@@ -29,6 +31,22 @@ struct Matrix {
   }
 };
 
+// Spreads the prefetching of an array's next block over a kernel's work on this one, so that the
+// two overlap. The kernel calls `issue` for each row of each step across the lanes.
+struct Fetch {
+  std::uintptr_t first = 0;
+  Index row_pitch = 0;
+  Index step_pitch = 0;
+
+  // `bytes` is the size of a step's elements.
+  template <std::size_t bytes>
+  [[gnu::always_inline]] void issue(Index row, Index step) const {
+    for (std::size_t k = 0; k < bytes; k += cache_line) {
+      prefetch(first + row * row_pitch + step * step_pitch + k);
+    }
+  }
+};
+
 // Elements [begin, begin + rows) of lines [line, line + lanes). The lanes of each group are
 // adjacent in all three matrices. No lane holds padding: the last group overlaps the one before it,
 // and if there is only one, it repeats the last line.
@@ -39,6 +57,7 @@ struct LaneBlock {
   Index begin;
   Index rows;
   Index group;  // numbers its first group among those that are in progress
+  Fetch next_in, next_factors, next_out;
 
   [[gnu::always_inline]] Index groups() const { return divide_up<Index>(lanes, group_lanes); }
   [[gnu::always_inline]] Index first_lane(Index g) const {
@@ -62,30 +81,44 @@ struct SweptArray {
   Index size = 0;  // of an element, and 0 if there is no such array
   Layout layout{};
   Index ahead = 0;  // if not 0, the distance to the elements that this thread will need next
+
+  std::uintptr_t first_address() const {
+    return reinterpret_cast<std::uintptr_t>(data) + layout.origin * size;
+  }
 };
 
 // The widest vectors that kernels may be compiled for.
 enum class VectorIsa : unsigned char { baseline, avx2, avx512 };
 
-// The sizes into which a sweep cuts a tile, in lines and in elements of a line. A panel's lines are
-// in progress together. Its bands are prefetched one ahead, and cut into blocks.
+// The sizes into which a sweep cuts a tile, in lines and in elements of a line. A strip's lines are
+// in progress together, and advance by one band at a time. It consists of panels, whose bands are
+// cut into blocks.
 struct Blocking {
+  Index strip_lanes = 0;
   Index panel_lanes = 0;
   Index band_rows = 0;
   Index block_lanes = 0;
   Index block_rows = 0;
   bool adjacent = false;  // whether some array has neighbouring lines side by side
+  bool flat = false;      // whether no array needs transposing
+  bool joins = false;     // whether a panel may hold several runs of neighbours
+  bool wraps = false;     // whether a strip may, as they follow each other along a row
 };
 
 struct Sweep {
   Shape shape;
   SweptArray in, factors, out;
-  Index max_groups = 0;    // that the kernel can have in progress
-  bool costly = false;     // whether a step takes far longer in plain loops than a group's does
-  bool buffered = false;   // whether the items are a transform's, and pass through a buffer
-  Index row_multiple = 1;  // of where blocks begin within a tile
+  Index max_groups = 0;   // that the kernel can have in progress
+  bool costly = false;    // whether a step takes far longer in plain loops than a group's does
+  bool buffered = false;  // whether the items are a transform's, and pass through a buffer
+  Index step_lanes = group_lanes;  // that the kernel takes at once
+  Index row_multiple = 1;          // of where blocks begin within a tile
+  // Threads rather cut rows into pieces of so many bytes than form a chain, with its second pass.
+  Index min_share_of_row = 4 * cache_line;
   bool streams = false;
   bool discards = false;  // the results, as a dry run does
+
+  bool in_place() const { return in.data == out.data || in.first_address() == out.first_address(); }
 };
 
 void run_sweep(const Sweep& sweep, const Tile& tile, const BlockKernel& kernel);

@@ -91,6 +91,7 @@ class ReproducibleBlocks final : public BlockKernel {
     for (Index row = 0; row < rows; ++row) {
       const auto* const in =
           reinterpret_cast<const typename P::In*>(block.in.at(first + row, lane));
+      block.next_in.issue<group_lanes * sizeof(*in)>(first + row, g);
       KSSCAN_IMPL_EACH_LANE
       for (int k = 0; k < group_lanes; ++k) x[row][k] = convert<T>(in[k]);
     }
@@ -106,6 +107,7 @@ class ReproducibleBlocks final : public BlockKernel {
     }
     for (Index row = 0; row < rows; ++row) {
       auto* const out = reinterpret_cast<typename P::Out*>(block.out.at(first + row, lane));
+      block.next_out.issue<group_lanes * sizeof(*out)>(first + row, g);
       const T* const shown = results[exclusive ? row : row + 1];
       KSSCAN_IMPL_EACH_LANE
       for (int k = 0; k < group_lanes; ++k)

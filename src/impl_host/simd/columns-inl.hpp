@@ -115,71 +115,98 @@ struct Columns : Vectors<T, operation> {
     store(x.odd, to + n);
   }
 
+  static HWY_INLINE Pack both(Pack a, Pack b) { return {op(a.even, b.even), op(a.odd, b.odd)}; }
+
+  // The running results of one step of lanes, in registers.
+  class Running {
+   public:
+    HWY_INLINE Running(const LaneState<Lane>& state, Index slot)
+        : partials_(state.partials + slot),
+          base_(state.bases != nullptr ? slots_at(state.bases + slot) : each(state.seed)),
+          sum_(!state.fresh ? slots_at(partials_)
+               : inexact    ? each(Base::neutral)
+                            : base_) {}
+
+    // Takes in a row, and returns its results.
+    template <bool exclusive>
+    HWY_INLINE Pack advance(const void* row) {
+      const Pack before = sum_;
+      sum_ = both(sum_, load_columns(static_cast<const Item*>(row)));
+      const Pack shown = exclusive ? before : sum_;
+      return inexact ? both(base_, shown) : shown;
+    }
+
+    HWY_INLINE void save() const {
+      hn::StoreU(sum_.even, d, partials_);
+      hn::StoreU(sum_.odd, d, partials_ + n);
+    }
+
+   private:
+    static HWY_INLINE Pack each(Lane x) { return {hn::Set(d, x), hn::Set(d, x)}; }
+    static HWY_INLINE Pack slots_at(const Lane* first) {
+      return {hn::LoadU(d, first), hn::LoadU(d, first + n)};
+    }
+
+    Lane* partials_;
+    Pack base_;
+    Pack sum_;
+  };
+
+  // A row fills most of one step. Its stores overrun into the next row, which overwrites them.
   template <bool exclusive>
-  static HWY_INLINE void columns_of(const Block& block, const Lane* bases, Lane* partials) {
+  static HWY_INLINE void narrow_columns_of(const Block& block, const LaneState<Lane>& state) {
     PrefetchAndStream traffic(block.traffic);
-    const auto add = [&](V x, Index slot) KSSCAN_IMPL_INLINE_LAMBDA {
-      const V before = hn::LoadU(d, partials + slot);
-      const V after = op(before, x);
-      hn::StoreU(after, d, partials + slot);
-      const V result = exclusive ? before : after;
-      return inexact ? op(hn::LoadU(d, bases + slot), result) : result;
-    };
+    Running running(state, 0);
     const Item* in = input(block);
     Item* out = output(block);
     const Index width = block.width;
-    if (width <= step) {  // its running results stay in registers
-      Pack running{hn::LoadU(d, partials), hn::LoadU(d, partials + n)};
-      const Pack base = inexact ? Pack{hn::LoadU(d, bases), hn::LoadU(d, bases + n)} : running;
-      for (Index rows = block.rows; rows > 0; --rows, in += width, out += width) {
-        traffic.step<Base::pack_vectors>(width);
-        const Pack x = load_columns(in), before = running;
-        running = {op(before.even, x.even), op(before.odd, x.odd)};
-        const Pack shown = exclusive ? before : running;
-        store_columns(inexact ? Pack{op(base.even, shown.even), op(base.odd, shown.odd)} : shown,
-                      out);
-      }
-      hn::StoreU(running.even, d, partials);
-      hn::StoreU(running.odd, d, partials + n);
-      return traffic.finish();
-    }
     for (Index rows = block.rows; rows > 0; --rows, in += width, out += width) {
-      traffic.for_each_step<step * sizeof(Item)>(
-          0, width, step, [&](Index k, Index /*next*/) KSSCAN_IMPL_INLINE_LAMBDA {
-            const Pack x = load_columns(in + k);
-            store_columns({add(x.even, k), add(x.odd, k + n)}, out + k);
-          });
+      traffic.step<Base::pack_vectors>(width);
+      store_columns(running.template advance<exclusive>(in), out);
     }
+    running.save();
     traffic.finish();
   }
 
-  static void columns(const Block& block, const Lane* bases, Lane* partials) {
-    if (block.exclusive) return columns_of<true>(block, bases, partials);
-    columns_of<false>(block, bases, partials);
+  static void narrow_columns(const Block& block, const LaneState<Lane>& state) {
+    if (block.exclusive) return narrow_columns_of<true>(block, state);
+    narrow_columns_of<false>(block, state);
   }
 
-  template <Index depth>
-  static HWY_INLINE void fold_rows(const Item* in, Index width, Lane* partials) {
-    for (Index k = 0; k < width; k += step) {
-      V even = hn::LoadU(d, partials + k);
-      V odd = hn::LoadU(d, partials + k + n);
-      HWY_UNROLL(4)
-      for (Index row = 0; row < depth; ++row) {
-        const Pack x = load_columns(in + row * width + k);
-        even = op(even, x.even);
-        odd = op(odd, x.odd);
+  static void fold_narrow_columns(const Block& block, const LaneState<Lane>& state) {
+    Running running(state, 0);
+    for (Index row = 0; row < block.rows; ++row) {
+      running.template advance<false>(input(block) + row * block.width);
+    }
+    running.save();
+  }
+
+  // Each step goes down all the rows, so that memory is read in as many streams.
+  template <bool scans, bool exclusive>
+  static HWY_INLINE void lanes_of(const LaneBlock block, const LaneState<Lane> state) {
+    constexpr Index bytes = step * sizeof(Item);
+    for (Index k = 0; k * step < block.lanes; ++k) {
+      Running running(state, k * step);
+      const Index offset = std::min(k * step, block.lanes - step) * sizeof(Item);
+      for (Index row = 0; row < block.rows; ++row) {
+        block.next_in.issue<bytes>(row, k);
+        const Pack results = running.template advance<exclusive>(block.in.at(row, 0) + offset);
+        if constexpr (scans) {
+          block.next_out.issue<bytes>(row, k);
+          store_columns(results, reinterpret_cast<Item*>(block.out.at(row, 0) + offset));
+        }
       }
-      hn::StoreU(even, d, partials + k);
-      hn::StoreU(odd, d, partials + k + n);
+      running.save();
     }
   }
 
-  static void fold_columns(const Block& block, Lane* partials) {
-    const Index width = block.width;
-    Index row = 0;
-    for (; row + 4 <= block.rows; row += 4)
-      fold_rows<4>(input(block) + row * width, width, partials);
-    for (; row < block.rows; ++row) fold_rows<1>(input(block) + row * width, width, partials);
+  static void scan_lanes(const LaneBlock& block, const LaneState<Lane>& state, bool exclusive) {
+    if (exclusive) return lanes_of<true, true>(block, state);
+    lanes_of<true, false>(block, state);
+  }
+
+  static void fold_lanes(const LaneBlock& block, const LaneState<Lane>& state) {
+    lanes_of<false, false>(block, state);
   }
 };
 

@@ -23,9 +23,19 @@ template <class T, Operation operation>
 const void* table() {
   using R = Rows<T, operation>;
   using C = Columns<T, operation>;
-  static constexpr Scans<typename R::Lane> kernels{
-      R::n,        R::bfloat,      R::inexact,          R::neutral, C::join,        R::rows,
-      R::segments, C::few_columns, C::fold_few_columns, C::columns, C::fold_columns};
+  static constexpr Scans<typename R::Lane> kernels{R::n,
+                                                   R::bfloat,
+                                                   R::inexact,
+                                                   R::neutral,
+                                                   C::join,
+                                                   R::rows,
+                                                   R::segments,
+                                                   C::few_columns,
+                                                   C::fold_few_columns,
+                                                   C::narrow_columns,
+                                                   C::fold_narrow_columns,
+                                                   C::scan_lanes,
+                                                   C::fold_lanes};
   return &kernels;
 }
 

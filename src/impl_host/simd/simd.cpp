@@ -2,10 +2,12 @@
 #include "../simd.hpp"
 
 #include <limits>
+#include <optional>
 
 #include "../plan.hpp"
 #include "column_kernel.hpp"
 #include "row_kernel.hpp"
+#include "swept_kernel.hpp"
 
 namespace ksscan::impl::host {
 namespace {
@@ -22,44 +24,93 @@ Element scanned_type(const SimdScan& scan) {
   return narrow_floats ? scan.in_type : scan.lane;
 }
 
-}  // namespace
+// Calls `visit` with a value of the type that stands for the scan's lanes.
+template <class Visit>
+auto with_lane(const SimdScan& scan, Visit visit) {
+  if (scan.lane == Element::f32) return visit(float{});
+  if (scan.lane == Element::f64) return visit(double{});
+  return size_of(scan.lane) == 4 ? visit(std::uint32_t{}) : visit(std::uint64_t{});
+}
 
-void plan_simd(const SimdScan& scan, HostPlan& plan) {
+Index step_of(const SimdScan& scan, const void* scans) {
+  return with_lane(
+      scan, [&]<class Lane>(Lane) { return 2 * static_cast<const Scans<Lane>*>(scans)->lanes; });
+}
+
+Sweep sweep_of(const SimdScan& scan, const SimdKernels& kernels) {
+  return {.shape = scan.shape,
+          .in = {scan.in, size_of(scan.in_type), scan.in_layout},
+          .factors = {},
+          .out = {scan.out, size_of(scan.out_type), scan.out_layout},
+          .max_groups = SimdPass<double>::max_slots / group_lanes,
+          .step_lanes = step_of(scan, kernels.scans),
+          .min_share_of_row = page,
+          .streams = kernels.streams};
+}
+
+std::optional<SimdKernels> find_kernels(const SimdScan& scan, bool reverse) {
+  const Element scanned = scanned_type(scan);
+  const SimdKernels kernels{find_scans(scanned, scan.operation),
+                            find_conversions(scan.in_type, scanned, scan.out_type, reverse),
+                            size_of(scanned)};
+  if (!kernels.scans || !kernels.conversions.widen || !kernels.conversions.narrow) return {};
+  return kernels;
+}
+
+// Whether a panel is worth the set-up. Lockstep is faster for many panels of under `min_elements`.
+bool large_panels(const Shape& shape, Index min_elements) {
+  return shape.extent[0] * shape.length >= (shape.batch_rank > 1 ? min_elements : 64);
+}
+
+void plan_panels(const SimdScan& scan, bool across, HostPlan& plan) {
+  plan.kernels = find_kernels(scan, Panels::descends(scan));
+  if (!plan.kernels) return;
+  plan.limits = {.across = across,
+                 .tile_elements = tile_bytes / element_size(scan),
+                 .max_panel = std::numeric_limits<Index>::max() / (1 << 20),
+                 .min_panel = max_step,
+                 .carry_size = sizeof(double)};
+}
+
+// For lines that are neighbours in memory.
+void plan_columns(const SimdScan& scan, int threads, HostPlan& plan) {
+  const Shape& shape = scan.shape;
+  const std::optional<SimdKernels> kernels = find_kernels(scan, false);
+  if (!kernels) return;
+  const Sweep sweep = sweep_of(scan, *kernels);
+  const Index run = shape.extent[0], step = scan.in_layout.step;
+  const bool dense = std::abs(step) == run && step == scan.out_layout.step;
+  if (dense && run < sweep.step_lanes && large_panels(shape, 256))
+    return plan_panels(scan, true, plan);
+  plan.lockstep = plan_lockstep(sweep, sizeof(double), true, threads);
+  if (plan.lockstep) plan.kernels = kernels;
+}
+
+// For contiguous lines.
+void plan_rows(const SimdScan& scan, HostPlan& plan) {
   const Shape& shape = scan.shape;
   const Layout& in = scan.in_layout;
   const Layout& out = scan.out_layout;
-  if (scan.segmented && shape.lines > 1) return;
-  const bool across = shape.batch_rank > 0 && in.stride[0] == 1 && out.stride[0] == 1;
-  if (!across && (in.step != out.step || std::abs(in.step) != 1)) return;
-
-  // Scalar loops are faster for small panels and short runs, where the set-up costs dominate.
-  const Index run = across ? shape.extent[0] : shape.length;
-  const bool dense = across ? std::abs(in.step) == run && in.step == out.step
-                            : in.stride[0] == run && out.stride[0] == run;
-  if (shape.extent[0] * shape.length < (shape.batch_rank > 1 ? 1024 : 64) || (!dense && run < 128))
-    return;
+  if (in.step != out.step || std::abs(in.step) != 1) return;
+  const bool dense = in.stride[0] == shape.length && out.stride[0] == shape.length;
+  if (!large_panels(shape, 1024) || (!dense && shape.length < 128)) return;
   // Lockstep is faster for rows with ends of their own. But asking for totals must change no bit.
   const bool real = scan.lane == Element::f32 || scan.lane == Element::f64;
   const bool exact = !real || scan.operation != Operation::sum;
-  if (!across && run < 1024 && shape.lines >= 16 &&
+  if (shape.length < 1024 && shape.lines >= 16 &&
       (!scan.common_seed || (scan.wants_total && exact)))
     return;
+  plan_panels(scan, false, plan);
+}
 
-  const Element scanned = scanned_type(scan);
-  const SimdKernels kernels{
-      find_scans(scanned, scan.operation),
-      find_conversions(scan.in_type, scanned, scan.out_type, Panels::descends(scan, across)),
-      size_of(scanned)};
-  if (!kernels.scans || !kernels.conversions.widen || !kernels.conversions.narrow) return;
+}  // namespace
 
-  const Index size = element_size(scan);
-  plan.limits = {.across = across,
-                 .tile_elements = tile_bytes / size,
-                 .max_panel = across ? panel_bytes / std::max(size, kernels.size)
-                                     : std::numeric_limits<Index>::max() / (1 << 20),
-                 .min_panel = page / size,
-                 .carry_size = sizeof(double)};
-  plan.kernels = kernels;
+void plan_simd(const SimdScan& scan, int threads, HostPlan& plan) {
+  if (scan.segmented && scan.shape.lines > 1) return;
+  const bool across =
+      scan.shape.batch_rank > 0 && scan.in_layout.stride[0] == 1 && scan.out_layout.stride[0] == 1;
+  if (across) plan_columns(scan, threads, plan);
+  else plan_rows(scan, plan);
 }
 
 void run_simd(const SimdScan& scan, const HostPlan& plan, const Workers& workers,
@@ -69,14 +120,12 @@ void run_simd(const SimdScan& scan, const HostPlan& plan, const Workers& workers
   SimdKernels kernels = *plan.kernels;
   kernels.streams = streams(streaming, scan.in == scan.out,
                             scan.shape.length * scan.shape.lines * size_of(scan.out_type));
-  const auto run = [&]<class Lane>(Lane) {
-    if (limits.across)
-      run_tiles(tiling, ColumnTileKernel<Lane>(scan, limits, kernels), workers, scratch);
-    else run_tiles(tiling, RowTileKernel<Lane>(scan, limits, kernels), workers, scratch);
-  };
-  if (scan.lane == Element::f32) return run(float{});
-  if (scan.lane == Element::f64) return run(double{});
-  size_of(scan.lane) == 4 ? run(std::uint32_t{}) : run(std::uint64_t{});
+  with_lane(scan, [&]<class Lane>(Lane) {
+    const auto run = [&](const TileKernel& kernel) { run_tiles(tiling, kernel, workers, scratch); };
+    if (plan.lockstep) run(SweptTileKernel<Lane>(scan, sweep_of(scan, kernels), kernels));
+    else if (limits.across) run(ColumnTileKernel<Lane>(scan, limits, kernels));
+    else run(RowTileKernel<Lane>(scan, limits, kernels));
+  });
 }
 
 }  // namespace ksscan::impl::host

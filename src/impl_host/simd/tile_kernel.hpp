@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <limits>
-#include <type_traits>
 
 #include "../kernels.hpp"
 #include "panels.hpp"
@@ -17,18 +15,17 @@ class SimdTileKernel : public TileKernel, protected Panels {
   SimdTileKernel(const SimdScan& scan, const TileLimits& limits, const SimdKernels& kernels)
       : Panels(scan, limits.across),
         scans_(*static_cast<const Scans<Lane>*>(kernels.scans)),
-        kernels_(kernels),
-        max_panel_(limits.max_panel) {
+        kernels_(kernels) {
     if (scan.common_seed) load_seeds(0, 1, &seed_);
   }
 
   void scan(const Tile& tile, void* buffer, const Tile& next) const final {
     Reader reader = make_reader();
     Writer writer(scan_.out, kernels_.conversions, kernels_.size, kernels_.streams);
-    Tile panel = first_panel(scan_.shape, tile, max_panel_);
+    Tile panel = leading_panel(tile);
     for (Tile rest = tile; rest.lines > 0;) {
-      rest = without(rest, panel);
-      const Tile following = first_panel(scan_.shape, rest, max_panel_);
+      rest = after(rest, panel);
+      const Tile following = leading_panel(rest);
       const Grid in = in_grid(panel);
       const Grid out = out_grid(panel);
       scan_panel(
@@ -80,22 +77,23 @@ class SimdTileKernel : public TileKernel, protected Panels {
 
   virtual void scan_panel(Pass pass, Carry* carries) const = 0;
 
-  // Passes all of a grid to a reducing `kernel`: in place, up to `max_rows` at a time, where that
+  // Passes all of a grid to a reducing `kernel`, up to `max_rows` at a time: in place where that
   // is safe, and else through the Reader's buffer.
   template <class Kernel>
   void fold(const Grid& whole, Index max_rows, Kernel kernel) const {
     Reader reader = make_reader();
-    const Index overrun = scans_.whole_steps(whole.width) ? 0 : divide_up(max_step, whole.width);
+    const Index overrun = divide_up(max_step, whole.width);
     const Index direct = reader.direct(whole) ? std::max<Index>(whole.rows - overrun, 0) : 0;
     for (Index row = 0; row < direct; row += max_rows) {
       const void* const in = static_cast<const std::byte*>(scan_.in) + whole.at(row, 0);
-      kernel({in, nullptr, std::min(max_rows, direct - row), whole.width}, 0);
+      kernel({in, nullptr, std::min(max_rows, direct - row), whole.width});
     }
     const Grid rest = whole.row_range(direct, whole.rows);
-    for_each_window(rest, reader.capacity(), [&](const Window& window) {
+    const Index limit = std::min(reader.capacity(), max_rows * whole.width);
+    for_each_window(rest, limit, [&](const Window& window) {
       Block block{nullptr, nullptr, window.rows, window.width};
-      reader.read(rest, window, {}, {.exact = scans_.whole_steps(window.width)}, block);
-      kernel(block, window.column);
+      reader.read(rest, window, {}, {}, block);
+      kernel(block);
     });
   }
 
@@ -103,19 +101,12 @@ class SimdTileKernel : public TileKernel, protected Panels {
   void fold_few_columns(const Grid& grid, Carry* carries) const {
     constexpr Index max_elements = 4096;  // bounds the rounding errors of a float sum
     fold(grid, max_elements / grid.width,
-         [&](const Block& block, Index /*column*/) { scans_.fold_few_columns(block, carries); });
+         [&](const Block& block) { scans_.fold_few_columns(block, carries); });
   }
 
   // For `count` lines from `line` on, in the panels' direction.
   void load_seeds(Index line, Index count, Lane* seeds) const {
-    scan_.lines.load_seeds(line, direction(), count, seeds);
-    if constexpr (std::is_same_v<Lane, float>) {
-      // Replaces NaNs by the canonical one, as rounding a payload to bfloat16 could overflow into
-      // the sign.
-      std::replace_if(
-          seeds, seeds + count, [](float seed) { return seed != seed; },
-          std::numeric_limits<float>::quiet_NaN());
-    }
+    host::load_seeds(scan_, line, direction(), count, seeds);
   }
 
   void finish(Index line, Index count, const Lane* totals) const {
@@ -129,7 +120,6 @@ class SimdTileKernel : public TileKernel, protected Panels {
   Reader make_reader() const { return {scan_.in, kernels_.conversions.widen, kernels_.size}; }
 
   SimdKernels kernels_;
-  Index max_panel_;
 };
 
 }  // namespace ksscan::impl::host
