@@ -94,8 +94,7 @@ Blocking transposed_blocking(const Sweep& sweep, bool adjacent) {
   Blocking blocking{.adjacent = adjacent, .joins = !adjacent || sweep.shape.extent[0] < long_run};
   if (!adjacent) {
     blocking.block_rows = tall;
-    blocking.panel_lanes = blocking.block_lanes =
-        std::min(whole_groups(block / 2 / tall), most_lanes);
+    blocking.panel_lanes = blocking.block_lanes = std::min(whole_groups(block / tall), most_lanes);
     blocking.band_rows = divide_up(stretch_bytes / size, tall) * tall;
   } else if (blocking.joins) {
     const Index lanes = std::min({std::clamp<Index>(block / 2 / length, long_run, 4 * long_run),

@@ -22,9 +22,11 @@ struct LineQueue {
   Index quota = 0;  // lines for each step
 };
 
+inline constexpr int fetch_queues = 2;  // as a core reads two stretches faster than one
+
 // The memory traffic that is issued in small steps between other work, so that the two overlap.
 struct Transfers {
-  LineQueue fetches;
+  LineQueue fetches[fetch_queues];
   LineQueue stores;
 };
 

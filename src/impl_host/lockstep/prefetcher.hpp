@@ -43,7 +43,27 @@ class Prefetcher {
   }
 
   // A queue that gets through the list in that many steps.
-  LineQueue queue(Index steps) const { return {spans_, spans_ + count_, divide_up(lines_, steps)}; }
+  // Shares the list out among queues that get through it in that many steps.
+  void distribute(Index steps, Transfers& transfers) {
+    const Index share = divide_up<Index>(lines_, fetch_queues);
+    const Index quota = divide_up(share, steps);
+    // The spans move up, from the last one on, which makes room to cut those that two queues share.
+    LineSpan* unmoved = spans_ + count_;
+    LineSpan* moved = unmoved + fetch_queues;
+    for (LineQueue& queue : transfers.fetches) {
+      LineSpan* const end = moved;
+      for (Index wanted = share; wanted > 0 && unmoved != spans_;) {
+        LineSpan& span = unmoved[-1];
+        const Index taken = std::min(wanted, span.lines);
+        span.lines -= taken;
+        wanted -= taken;
+        const LineSpan part{span.address + span.lines * cache_line, taken, nullptr};
+        if (span.lines == 0) --unmoved;
+        *--moved = part;
+      }
+      queue = {moved, end, quota};
+    }
+  }
 
  private:
   static constexpr Index capacity = 2048;
@@ -78,7 +98,7 @@ class Prefetcher {
     end_ = end;
   }
 
-  ThreadBuffer<LineSpan, capacity> spans_;
+  ThreadBuffer<LineSpan, capacity + fetch_queues> spans_;
   Index count_ = 0;
   Index lines_ = 0;
   std::uintptr_t end_ = 0;

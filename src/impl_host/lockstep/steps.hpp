@@ -1,6 +1,7 @@
 // The loop that advances groups of lanes over the rows of a block, which the compiler vectorises.
 #pragma once
 
+#include <limits>
 #include <type_traits>
 
 #include "lanes.hpp"
@@ -127,11 +128,23 @@ struct LaneSteps {
     }
   }
 
+  // Not 0 unless x fits in T. Unlike a comparison, a shift keeps the width of the lanes.
+  template <class T>
+  [[gnu::always_inline]] static Misfit excess(const Acc& x) {
+    if constexpr (Integer<T> && std::is_signed_v<Acc> && sizeof(T) < sizeof(Acc)) {
+      using Bits = unsigned_t<sizeof(Acc)>;
+      constexpr auto lowest = static_cast<Bits>(std::numeric_limits<T>::min());
+      return static_cast<Misfit>(static_cast<Bits>(static_cast<Bits>(x) - lowest) >> 8 * sizeof(T));
+    } else {
+      return fits<T>(x) ? 0 : 1;
+    }
+  }
+
   template <class Running>
   [[gnu::always_inline]] static Out encode(const Running& running,
                                            [[maybe_unused]] Misfit& misfit) {
     const auto result = convert<Acc>(running);
-    if constexpr (checks) misfit |= fits<typename Traits::Checked>(result) ? 0 : 1;
+    if constexpr (checks) misfit |= excess<typename Traits::Checked>(result);
     return convert<Out>(result);
   }
 };

@@ -72,7 +72,7 @@ class Sweeper {
     in_.prefetch(sweep_.in.ahead != 0 ? whole : coming, false, prefetcher_);
     factors_.prefetch(sweep_.in.ahead != 0 ? whole : coming, false, prefetcher_);
     list_output(coming);
-    transfers_.fetches = prefetcher_.queue(steps(whole));
+    prefetcher_.distribute(steps(whole), transfers_);
 
     const Index width = blocking_.block_lanes, height = blocking_.block_rows;
     for (Index lane = 0; lane < whole.lanes; lane += width) {

@@ -85,8 +85,10 @@ HWY_INLINE void take_quota(LineQueue& queue, Issue issue) {
 }
 
 HWY_INLINE void take_step(Transfers& transfers) {
-  take_quota(transfers.fetches, [](std::uintptr_t address, const std::byte* /*from*/, Index /*k*/)
-                                    KSSCAN_IMPL_INLINE_LAMBDA { prefetch(address); });
+  for (LineQueue& fetches : transfers.fetches) {
+    take_quota(fetches, [](std::uintptr_t address, const std::byte* /*from*/, Index /*k*/)
+                            KSSCAN_IMPL_INLINE_LAMBDA { prefetch(address); });
+  }
   take_quota(transfers.stores,
              [](std::uintptr_t address, const std::byte* from, Index k) KSSCAN_IMPL_INLINE_LAMBDA {
                copy_exactly<cache_line, true>(from + k, reinterpret_cast<std::byte*>(address));
