@@ -133,8 +133,9 @@ struct LaneSteps {
   [[gnu::always_inline]] static Misfit excess(const Acc& x) {
     if constexpr (Integer<T> && std::is_signed_v<Acc> && sizeof(T) < sizeof(Acc)) {
       using Bits = unsigned_t<sizeof(Acc)>;
+      constexpr int bits = std::numeric_limits<T>::digits + std::is_signed_v<T>;
       constexpr auto lowest = static_cast<Bits>(std::numeric_limits<T>::min());
-      return static_cast<Misfit>(static_cast<Bits>(static_cast<Bits>(x) - lowest) >> 8 * sizeof(T));
+      return static_cast<Misfit>(static_cast<Bits>(static_cast<Bits>(x) - lowest) >> bits);
     } else {
       return fits<T>(x) ? 0 : 1;
     }
