@@ -34,6 +34,12 @@ std::optional<LockstepPlan> plan_lockstep(const Sweep& sweep, std::size_t carry_
 
   const bool contiguous =
       is_contiguous(sweep.in) && is_contiguous(sweep.factors) && is_contiguous(sweep.out);
+  // Short rows with gaps between them cannot be streamed, so transposing them gains a sum nothing.
+  const bool gaps = shape.lines > 1 && std::abs(sweep.out.layout.stride[0]) > shape.length;
+  if (sweep.cheap && may_split && contiguous && gaps &&
+      shape.length * sweep.out.size < min_streamed_row_bytes) {
+    return std::nullopt;
+  }
   const bool has_pieces = may_split && contiguous && shape.length >= min_elements;
   // Half-empty groups still beat the two passes that pieces take. But where lines must be chained
   // they take two passes as well, and those of pieces read memory in order.

@@ -11,6 +11,9 @@ namespace ksscan::impl::host {
 
 inline constexpr Index min_piece = 16;  // tiles with shorter ones are left to the plain loops
 
+// A row between gaps must be this long for streaming to make up for its two ends.
+inline constexpr Index min_streamed_row_bytes = 1024;
+
 // A tile of a transform passes through buffers of this size.
 inline constexpr Index buffered_bytes = thread_buffer_bytes - 2048;
 

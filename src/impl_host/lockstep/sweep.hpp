@@ -110,6 +110,7 @@ struct Sweep {
   SweptArray in, factors, out;
   Index max_groups = 0;   // that the kernel can have in progress
   bool costly = false;    // whether a step takes far longer in plain loops than a group's does
+  bool cheap = false;     // whether plain loops take a step about as fast as they move its element
   bool buffered = false;  // whether the items are a transform's, and pass through a buffer
   Index step_lanes = group_lanes;  // that the kernel takes at once
   Index row_multiple = 1;          // of where blocks begin within a tile

@@ -85,6 +85,8 @@ Sweep sweep_of(const P& problem, std::size_t group_bytes) {
               static_cast<Index>(thread_buffer_bytes / group_bytes)};
   sweep.buffered = calls_function<decltype(inner.source.memory)>;
   sweep.costly = OneOf<typename unsegmented_t<P>::Op, LogAddExp>;
+  sweep.cheap = OneOf<typename P::Op, Plus> && Number<typename P::Acc> && sweep.in.size >= 4 &&
+                sweep.out.size >= 4;
   sweep.discards = impl::is_dry_run(inner.sink.memory);
   return sweep;
 }

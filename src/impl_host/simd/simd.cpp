@@ -93,7 +93,10 @@ void plan_rows(const SimdScan& scan, HostPlan& plan) {
   const Layout& out = scan.out_layout;
   if (in.step != out.step || std::abs(in.step) != 1) return;
   const bool dense = in.stride[0] == shape.length && out.stride[0] == shape.length;
-  if (!large_panels(shape, 1024) || (!dense && shape.length < 128)) return;
+  // Other kernels convert 16-bit floats slowly, so the SIMD ones pay from a single step on.
+  const bool narrow_floats = size_of(scanned_type(scan)) == 2;
+  const Index shortest = narrow_floats ? max_step : min_streamed_row_bytes / size_of(scan.lane);
+  if (!large_panels(shape, 1024) || (!dense && shape.length < shortest)) return;
   // Lockstep is faster for rows with ends of their own. But asking for totals must change no bit.
   const bool real = scan.lane == Element::f32 || scan.lane == Element::f64;
   const bool exact = !real || scan.operation != Operation::sum;
