@@ -137,12 +137,14 @@ Tiling make_sweep_tiling(const Sweep& sweep, std::size_t carry_size, bool may_ch
   const Index size = largest_size(sweep);
   const Index capacity = static_cast<Index>(carry_buffer_bytes / carry_size);
   const Index max_panel = std::min(blocking.strip_lanes, whole_groups(capacity));
+  // A chain costs a second pass. The slower that is, the further threads rather cut the rows.
+  const Index least_of_row = (sweep.folds_fast ? 16 : 4) * cache_line;
   const TileLimits limits{
       .across = true,
       .tile_elements =
           std::clamp(shape.length * shape.lines / threads, min_share, sweep_tile_bytes / size),
       .max_panel = max_panel,
-      .min_panel = blocking.adjacent && may_chain ? sweep.min_share_of_row / size : group_lanes,
+      .min_panel = blocking.adjacent && may_chain ? least_of_row / size : group_lanes,
       .carry_size = carry_size,
       .panel_multiple = group_lanes,
       .may_chain = may_chain};

@@ -108,14 +108,14 @@ struct Blocking {
 struct Sweep {
   Shape shape;
   SweptArray in, factors, out;
-  Index max_groups = 0;   // that the kernel can have in progress
-  bool costly = false;    // whether a step takes far longer in plain loops than a group's does
-  bool cheap = false;     // whether plain loops take a step about as fast as they move its element
-  bool buffered = false;  // whether the items are a transform's, and pass through a buffer
-  Index step_lanes = group_lanes;  // that the kernel takes at once
+  Index max_groups = 0;            // that the kernel can have in progress
+  Index step_lanes = group_lanes;  // that it takes at once
   Index row_multiple = 1;          // of where blocks begin within a tile
-  // Threads rather cut rows into pieces of so many bytes than form a chain, with its second pass.
-  Index min_share_of_row = 4 * cache_line;
+
+  bool costly = false;  // whether a step takes far longer in plain loops than a group's does
+  bool cheap = false;   // whether plain loops take a step about as fast as they move its element
+  bool folds_fast = false;  // whether the first pass of a chain takes little time
+  bool buffered = false;    // whether the items are a transform's, and pass through a buffer
   bool streams = false;
   bool discards = false;  // the results, as a dry run does
 

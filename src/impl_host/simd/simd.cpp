@@ -44,7 +44,7 @@ Sweep sweep_of(const SimdScan& scan, const SimdKernels& kernels) {
           .out = {scan.out, size_of(scan.out_type), scan.out_layout},
           .max_groups = SimdPass<double>::max_slots / group_lanes,
           .step_lanes = step_of(scan, kernels.scans),
-          .min_share_of_row = page,
+          .folds_fast = true,
           .streams = kernels.streams};
 }
 
