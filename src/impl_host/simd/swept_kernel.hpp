@@ -128,10 +128,11 @@ class SimdPass final : public BlockKernel {
   void advance_staged(const LaneBlock& block, LaneState<Lane> state) const {
     const Index lanes = std::max(block.lanes, step_), pitch = lanes * kernels_.size;
     auto* const buffer = reinterpret_cast<std::byte*>(&staging_[0]);
-    const Matrix in{buffer, pitch}, out{buffer + staging_bytes, pitch};
+    // The results come first, as narrowing a short row reads beyond it.
+    const Matrix out{buffer, pitch}, in{buffer + staging_bytes, pitch};
     for (Index first = 0; first < block.rows; first += staging_bytes / pitch) {
       const Index rows = std::min(staging_bytes / pitch, block.rows - first);
-      if (block.lanes < step_) std::memset(buffer, 0, rows * pitch);
+      if (block.lanes < step_) std::memset(in.data, 0, rows * pitch);
       for (Index row = 0; row < rows; ++row) {
         kernels_.conversions.widen(block.in.at(first + row, 0), in.at(row, 0), block.lanes);
       }
