@@ -25,8 +25,9 @@ step_python() {
   need_python
   in_root "$python/bin/python" -c 'import jax, torch'  # without them, their tests would be skipped
 
-  pip_install none -Ccmake.define.CMAKE_DISABLE_FIND_PACKAGE_Kokkos=ON \
-    -Cbuild-dir="$scratch/no-kokkos" "$here" >"$log" 2>&1 && die "pip did without Kokkos"
+  pip_install none -Ccmake.define.CMAKE_DISABLE_FIND_PACKAGE_Kokkos=ON "$here" >"$log" 2>&1 &&
+    die "pip did without Kokkos"
+  rm -r build/pip  # its cache would keep that setting
   grep -q 'Kokkos_ROOT=' "$log" || { cat "$log" && die "pip does not say how to get Kokkos"; }
 
   # This makes an sdist, and the wheel from that.

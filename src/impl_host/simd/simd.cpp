@@ -80,8 +80,11 @@ void plan_columns(const SimdScan& scan, int threads, HostPlan& plan) {
   const Sweep sweep = sweep_of(scan, *kernels);
   const Index run = shape.extent[0], step = scan.in_layout.step;
   const bool dense = std::abs(step) == run && step == scan.out_layout.step;
-  if (dense && run < sweep.step_lanes && large_panels(shape, 256))
+  // The sweep packs narrow runs a row at a time, so even a small panel pays if it has many rows.
+  const Index min_elements = std::min(768 / element_size(scan), 64 * run);
+  if (dense && run < sweep.step_lanes && large_panels(shape, min_elements)) {
     return plan_panels(scan, true, plan);
+  }
   plan.lockstep = plan_lockstep(sweep, sizeof(double), true, threads);
   if (plan.lockstep) plan.kernels = kernels;
 }
