@@ -2,7 +2,6 @@
 // units in the last place.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <limits>
 #include <numbers>
@@ -31,8 +30,8 @@ struct ExpLog {
     constexpr T ln2_high = 0.693359375;  // so short that its product with n is exact
     constexpr auto ln2_low = static_cast<T>(-2.121944400546905827679e-4);
     const T r = (x - n * ln2_high) - n * ln2_low;
-    const T scale = impl::bit_cast<T>(static_cast<Bits>(biased) << digits);
-    return (1 + r * series<exp_term, single ? 7 : 13, 1>(r)) * blend(in_range, scale, T(0));
+    const T power = impl::bit_cast<T>(static_cast<Bits>(biased) << digits);
+    return exp_series<0, single ? 7 : 13>(r) * blend(in_range, power, T(0));
   }
 
   // For finite x above -1.
@@ -43,7 +42,7 @@ struct ExpLog {
     const T f = x * inverse + (inverse - 1);
     const T s = f / (2 + f);
     const auto n = static_cast<T>(static_cast<int>(biased) - bias);
-    return n * ln2 + s * series<atanh_term, single ? 4 : 10>(s * s);
+    return n * ln2 + s * atanh_series<0, single ? 4 : 10>(s * s);
   }
 
  private:
@@ -56,27 +55,19 @@ struct ExpLog {
 
   static constexpr double factorial(int k) { return k < 2 ? 1 : k * factorial(k - 1); }
 
-  static constexpr double exp_term(int k) { return 1 / factorial(k); }
-  static constexpr double atanh_term(int k) { return 2.0 / (2 * k + 1); }  // of 2 * atanh(s) / s
-
-  // The sum of term(first + k) * x^k, up to term `last`. This is Estrin's scheme, as a core
-  // cannot look far enough ahead to hide the latency of Horner's.
-  template <auto term, int last, int first = 0>
-  [[gnu::always_inline]] static T series([[maybe_unused]] T x) {
-    if constexpr (first == last) {
-      constexpr auto coefficient = static_cast<T>(term(first));
-      return coefficient;
-    } else {
-      constexpr int half = std::bit_floor(unsigned{last - first});
-      return series<term, first + half - 1, first>(x) +
-             power<half>(x) * series<term, last, first + half>(x);
-    }
+  template <int k, int last>
+  [[gnu::always_inline]] static T exp_series([[maybe_unused]] T r) {
+    constexpr auto coefficient = static_cast<T>(1 / factorial(k));
+    if constexpr (k == last) return coefficient;
+    else return coefficient + r * exp_series<k + 1, last>(r);
   }
 
-  template <int n>
-  [[gnu::always_inline]] static T power(T x) {
-    if constexpr (n == 1) return x;
-    else return power<n / 2>(x * x);
+  // 2 * atanh(s) / s
+  template <int k, int last>
+  [[gnu::always_inline]] static T atanh_series([[maybe_unused]] T square) {
+    constexpr auto coefficient = static_cast<T>(2.0 / (2 * k + 1));
+    if constexpr (k == last) return coefficient;
+    else return coefficient + square * atanh_series<k + 1, last>(square);
   }
 };
 
