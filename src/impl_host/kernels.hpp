@@ -115,8 +115,6 @@ struct Scans {
 
   bool whole_steps(Index count) const { return (count & (2 * lanes - 1)) == 0; }
 
-  Index padded(Index count) const { return (count + 2 * lanes - 1) & (-2 * lanes); }
-
   // The place of element k where each step has its even ones first.
   Index paired_slot(Index k) const {
     return (k & (-2 * lanes)) + (k & 1) * lanes + (k & (2 * lanes - 1)) / 2;

@@ -29,8 +29,8 @@ std::optional<LockstepPlan> plan_lockstep(const Sweep& sweep, std::size_t carry_
 
 inline void choose_streaming(Sweep& sweep, Streaming streaming) {
   sweep.streams =
-      sweep.out.data != nullptr && streams(streaming, sweep.in.data == sweep.out.data,
-                                           sweep.shape.length * sweep.shape.lines * sweep.out.size);
+      sweep.out.data != nullptr &&
+      streams(streaming, sweep.in_place(), sweep.shape.length * sweep.shape.lines * sweep.out.size);
 }
 
 // The sweep whose lines are the pieces at the start of a tile of one line.

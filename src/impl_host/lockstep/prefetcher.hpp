@@ -42,7 +42,6 @@ class Prefetcher {
     return true;
   }
 
-  // A queue that gets through the list in that many steps.
   // Shares the list out among queues that get through it in that many steps.
   void distribute(Index steps, Transfers& transfers) {
     const Index share = divide_up<Index>(lines_, fetch_queues);

@@ -36,7 +36,7 @@ class SimdPass final : public BlockKernel {
 
   void run(const LaneBlock& block) const override {
     const Index period = scans_.inexact ? max_partial_rows : std::numeric_limits<Index>::max();
-    const Index first = block.group * group_lanes, slots = scans_.padded(block.lanes);
+    const Index first = block.group * group_lanes, slots = round_up(block.lanes, step_);
     Carry* const carries = carries_ + first;
     Lane* const bases = bases_ + first;
     Lane* const partials = partials_ + first;
@@ -44,7 +44,7 @@ class SimdPass final : public BlockKernel {
 
     for (Index row = 0; row < block.rows;) {
       const Index done = block.begin + row - tile_.begin;
-      const Index since = scans_.inexact ? done % max_partial_rows : done;
+      const Index since = done % period;
       const bool has_bases = !folds_ && (!common || done >= period);
       if (done == 0 && !common) start(block, carries);
       if (done > 0 && since == 0) {
