@@ -179,6 +179,9 @@ struct Vectors {
       hn::StoreInterleaved2(hn::BitCast(packed, hn::DemoteTo(narrow, x.even)),
                             hn::BitCast(packed, hn::DemoteTo(narrow, x.odd)), packed,
                             reinterpret_cast<std::uint16_t*>(to));
+    } else if constexpr (HWY_TARGET == HWY_AVX3) {  // in two shuffles, where Highway takes six
+      hn::StoreU(hn::InterleaveWholeLower(d, x.even, x.odd), d, to);
+      hn::StoreU(hn::InterleaveWholeUpper(d, x.even, x.odd), d, to + n);
     } else {
       hn::StoreInterleaved2(x.even, x.odd, d, to);
     }
