@@ -39,6 +39,10 @@ template <class Lanes>
 inline constexpr bool holds_numbers = false;
 template <class T>
 inline constexpr bool holds_numbers<PlainLanes<T>> = Number<T>;
+template <class Lanes>
+inline constexpr bool holds_structs = false;
+template <class T>
+inline constexpr bool holds_structs<PlainLanes<T>> = !Number<T>;
 
 // LogAddExp, as reference + log(1 + rest). No step waits for the exp or log of the one before. The
 // reference moves only for a clearly larger element, so `rest` is seldom rescaled and rounded.

@@ -70,6 +70,10 @@ class LockstepPass final : public BlockKernel {
  private:
   void vector_steps(const LaneBlock& block, Index first_group, Index end_group, Index first_row,
                     Index end_row) const {
+    if ((end_row - first_row) % Steps::rows_at_once != 0) {
+      for (Index g = first_group; g < end_group; ++g) single_steps(block, g, first_row, 0);
+      ++first_row;
+    }
     if (first_row == end_row) return;
     run_vectorised<order == Order::any>(isa_, steps_, &block, first_group, end_group, first_row,
                                         end_row);

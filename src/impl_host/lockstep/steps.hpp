@@ -23,13 +23,19 @@ struct LaneSteps {
 
   static constexpr bool checks = scans && !OneOf<typename Traits::Checked, Absent>;
   static constexpr bool normalises = requires { Lanes::normalise_rows; };
+  // A struct's members are shuffled apart and together again in each loop, so a loop takes two
+  // rows.
+  static constexpr Index rows_at_once = holds_structs<Lanes> ? 2 : 1;
+
+  static_assert(!checks || holds_numbers<Lanes>,
+                "other lanes also encode a result that is dropped");
 
   using Misfit = std::conditional_t<checks, Acc, char>;  // not 0 once an output has not fitted
 
   const P& problem;
   Lanes* groups;
 
-  // The loop for run_vectorised.
+  // The loop for run_vectorised. The rows are a multiple of `rows_at_once`.
   [[gnu::always_inline]] void operator()(const LaneBlock* given, Index first_group, Index end_group,
                                          Index first_row, Index end_row) const {
     const LaneBlock block = *given;
@@ -38,28 +44,37 @@ struct LaneSteps {
     const Op& op = problem.op;
     [[maybe_unused]] const bool exclusive = is_exclusive();
     [[maybe_unused]] Misfit misfits[group_lanes] = {};
+    [[maybe_unused]] alignas(Out) std::byte spare[group_lanes * sizeof(Out)];
     Lanes* const own = groups + block.group;
     for (Index g = first_group; g < end_group; ++g) {
       Lanes lanes = own[g];
       const Index lane = block.first_lane(g);
-      for (Index row = first_row; row < end_row; ++row) {
-        const std::byte* const in = block.in.at(row, lane);
-        const std::byte* const factors = block.factors.at(row, lane);
+      const auto in_row = [&](Index row) __attribute__((always_inline)) {
         block.next_in.issue<group_lanes * sizeof(typename P::In)>(row, g);
         if constexpr (LoadsFactors<Source>) {
           using Factor = typename decltype(source.factors)::Item;
           block.next_factors.issue<group_lanes * sizeof(Factor)>(row, g);
         }
         if constexpr (scans) block.next_out.issue<group_lanes * sizeof(Out)>(row, g);
-        [[maybe_unused]] Out* const out = reinterpret_cast<Out*>(block.out.at(row, lane));
-        if constexpr (scans && holds_numbers<Lanes>) {
-          step_and_show(lanes, source, op, in, factors, exclusive, out, misfits);
-        } else if constexpr (scans) {
-          if (exclusive) show(lanes, out, misfits);
-          step(lanes, source, op, in, factors);
-          if (!exclusive) show(lanes, out, misfits);
+        return InRow{block.in.at(row, lane), block.factors.at(row, lane)};
+      };
+      // An exclusive scan writes each result one row further, and the last one to `spare`.
+      [[maybe_unused]] const auto out_row = [&](Index row) __attribute__((always_inline)) {
+        return reinterpret_cast<Out*>(row < end_row ? block.out.at(row, lane) : spare);
+      };
+      if constexpr (scans && !holds_numbers<Lanes>) {
+        if (exclusive) show(lanes, out_row(first_row), misfits);
+      }
+      for (Index row = first_row; row < end_row; row += rows_at_once) {
+        const InRow in = in_row(row);
+        if constexpr (rows_at_once == 2) {
+          two_steps(lanes, source, op, in, in_row(row + 1), out_row(row + exclusive),
+                    out_row(row + exclusive + 1), misfits);
+        } else if constexpr (scans && holds_numbers<Lanes>) {
+          step_and_show(lanes, source, op, in.items, in.factors, exclusive, out_row(row), misfits);
         } else {
-          step(lanes, source, op, in, factors);
+          step(lanes, source, op, in.items, in.factors);
+          if constexpr (scans) show(lanes, out_row(row + exclusive), misfits);
           if constexpr (normalises) {
             if ((end_row - 1 - row) % Lanes::normalise_rows != 0) continue;
             KSSCAN_IMPL_EACH_LANE
@@ -97,6 +112,27 @@ struct LaneSteps {
   }
 
  private:
+  struct InRow {
+    const std::byte* items;
+    const std::byte* factors;
+  };
+
+  [[gnu::always_inline]] static void two_steps(Lanes& lanes, const Source& source, const Op& op,
+                                               InRow first, InRow second,
+                                               [[maybe_unused]] Out* __restrict first_out,
+                                               [[maybe_unused]] Out* __restrict second_out,
+                                               [[maybe_unused]] Misfit* misfits) {
+    KSSCAN_IMPL_EACH_LANE
+    for (int k = 0; k < group_lanes; ++k) {
+      auto value = lanes.get(k);
+      value = impl::extended(op, value, element(source, first.items, first.factors, k));
+      if constexpr (scans) first_out[k] = encode(value, misfits[k]);
+      value = impl::extended(op, value, element(source, second.items, second.factors, k));
+      if constexpr (scans) second_out[k] = encode(value, misfits[k]);
+      lanes.set(k, value);
+    }
+  }
+
   [[gnu::always_inline]] void report([[maybe_unused]] Misfit misfit) const {
     if constexpr (checks) {
       if (misfit != 0) problem.sink.overflow();
@@ -114,7 +150,7 @@ struct LaneSteps {
     for (int k = 0; k < group_lanes; ++k) out[k] = encode(lanes.shown(k), misfits[k]);
   }
 
-  // One loop for both keeps numbers in registers. GCC vectorises a struct only in separate ones.
+  // One loop for both keeps numbers in registers.
   [[gnu::always_inline]] static void step_and_show(Lanes& lanes, const Source& source, const Op& op,
                                                    const std::byte* __restrict in,
                                                    const std::byte* __restrict factors,
