@@ -1,9 +1,11 @@
 // The TileKernel for any problem, in scalar loops.
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 
 #include "../problem/problem.hpp"
+#include "cache_line.hpp"
 #include "running.hpp"
 #include "tiling.hpp"
 
@@ -207,6 +209,23 @@ class Loops final : public TileKernel {
         loads_factors ? offset_of(p.shape, factor_layout(p), line) + i * factor_layout(p).step : 0};
   }
 
+  // Prefetches the start of the line after the one at `offset`. The hardware loses track at the
+  // jump between two lines, unless they are only a few cache lines long.
+  template <class Memory>
+  [[gnu::always_inline]] static void prefetch_next_line([[maybe_unused]] const Memory& memory,
+                                                        [[maybe_unused]] Index offset,
+                                                        [[maybe_unused]] Index count) {
+    if constexpr (Addressable<Memory>) {
+      constexpr Index size = sizeof(typename Memory::Item);
+      const Layout& layout = memory.layout;
+      if (count * size < 4 * cache_line || std::abs(layout.step) != 1) return;
+      const std::uintptr_t first =
+          reinterpret_cast<std::uintptr_t>(memory.data) + (offset + layout.stride[0]) * size;
+      const Index bytes = std::min(count * size, 16 * cache_line);
+      for (Index k = 0; k <= bytes; k += cache_line) prefetch(first + k * layout.step);
+    }
+  }
+
   // Reduces a panel into `carries`, and scans it if `stores`. `p` is restrict so that its fields
   // stay in registers across stores.
   template <bool stores, class T>
@@ -231,6 +250,10 @@ class Loops final : public TileKernel {
       Cursor start = at;
       Index place[] = {panel.line % extent[0], panel.line / extent[0] % extent[1]};
       for (Index k = 0; k < panel.lines; ++k) {
+        if (k + 1 < panel.lines && !across) {
+          prefetch_next_line(p.source.memory, start.in, panel.end - at.i);
+          if constexpr (stores) prefetch_next_line(p.sink.memory, start.out, panel.end - at.i);
+        }
         Cursor from = start;
         if (unseeded) {
           step<stores>(p, from, true, carries[k]);
