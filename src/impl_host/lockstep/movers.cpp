@@ -2,6 +2,7 @@
 #include "movers.hpp"
 
 #if defined(KSSCAN_HAVE_HIGHWAY)
+#include <algorithm>
 #include <bit>
 
 #include "../simd/targets.hpp"
@@ -30,53 +31,50 @@ void copy(const Matrix& source, const Matrix& target, Index lanes, Index rows) {
   }
 }
 
-template <class T>
+// Moves squares of n elements a side. Shorter lines take smaller squares.
+template <class T, int n = hn::MaxLanes(hn::CappedTag<T, group_lanes>())>
 class Transposes {
  public:
-  static void gather(const std::byte* lines, const Index* offsets, Index rows, Matrix to,
-                     Transfers& transfers) {
-    for_each_square(rows, transfers,
-                    [&](Index row, Index lane, auto count) KSSCAN_IMPL_INLINE_LAMBDA {
-                      V v[n];
-                      const std::byte* const first = opaque(lines + row * size);
-                      HWY_UNROLL(16)
-                      for (int k = 0; k < n; ++k) v[k] = load(first + offsets[lane + k], count);
-                      transpose(v);
-                      HWY_UNROLL(16)
-                      for (int k = 0; k < n; ++k) {
-                        if (k < count)
-                          store(v[k], to.data + (row + k) * to.row_pitch + lane * size, Whole());
-                      }
-                    });
+  static HWY_NOINLINE void gather(const std::byte* lines, const Index* offsets, Index rows,
+                                  Matrix to, Transfers& transfers) {
+    if constexpr (n > 1) {
+      if (rows < n) return Transposes<T, n / 2>::gather(lines, offsets, rows, to, transfers);
+    }
+    for_each_square(rows, transfers, [&](Index row, Index lane) KSSCAN_IMPL_INLINE_LAMBDA {
+      V v[n];
+      const std::byte* const first = opaque(lines + row * size);
+      HWY_UNROLL(16)
+      for (int k = 0; k < n; ++k) v[k] = load(first + offsets[lane + k]);
+      transpose(v);
+      HWY_UNROLL(16)
+      for (int k = 0; k < n; ++k) store(v[k], to.data + (row + k) * to.row_pitch + lane * size);
+    });
   }
 
-  static void scatter(Matrix from, Index rows, std::byte* lines, const Index* offsets,
-                      Transfers& transfers) {
-    for_each_square(
-        rows, transfers, [&](Index row, Index lane, auto count) KSSCAN_IMPL_INLINE_LAMBDA {
-          V v[n];
-          HWY_UNROLL(16)
-          for (int k = 0; k < n; ++k) {
-            v[k] = load(from.data + (k < count ? row + k : row) * from.row_pitch + lane * size,
-                        Whole());
-          }
-          transpose(v);
-          std::byte* const first = opaque(lines + row * size);
-          HWY_UNROLL(16)
-          for (int k = 0; k < n; ++k) store(v[k], first + offsets[lane + k], count);
-        });
+  static HWY_NOINLINE void scatter(Matrix from, Index rows, std::byte* lines, const Index* offsets,
+                                   Transfers& transfers) {
+    if constexpr (n > 1) {
+      if (rows < n) return Transposes<T, n / 2>::scatter(from, rows, lines, offsets, transfers);
+    }
+    for_each_square(rows, transfers, [&](Index row, Index lane) KSSCAN_IMPL_INLINE_LAMBDA {
+      V v[n];
+      HWY_UNROLL(16)
+      for (int k = 0; k < n; ++k) v[k] = load(from.data + (row + k) * from.row_pitch + lane * size);
+      transpose(v);
+      std::byte* const first = opaque(lines + row * size);
+      HWY_UNROLL(16)
+      for (int k = 0; k < n; ++k) store(v[k], first + offsets[lane + k]);
+    });
   }
 
  private:
-  using D = hn::CappedTag<T, group_lanes>;
+  using D = hn::CappedTag<T, n>;
   using V = hn::Vec<D>;
 
   static constexpr D d{};
   static constexpr hn::Repartition<std::uint8_t, D> bytes{};
   static constexpr Index size = sizeof(T);
-  static constexpr int n = hn::MaxLanes(d);  // the side of a square
-  static constexpr int narrow = 16 / size;   // the lanes in 128 bits
-  using Whole = std::integral_constant<int, n>;
+  static constexpr int narrow = std::min<int>(16 / size, n);  // the lanes in 128 bits
 
   // Keeps the compiler from adding the parts of an address in an order that takes more
   // instructions.
@@ -87,60 +85,37 @@ class Transposes {
   }
 
   // The elements may be of any type and alignment, so they move as bytes.
-  static HWY_INLINE V load(const std::byte* from, Whole /*count*/) {
+  static HWY_INLINE V load(const std::byte* from) {
     return hn::BitCast(d, hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(from)));
   }
-  static HWY_INLINE void store(V v, std::byte* to, Whole /*count*/) {
+  static HWY_INLINE void store(V v, std::byte* to) {
     hn::StoreU(hn::BitCast(bytes, v), bytes, reinterpret_cast<std::uint8_t*>(to));
   }
 
-  // Only AVX-512 has masks that are certain not to touch the other bytes.
-  static HWY_INLINE V load(const std::byte* from, Index count) {
-#if KSSCAN_IMPL_MASKED_BYTES
-    return hn::BitCast(d, hn::MaskedLoad(hn::FirstN(bytes, count * size), bytes,
-                                         reinterpret_cast<const std::uint8_t*>(from)));
-#else
-    std::byte padded[n * size] = {};
-    copy_bytes(from, padded, count * size);
-    return load(padded, Whole());
-#endif
-  }
-  static HWY_INLINE void store(V v, std::byte* to, Index count) {
-#if KSSCAN_IMPL_MASKED_BYTES
-    hn::BlendedStore(hn::BitCast(bytes, v), hn::FirstN(bytes, count * size), bytes,
-                     reinterpret_cast<std::uint8_t*>(to));
-#else
-    std::byte padded[n * size];
-    store(v, padded, Whole());
-    copy_bytes(padded, to, count * size);
-#endif
-  }
-
-  // The last square overlaps the one before it, so only lines shorter than a square need a count.
+  // The last square overlaps the one before it.
   template <class Visit>
   static HWY_INLINE void for_each_square(Index rows, Transfers& transfers, Visit visit) {
     for (Index row = 0; row < rows; row += n) {
       if ((row & (step_rows - 1)) == 0) take_step(transfers);
       HWY_UNROLL(1)
-      for (Index lane = 0; lane < group_lanes; lane += n) {
-        if (HWY_LIKELY(rows >= n)) visit(std::min(row, rows - n), lane, Whole());
-        else visit(0, lane, rows);
-      }
+      for (Index lane = 0; lane < group_lanes; lane += n) visit(std::min(row, rows - n), lane);
     }
   }
 
   // Transposes the squares of 128 bits a side, and then moves those to their places.
   static HWY_INLINE void transpose(V (&v)[n]) {
-    V t[n];
-    HWY_UNROLL(4)
-    for (int round = 0; round < std::countr_zero(unsigned{narrow}); ++round) {
-      HWY_UNROLL(16)
-      for (int k = 0; k < n; ++k) t[k] = v[k];
-      HWY_UNROLL(8)
-      for (int k = 0; k < n; k += 2) {
-        const int first = k / narrow * narrow + k % narrow / 2;
-        v[k] = hn::InterleaveLower(d, t[first], t[first + narrow / 2]);
-        v[k + 1] = hn::InterleaveUpper(d, t[first], t[first + narrow / 2]);
+    if constexpr (n > 1) {
+      V t[n];
+      HWY_UNROLL(4)
+      for (int round = 0; round < std::countr_zero(unsigned{narrow}); ++round) {
+        HWY_UNROLL(16)
+        for (int k = 0; k < n; ++k) t[k] = v[k];
+        HWY_UNROLL(8)
+        for (int k = 0; k < n; k += 2) {
+          const int first = k / narrow * narrow + k % narrow / 2;
+          v[k] = hn::InterleaveLower(d, t[first], t[first + narrow / 2]);
+          v[k + 1] = hn::InterleaveUpper(d, t[first], t[first + narrow / 2]);
+        }
       }
     }
     if constexpr (n == 4 * narrow) {

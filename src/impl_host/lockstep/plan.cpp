@@ -49,7 +49,6 @@ std::optional<LockstepPlan> plan_lockstep(const Sweep& sweep, std::size_t carry_
   const Index min_lanes = std::min<Index>(group_lanes / 2, sweep.step_lanes);
   const bool enough = shape.lines >= min_lanes * Index{may_split ? 1 : threads};
   if (few_will_do || (enough && !(has_pieces && chained && threads > 1))) {
-    if (contiguous && shape.length < 4 && sweep.out.layout.stride[0] != 1) return std::nullopt;
     return LockstepPlan{*isa, 0, make_sweep_tiling(sweep, carry_size, may_split, threads)};
   }
   if (!has_pieces) return std::nullopt;

@@ -13,8 +13,6 @@
 // The kernels that a sweep feeds are not compiled for SSE2.
 #define KSSCAN_IMPL_SWEEP_VECTORS (KSSCAN_IMPL_REAL_VECTORS && HWY_TARGET != HWY_SSE2)
 
-#define KSSCAN_IMPL_MASKED_BYTES (HWY_TARGET == HWY_AVX3 && !HWY_MEM_OPS_MIGHT_FAULT)
-
 // Where Highway emulates the conversions of half, it loses NaN.
 #define KSSCAN_IMPL_NATIVE_HALF \
   (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64)
