@@ -72,6 +72,23 @@ TEST(Reproducible, Lines) { expect_bracketing<Sum<float>>(line_cases(4, most)); 
 TEST(Reproducible, Rows) { expect_bracketing<Sum<float>>(row_cases(16, most / 4)); }
 TEST(Reproducible, Columns) { expect_bracketing<Sum<double>>(column_cases(16, most)); }
 
+// Long enough for threads to share each column.
+TEST(Reproducible, AFewLongColumns) {
+  Cases cases;
+  for (const Index columns : {2, 3, 10, 11}) {
+    for (const bool odd : {false, true}) {
+      cases.push_back({.extents = {most / columns, columns},
+                       .axis = 0,
+                       .in = {.order = odd ? Order::left : Order::right},
+                       .form = odd ? Form::exclusive : Form::inclusive,
+                       .reverse = odd,
+                       .in_place = !odd,
+                       .extras = Extras::own_init});
+    }
+  }
+  expect_bracketing<Sum<float>>(cases);
+}
+
 TEST(Reproducible, GenericPath) {
   for_each_case(route_cases(most),
                 [](const Case& scan) { return attempt_bracketed<Sum<float>, 8>(scan, generic); });

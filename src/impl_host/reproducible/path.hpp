@@ -30,7 +30,8 @@ struct HostReproduciblePath {
   template <class P>
   std::optional<PlanType> plan(const P& problem) const {
     const auto plan_with = [&]<class Sweep>(std::type_identity<Sweep>, const char* kernel) {
-      const auto tiling = host::ReproducibleTiles<Sweep>::tiling(problem.shape, workers.count);
+      const auto tiling =
+          host::ReproducibleTiles<Sweep>::tiling(problem.shape, across(problem), workers.count);
       return PlanType{{{name, kernel, 1, tiling.scratch_bytes()}, tiling}};
     };
     if constexpr (in_arrays<P>) {
@@ -43,7 +44,7 @@ struct HostReproduciblePath {
       if (lanes)
         return PlanType{{{name, "fixed bracketing, lockstep", 1, 0}, lanes->tiling}, lanes->isa};
     }
-    if (across(problem)) {
+    if (fills_lanes(problem)) {
       return plan_with(std::type_identity<host::ColumnSweep<P>>(),
                        "fixed bracketing, across lines");
     }
@@ -54,7 +55,8 @@ struct HostReproduciblePath {
   template <class P>
   void run(const P& problem, const PlanType& plan, Scratch scratch) const {
     const auto run_with = [&](const auto& sweep) {
-      run_tiles(plan.tiling, host::ReproducibleTiles(problem.shape, sweep), workers, scratch.data);
+      run_tiles(plan.tiling, host::ReproducibleTiles(problem.shape, across(problem), sweep),
+                workers, scratch.data);
     };
     if constexpr (in_arrays<P>) {
       if (plan.lockstep) {
@@ -64,7 +66,7 @@ struct HostReproduciblePath {
       }
     }
     if constexpr (Addressable<decltype(problem.source.memory)>) {  // others have one line
-      if (across(problem)) return run_with(host::ColumnSweep(problem));
+      if (fills_lanes(problem)) return run_with(host::ColumnSweep(problem));
     }
     run_with(host::RowSweep(problem, streaming));
   }
@@ -73,12 +75,17 @@ struct HostReproduciblePath {
   template <class P>
   static constexpr bool in_arrays = host::Sweepable<P> && Addressable<decltype(P::source.memory)>;
 
-  // Whether enough lines are neighbours in memory to fill vectors with one element of each.
   template <class P>
   static bool across(const P& problem) {
-    constexpr Index min_lines = 3;
-    return problem.shape.extent[0] >= min_lines &&
-           host::interleaved(problem.shape, problem.sink.memory.layout);
+    return host::interleaved(problem.shape, problem.sink.memory.layout);
+  }
+
+  // Whether enough lines are neighbours in memory to fill vectors with one element of each. Fewer
+  // are gathered for the kernels of contiguous lines, where there are such.
+  template <class P>
+  static bool fills_lanes(const P& problem) {
+    const Index min_lines = host::RowSweep<P>::available() ? 11 : 3;
+    return across(problem) && problem.shape.extent[0] >= min_lines;
   }
 };
 

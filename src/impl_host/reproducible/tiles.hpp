@@ -13,17 +13,20 @@
 namespace ksscan::impl::host {
 
 // A Sweep takes up to `lanes` neighbouring lines at once, as one Value, and of them a piece of
-// `step_level` at a time. Tiles are made of pieces of `tile_level`.
+// `step_level` at a time. Tiles are made of pieces of `tile_level`. With `across`, the lines of a
+// panel take turns, so that they share cache lines.
 template <class Sweep>
 class ReproducibleTiles final : public TileKernel {
  public:
-  ReproducibleTiles(const Shape& shape, const Sweep& sweep) : shape_(shape), sweep_(sweep) {}
+  ReproducibleTiles(const Shape& shape, bool across, const Sweep& sweep)
+      : shape_(shape), across_(across), sweep_(sweep) {}
 
-  static Tiling tiling(const Shape& shape, int threads) {
-    const Index panel = std::min(shape.extent[0], max_panel);
+  static Tiling tiling(const Shape& shape, bool across, int threads) {
+    const Index widest = across ? max_panel : 1;
+    const Index panel = std::min(shape.extent[0], widest);
     const Index chain_bytes = divide_up(panel, lanes) * static_cast<Index>(sizeof(LevelCarries));
-    const TileLimits limits{lanes > 1, tile_bytes / static_cast<Index>(sizeof(Value)) * lanes,
-                            max_panel, max_panel / 2,
+    const TileLimits limits{across, tile_bytes / static_cast<Index>(sizeof(Value)) * lanes, widest,
+                            lanes > 1 ? widest / 2 : widest,
                             static_cast<std::size_t>(divide_up(chain_bytes, panel))};
     Tiling tiling = make_tiling(shape, limits, threads);
     if (tiling.chained()) {
@@ -61,8 +64,8 @@ class ReproducibleTiles final : public TileKernel {
   void scan(const Tile& tile, void* buffer, const Tile& next) const override {
     auto* const carries = static_cast<Carry*>(buffer);
     for (Tile rest = tile; rest.lines > 0;) {
-      const Tile panel = lanes > 1 ? first_panel(shape_, rest, max_panel)
-                                   : Tile{rest.line, 1, rest.begin, rest.end};
+      const Tile panel =
+          across_ ? first_panel(shape_, rest, max_panel) : Tile{rest.line, 1, rest.begin, rest.end};
       if (panel.begin == 0) new (buffer) Carry[groups(panel)];
       for_each_step(panel, 0, carries, [&](const Tile& step, Carry& carry) {
         if (step.begin == panel.begin) carry.seed = sweep_.seed(step);
@@ -84,7 +87,7 @@ class ReproducibleTiles final : public TileKernel {
   static constexpr Index piece = bracketing::piece<Sweep::tile_level>;
   static constexpr Index tile_bytes = lanes > 1 ? 131072 : 65536;  // stays in L2 with the next
   static constexpr Index max_pieces = 8;
-  static constexpr Index max_panel = lanes > 1 ? 8 * lanes : 1;
+  static constexpr Index max_panel = lanes > 1 ? 8 * lanes : 16;
 
   struct Carry {
     LevelCarries level_carries;
@@ -115,6 +118,7 @@ class ReproducibleTiles final : public TileKernel {
   }
 
   const Shape& shape_;
+  bool across_;
   Sweep sweep_;
 };
 
