@@ -20,11 +20,34 @@ namespace ksscan::impl::host::HWY_NAMESPACE {
 #if KSSCAN_IMPL_SWEEP_VECTORS
 namespace {
 
+// Repeats one element along each row, in stores of n of which the last overlaps.
+template <Index size, Index n = 16 / size>
+HWY_INLINE void broadcast(const Matrix& from, const Matrix& to, Index lanes, Index rows) {
+  if (lanes >= n) {
+    const hn::CappedTag<hwy::UnsignedFromSize<size>, n> d;
+    const hn::Repartition<std::uint8_t, decltype(d)> bytes;
+    for (Index row = 0; row < rows; ++row) {
+      hwy::UnsignedFromSize<size> element;
+      std::memcpy(&element, from.at(row, 0), size);
+      const auto v = hn::BitCast(bytes, hn::Set(d, element));
+      auto* const first = reinterpret_cast<std::uint8_t*>(to.at(row, 0));
+      for (Index k = 0; k + n < lanes; k += n) hn::StoreU(v, bytes, first + k * size);
+      hn::StoreU(v, bytes, first + (lanes - n) * size);
+    }
+  } else if constexpr (n > 1) {
+    broadcast<size, n / 2>(from, to, lanes, rows);
+  }
+}
+
 template <Index size>
 void copy(const Matrix& source, const Matrix& target, Index lanes, Index rows) {
   const Matrix from = source, to = target;
   if (from.lane_pitch == size && to.lane_pitch == size) {
     return copy_rows(from.data, from.row_pitch, to.data, to.row_pitch, lanes * size, rows);
+  }
+  if constexpr (size < 16) {
+    if (from.lane_pitch == 0 && to.lane_pitch == size)
+      return broadcast<size>(from, to, lanes, rows);
   }
   for (Index row = 0; row < rows; ++row) {
     for (Index k = 0; k < lanes; ++k) copy_exactly<size>(from.at(row, k), to.at(row, k));
