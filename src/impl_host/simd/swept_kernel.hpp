@@ -120,6 +120,7 @@ class SimdPass final : public BlockKernel {
     block.out.data = block.out.at(first, 0);
     block.rows = rows;
     for (Fetch* fetch : {&block.next_in, &block.next_out}) fetch->first += first * fetch->row_pitch;
+    if (step_ <= group_lanes) block.lanes = std::max(block.lanes, step_);  // the sweep pads a group
     if (converts_ || block.lanes < step_) advance_staged(block, state);
     else call(block, state);
   }
