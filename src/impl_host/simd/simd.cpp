@@ -18,6 +18,10 @@ Index element_size(const SimdScan& scan) {
   return std::max(size_of(scan.in_type), size_of(scan.out_type));
 }
 
+bool has_real_lanes(const SimdScan& scan) {
+  return scan.lane == Element::f32 || scan.lane == Element::f64;
+}
+
 // The type that the kernels load and store.
 Element scanned_type(const SimdScan& scan) {
   const bool narrow_floats = scan.lane == Element::f32 && scan.in_type == scan.out_type;
@@ -85,6 +89,8 @@ void plan_columns(const SimdScan& scan, int threads, HostPlan& plan) {
   if (dense && run < sweep.step_lanes && large_panels(shape, min_elements)) {
     return plan_panels(scan, true, plan);
   }
+  // Lockstep widens integers in its registers or not at all, where these kernels would copy them.
+  if (!has_real_lanes(scan) && std::min(sweep.in.size, sweep.out.size) < kernels->size) return;
   plan.lockstep = plan_lockstep(sweep, sizeof(double), true, threads);
   if (plan.lockstep) plan.kernels = kernels;
 }
@@ -101,8 +107,7 @@ void plan_rows(const SimdScan& scan, HostPlan& plan) {
   const Index shortest = narrow_floats ? max_step : min_streamed_row_bytes / size_of(scan.lane);
   if (!large_panels(shape, 1024) || (!dense && shape.length < shortest)) return;
   // Lockstep is faster for rows with ends of their own. But asking for totals must change no bit.
-  const bool real = scan.lane == Element::f32 || scan.lane == Element::f64;
-  const bool exact = !real || scan.operation != Operation::sum;
+  const bool exact = !has_real_lanes(scan) || scan.operation != Operation::sum;
   if (shape.length < 1024 && shape.lines >= 16 &&
       (!scan.common_seed || (scan.wants_total && exact)))
     return;
