@@ -196,11 +196,20 @@ struct BreaksTheScan {
 };
 
 template <class In, class Input>
+struct FillCell {
+  Mesh mesh;
+  In* in;
+  Input input;
+
+  KOKKOS_FUNCTION void operator()(Index cell) const {
+    in[mesh.offset(mesh.in, cell)] = static_cast<In>(input(cell, cell - mesh.step()));
+  }
+};
+
+// With nvcc, a lambda here would crash if several files instantiated it alike.
+template <class In, class Input>
 void fill_mesh(const Mesh& mesh, In* in, Input input) {
-  Kokkos::parallel_for(
-      "bench::fill", Range(0, mesh.cells()), KOKKOS_LAMBDA(Index cell) {
-        in[mesh.offset(mesh.in, cell)] = static_cast<In>(input(cell, cell - mesh.step()));
-      });
+  Kokkos::parallel_for("bench::fill", Range(0, mesh.cells()), FillCell<In, Input>{mesh, in, input});
 }
 
 // Sizes the race, fills the input and sets the check. `extra` counts the bytes of other arrays.
