@@ -49,6 +49,23 @@ TEST_P(Compact, EmitsInOrderOverAnyRangeAndAsksOnce) {
   }
 }
 
+// Keeps every index in some stretches, and few in the others.
+struct Patchy {
+  KOKKOS_FUNCTION bool operator()(Index i) const { return i / 9000 % 3 == 0 || i % 97 == 0; }
+};
+
+// A GPU's block decides by its first tile whether to emit at once, or a tile later.
+TEST_P(Compact, HitsMayBeDenseInSomePlacesAndSparseInOthers) {
+  const Index n = sized(on_gpu ? 16'000'000 : 100'000);
+  std::vector<Index> wanted;
+  for (Index i = 0; i < n; ++i) {
+    if (Patchy{}(i)) wanted.push_back(i * i);
+  }
+  const EmitSquare emit{filled<Index>(std::ssize(wanted), -1)};
+  on(GetParam(), [&](auto... path) { compact(n, Patchy{}, emit, path...); });
+  EXPECT_TRUE(holds(emit.out, wanted));
+}
+
 TEST(CompactTotal, MustHoldTheCount) {
   const EmitSquare emit{filled<Index>(300, 0)};
   std::uint8_t count = 0;

@@ -51,6 +51,21 @@ TEST_P(Segments, SumsRestartAtOffsets) {
   });
 }
 
+// Their totals are then found by counting heads. The lines are long enough to fill a GPU's tiles.
+TEST_P(Segments, NoneOfWhichIsEmptyHaveTheirTotals) {
+  for (const Index longest : {1, 25, 70, 5000}) {
+    Case scan{.form = longest % 2 == 0 ? Form::inclusive : Form::exclusive,
+              .reverse = longest > 1 && longest < 5000,
+              .extras = longest == 70 ? Extras::own_init : Extras::total,
+              .segments = {0}};
+    for (Index k = 0; scan.segments.back() < (emulated ? 100'000 : 400'000); ++k)
+      scan.segments.push_back(scan.segments.back() + 1 +
+                              static_cast<Index>(hash(longest, k) % longest));
+    scan.extents = {scan.segments.back()};
+    EXPECT_EQ(by_offsets<Sum<float>>(make_trial<Sum<float>>(scan), GetParam()), "") << longest;
+  }
+}
+
 TEST_P(Segments, AUsersOperatorRestartsAtOffsets) {
   for_each_case(segment_cases(8, most_segmented), [&](const Case& scan) {
     return by_offsets<Maps>(make_trial<Maps>(scan), GetParam());

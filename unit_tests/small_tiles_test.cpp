@@ -65,6 +65,31 @@ TYPED_TEST(WithSmallTiles, ManyColumnsThatStartOffAlignment) {
   this->expect_agreement(cases);
 }
 
+TEST(ManyShortRows, GetAThreadEach) {
+  const auto expect_a_thread_each = [](const Case& scan, const auto&... space) {
+    Trial trial = make_trial<Sum<float>>(scan);
+    const Plan plan = Invocation<Sum<float>>(trial)(space...);
+    EXPECT_EQ(plan.kernel, "a thread per line, in tiles") << scan;
+    EXPECT_EQ(verdict(trial, plan), "") << scan;
+  };
+  for (Index length = 24; length <= 48; ++length) {
+    const auto draw = [&](int key, int choices) {
+      return static_cast<int>(hash(key, length) % choices);
+    };
+    expect_a_thread_each({.extents = {150 + draw(0, 100), length},
+                          .in = {.offset = draw(1, 4), .padding = 1 + draw(2, 8)},
+                          .out = {.offset = draw(3, 4), .padding = draw(4, 8)},
+                          .form = static_cast<Form>(draw(5, 3)),
+                          .reverse = draw(6, 2) == 0,
+                          .extras = static_cast<Extras>(draw(7, 4))},
+                         SmallTiles{});
+  }
+  // Only full-sized tiles have room for enough dense rows.
+  using Tuning = impl::vendor::Tuning;
+  const Index elements = Tuning::unshared_chains * Tuning::threads * Tuning::bytes_per_thread / 8;
+  expect_a_thread_each({.extents = {elements / 32 + 1, 32}}, Exec());
+}
+
 TYPED_TEST(WithSmallTiles, MoreChainsThanALaunchHasBlocks) {
   Cases cases;
   for (const Index lines : {10, 11, 14}) cases.push_back({.extents = {lines, 1000}});

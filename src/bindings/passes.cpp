@@ -185,7 +185,7 @@ ConvertRuns<run> in_runs(const Conversion& conversion) {
   return runs;
 }
 
-// The problem for MarkSegment, where the totals of empty segments are written already.
+// The problem for MarkSegments, where the totals of empty segments are written already.
 struct NoTotals {
   struct {
     KOKKOS_FUNCTION bool wants_total() const { return false; }
@@ -232,8 +232,10 @@ void mark_heads(const Job& job) {
   const HeadMask heads{job.heads};
   const SegmentRanks ranks{job.ranks};
   const Target& target = job.request.target;
-  loop(target, HeadMask::words_for(offsets.length), ClearHeads{heads, ranks, offsets.length});
-  loop(target, offsets.count, MarkSegment<NoTotals, std::int64_t>{{}, 1, heads, ranks, offsets});
+  const ClearHeads clear{heads, ranks, offsets.length};
+  loop(target, clear.count(), clear);
+  const MarkSegments<NoTotals, std::int64_t> mark{{}, 1, heads, ranks, offsets};
+  loop(target, mark.count(), mark);
 }
 
 }  // namespace ksscan::impl

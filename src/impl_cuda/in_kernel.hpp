@@ -23,10 +23,6 @@ __device__ __forceinline__ int highest_lane(LaneMask lanes) { return 31 - __clz(
 
 __device__ __forceinline__ LaneMask active_lanes() { return __activemask(); }
 
-// All of `lanes` make this call together.
-
-__device__ __forceinline__ void sync_lanes(LaneMask lanes) { __syncwarp(lanes); }
-
 // A scan over a block of x * y * z threads, with a built-in operator on an arithmetic type.
 template <class T, int x, int y, int z, bool raking, class Op>
 class ShapedScan {

@@ -147,7 +147,9 @@ inline constexpr LaneMask all_lanes = ~LaneMask{0};
 
 __device__ __forceinline__ int count_lanes(LaneMask lanes) { return __popc(lanes); }
 
-// All of `lanes` call this together.
+// All of `lanes` call these two together.
+__device__ __forceinline__ void sync_lanes(LaneMask lanes) { __syncwarp(lanes); }
+
 __device__ __forceinline__ LaneMask ballot(LaneMask lanes, bool vote) {
   return __ballot_sync(lanes, vote) & lanes;
 }
@@ -209,13 +211,17 @@ using Packet = uint4;
 inline constexpr bool stages_asynchronously = true;
 
 // __pipeline_memcpy_async has no L2 prefetch, and is up to 2% slower on strided lines on an H100.
-__device__ __forceinline__ void stage(Packet* shared, const Packet* global) {
+// With a branch around it in place of `wanted`, nvcc would compute each address afresh.
+__device__ __forceinline__ void stage(Packet* shared, const Packet* global, bool wanted = true) {
 #if __CUDA_ARCH__ >= 800
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
-  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(address), "l"(global)
-               : "memory");
+  asm volatile(
+      "{ .reg .pred p; setp.ne.b32 p, %2, 0;"
+      "  @p cp.async.cg.shared.global.L2::128B [%0], [%1], 16; }" ::"r"(address),
+      "l"(global), "r"(int{wanted})
+      : "memory");
 #else
-  *shared = *global;
+  if (wanted) *shared = *global;
 #endif
 }
 
@@ -258,9 +264,7 @@ __device__ __forceinline__ void stage_run(Packet* shared, const Packet* global, 
   global += threadIdx.x;
   count -= static_cast<int>(threadIdx.x);
 #pragma unroll
-  for (int k = 0; k < most * threads; k += threads) {
-    if (k < count) stage(shared + k, global + k);
-  }
+  for (int k = 0; k < most * threads; k += threads) stage(shared + k, global + k, k < count);
 }
 
 template <int threads, int most>

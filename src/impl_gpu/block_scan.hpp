@@ -45,6 +45,21 @@ __device__ __forceinline__ Uninitialized<T, threads>& block_slots() {
   return storage;
 }
 
+// Scans a value from every thread. Sets the exclusive `prefix` of every thread but the first, and
+// returns the total. There must be a barrier since the last call.
+template <int threads, class T, class Op>
+__device__ __forceinline__ T scan_block(const Op& op, const T& value, T& prefix) {
+  auto& results = block_slots<threads, T>();
+  if constexpr (BuiltInNumeric<Op, T>) {
+    results[thread_index()] = vendor::block_inclusive_scan<threads>(value, impl::cheaper<T>(op));
+  } else {
+    results[thread_index()] = guarded_inclusive_scan<threads>(value, threads, op);
+  }
+  __syncthreads();
+  if (thread_index() > 0) prefix = results[thread_index() - 1];
+  return results[threads - 1];
+}
+
 // Scans down each column of a tile of a few groups, which each thread does for itself. Sets the
 // exclusive `prefix` of every group but the first, and returns the column's total. The whole block
 // calls this, with a barrier since the last call.

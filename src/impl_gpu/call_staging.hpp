@@ -89,9 +89,11 @@ class CallStaging {
         for (const std::uint32_t word : words.word) results ^= word;
       }
     }
+    Index element = origin_ + thread_index();
 #pragma unroll 1
-    for (int slot = thread_index(); slot < slots_; slot += threads) {
-      memory_.store(origin_ + slot, shared[slot]);
+    for (int slot = thread_index(); slot < slots_; slot += threads, element += threads) {
+      const Item before = shared[slot];
+      memory_.store(element, before);
     }
     *reinterpret_cast<std::byte*>(shared + thread_index()) = static_cast<std::byte>(results);
   }

@@ -43,6 +43,8 @@ static void begin_launch(const Queue& queue) {
 //   prepare_finish  meanwhile, in a shared chain, does what it can for the previous tile
 //   start         reduces the tile, publishes its total, and returns what `finish` needs
 //   finish        looks back, calls `waited()`, and scans and stores the tile
+// One without buffers may have `cannot_wait`, which turns a block's pipelining off after its first
+// tile.
 template <class Agent>
 static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan_tiles(
     KSSCAN_IMPL_KERNEL_ARGUMENT Agent agent) {
@@ -54,7 +56,7 @@ static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan
   };
   const bool leader = thread_index() == 0;
   const int tiles = agent.tiling.tiles;
-  const int lag = agent.tiling.shared ? 1 : 0;
+  int lag = agent.tiling.shared ? 1 : 0;
 
   vendor::await_earlier_work();
   int next = leader ? agent.tile_counter.first_tile() : 0;
@@ -75,6 +77,9 @@ static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan
     auto due = pending;
     if (more)
       pending = vendor::reread(agent).start(fresh, pending, buffer(iteration & lag), ksscan_shared);
+    if constexpr (requires { Agent::cannot_wait(fresh, pending); }) {
+      if (more && iteration == 0 && Agent::cannot_wait(fresh, pending)) lag = 0;
+    }
     if (!lag) due = pending;
 
     // Other blocks may wait for a tile as soon as it is claimed, so a block claims its next only
@@ -88,7 +93,8 @@ static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan
     } else {
       claim_next();
     }
-    if (!more || (!lag && fresh.number + static_cast<int>(gridDim.x) >= tiles)) return;
+    if (!more || (!agent.tiling.shared && fresh.number + static_cast<int>(gridDim.x) >= tiles))
+      return;
   }
 }
 

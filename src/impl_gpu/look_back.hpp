@@ -1,5 +1,5 @@
-// The look-back of a shared chain: a tile publishes its total, and gets its prefix from the
-// published totals of the tiles before it.
+// The look-back of a shared chain of columns: a tile publishes its totals, and gets its prefixes
+// from the published totals of the tiles before it.
 #pragma once
 
 #include "block_scan.hpp"
@@ -10,7 +10,7 @@ namespace ksscan::impl::gpu {
 
 // A reader is a wave, or as many waves as it takes to have a lane for each column. The readers
 // divide the nodes among them, and so do the lanes of one column.
-template <int threads, int max_width, int max_radix_bits, class T, class Op>
+template <int threads, int max_radix_bits, class T, class Op>
 class LookBack {
  public:
   __device__ __forceinline__ LookBack(const TileState<T>& tile_state, const Op& op,
@@ -66,10 +66,7 @@ class LookBack {
   }
 
  private:
-  static constexpr int max_batch = max_width == 1 || sizeof(T) > 16 ? 1
-                                   : sizeof(T) <= 4                 ? 8
-                                   : sizeof(T) <= 8                 ? 4
-                                                                    : 2;
+  static constexpr int max_batch = sizeof(T) > 16 ? 1 : sizeof(T) <= 4 ? 8 : sizeof(T) <= 8 ? 4 : 2;
 
   static constexpr int max_predecessors = divide_up(30, max_radix_bits) << max_radix_bits;
 
@@ -143,6 +140,7 @@ class LookBack {
 
     T value = max_batch == 1 || share == 1 ? fold_own<1>(first, last, place)
                                            : fold_own<max_batch>(first, last, place);
+    rejoin_after_polling();
 #pragma unroll 1
     for (int reach = 1; begin + reach * share < end; reach *= 2) {
       const T later = vendor::shuffle_down(vendor::all_lanes, value, reach * tiling_.width.value());

@@ -31,6 +31,8 @@ struct Capacity {
   Index piece_rows = 0;  // if not 0, the span of a chain's tiles must divide this power of two
 
   bool slow_look_back = false;  // whether it is worth narrow strips to do without one
+  int serial_rows = 0;    // if not 0, a tile with room for this many rows may give each one thread,
+  int serial_length = 1;  // if they are at least this long
 
   Index slots() const { return Index{threads} * row_items; }
 };
@@ -71,7 +73,7 @@ class TilingChoice {
     tiling_.backwards = out.step < 0;
     tiling_.length = length_;
     if (tiling_.strided) cut_columns();
-    else if (capacity.in_order) cut_rows_in_order();
+    else if (capacity.in_order || suits_a_thread_per_row()) cut_serial_rows();
     else cut_rows();
     if (tiling_.wide) tiling_.width = Divisor(tiling_.lines);  // its strips need no stacking
     if (may_align()) tiling_.skip = (tiling_.lines - lead % tiling_.lines) % tiling_.lines;
@@ -139,18 +141,29 @@ class TilingChoice {
                      (length_ > 6 * capacity_.slots() || shape_.lines < capacity_.unshared_chains);
   }
 
+  // A thread for each row needs no totals and no block scan, but leaves most threads idle. So it
+  // suits a large scan whose tiles hold many rows. Half as many will do if they have gaps: padding
+  // then lets them be loaded in packets.
+  bool suits_a_thread_per_row() const {
+    const Index lines = capacity_.serial_rows / (std::abs(in_.stride[0]) == length_ ? 1 : 2);
+    return lines > 0 && length_ >= capacity_.serial_length &&
+           length_ + 2 * capacity_.packet_items <= capacity_.slots() / lines &&
+           2 * shape_.lines * length_ >= capacity_.unshared_chains * capacity_.slots();
+  }
+
   // A thread for each row. Rows start at the alignment that they have in the input, so that they
-  // can be loaded in packets, unless that would put more than two threads on a bank.
-  void cut_rows_in_order() {
+  // can be loaded in packets, unless that would double their slots.
+  void cut_serial_rows() {
     const Index word = capacity_.word_items;
-    const Index slack = capacity_.packet_items + 2 * word;
+    const Index slack = 2 * capacity_.packet_items;
     const Index lines = std::min<Index>(
         shape_.lines, capacity_.piece_rows > 0 ? min_wide_columns : min_serial_lines);
-    const Index span = span_within(std::max<Index>(capacity_.slots() / lines - slack, 1));
+    const Index span = capacity_.in_order
+                           ? span_within(std::max<Index>(capacity_.slots() / lines - slack, 1))
+                           : length_;
     const Index stride = std::abs(in_.stride[0]);
-    Index strip_slots = congruent(span, stride, capacity_.packet_items);
-    if (strip_slots % (4 * word) == 0 || strip_slots > 2 * span)
-      strip_slots = odd_words(span, stride);
+    Index strip_slots = odd_units(span, stride, capacity_.packet_items);
+    if (strip_slots > 2 * span) strip_slots = odd_units(span, stride, word);
     const Index strips = capacity_.slots() / strip_slots;
     take_rows(1, span);
     tiling_.pitch = 1;
@@ -170,24 +183,31 @@ class TilingChoice {
     return count + (stride - count % unit + unit) % unit;
   }
 
-  // The same modulo a word, but no multiple of two words, which would cause bank conflicts.
-  Index odd_words(Index count, Index stride) const {
-    const Index word = capacity_.word_items;
-    const Index slots = congruent(count, stride, word);
-    return slots % (2 * word) == 0 ? slots + word : slots;
+  // The same, but no multiple of two units, which would cause more bank conflicts.
+  static Index odd_units(Index count, Index stride, Index unit) {
+    const Index slots = congruent(count, stride, unit);
+    return slots % (2 * unit) == 0 ? slots + unit : slots;
   }
 
   // The slots to leave for `count` items, so that the next ones, `stride` further on in the input,
   // have the same alignment in both memories. Where the other array is copied along the columns,
-  // avoiding bank conflicts matters more.
+  // bank conflicts matter too.
   Index padded(Index count, Index stride) const {
-    if (transposes()) return odd_words(count, stride);
+    if (transposes())
+      return odd_units(count, stride,
+                       writes_words_to_rows() ? capacity_.packet_items : capacity_.word_items);
     const bool in_packets = in_.stride[0] == 1 && stride > 0 &&
                             std::min(count, shape_.extent[0]) >= 2 * capacity_.packet_items;
     return in_packets ? congruent(count, stride, capacity_.packet_items) : count;
   }
 
   bool transposes() const { return has_columns(shape_, in_) != has_columns(shape_, out_); }
+
+  // Whether a transposing scan has many columns and stores rows item by item. It can then afford
+  // the bank conflicts of loading packets, and is faster with longer rows.
+  bool writes_words_to_rows() const {
+    return neighbours_ >= min_wide_columns && has_columns(shape_, in_) && capacity_.word_items == 1;
+  }
 
   bool has_whole_sectors() const {
     return out_.step % capacity_.sector_items == 0 && neighbours_ == shape_.extent[0];
@@ -207,11 +227,12 @@ class TilingChoice {
   Index chain_width(bool unshared) const {
     const Index threads = capacity_.threads;
     if (transposes())
-      return std::min<Index>(min_serial_lines,
+      return std::min<Index>(writes_words_to_rows() ? min_wide_columns : min_serial_lines,
                              unshared ? capacity_.in_order_width : capacity_.wide_width);
     if (capacity_.in_order)
       return std::min<Index>(
-          std::max<Index>(shape_.lines / capacity_.unshared_chains, min_wide_columns),
+          round_up<Index>(divide_up<Index>(shape_.lines, capacity_.unshared_chains),
+                          min_wide_columns),
           capacity_.in_order_width);
     if (unshared) return std::min(threads, unshared_width().value_or(threads));
     const bool whole =
@@ -246,9 +267,11 @@ class TilingChoice {
   void cut_columns() {
     const Index threads = capacity_.threads;
     const Index slots = capacity_.slots();
-    const bool unshared = capacity_.in_order || unshared_width() ||
-                          shape_.lines / std::min(neighbours_, chain_width(true)) >=
-                              capacity_.unshared_chains * (neighbours_ > threads ? 2 : 1);
+    // A tile with a thread for each column needs no totals, so half as many such chains will do.
+    const Index widest = std::min(neighbours_, chain_width(true));
+    const bool unshared =
+        capacity_.in_order || unshared_width() ||
+        shape_.lines / widest >= capacity_.unshared_chains / (2 * widest > threads ? 2 : 1);
 
     tiling_.wide = capacity_.in_order || neighbours_ >= min_wide_columns;
 

@@ -7,7 +7,9 @@
 #include "../problem/checked.hpp"
 #include "../problem/problem.hpp"
 #include "block_scan.hpp"
+#include "interior_scan.hpp"
 #include "look_back.hpp"
+#include "row_look_back.hpp"
 #include "staging.hpp"
 #include "strip_scan.hpp"
 #include "thread_scan.hpp"
@@ -41,6 +43,7 @@ struct ScanAgent : TileSize<Tuning, P, block> {
   // A tile and its place in memory.
   struct Job {
     int number;
+    bool interior;  // whether InteriorScan suits the tile
     Tile tile;
     TileOrigin in;
     TileOrigin out;
@@ -69,6 +72,7 @@ struct ScanAgent : TileSize<Tuning, P, block> {
   static Tiling tiling_of(const P& problem, Capacity capacity) {
     const auto& out = impl::destination(problem.sink.memory);
     capacity.in_order = scans == Scans::in_order;
+    if (scans == Scans::rows) capacity.serial_rows = 0;
     if constexpr (CallsBody<decltype(problem.sink.memory)>) {
       // Its calls may be costly, and each thread makes its own one after another.
       capacity.single_tile_items = std::min(Size::items, 4);
@@ -120,10 +124,14 @@ struct ScanAgent : TileSize<Tuning, P, block> {
   __device__ __forceinline__ void complete_job(Job& job) const {
     job.out =
         origin_of(problem.shape, tiling, job.tile, impl::destination(problem.sink.memory), output);
+    job.interior = !has_columns() && !is_wide() && tiling.items.value() == Size::items &&
+                   job.tile.part > 0 && job.tile.part + 1 < tiling.parts.value();
   }
 
   __device__ __forceinline__ void prepare_finish([[maybe_unused]] const Job& job) const {
-    if constexpr (scans != Scans::in_order) look_back(job.tile).list_predecessors();
+    if constexpr (scans == Scans::any) {
+      if (has_columns()) column_look_back(job.tile).list_predecessors();
+    }
   }
 
   __device__ __forceinline__ void fetch(const Job& job, std::byte* buffer) const {
@@ -132,6 +140,7 @@ struct ScanAgent : TileSize<Tuning, P, block> {
       staging(problem.source.factors, factor_strides, job.factors)
           .load(buffer + Size::factors_offset);
     }
+    if constexpr (scans != Scans::in_order) prefetch(job);
   }
 
   __device__ __forceinline__ Pending start(const Job& job, const Pending& previous,
@@ -159,10 +168,15 @@ struct ScanAgent : TileSize<Tuning, P, block> {
       }
     }
     if constexpr (scans != Scans::in_order) {
-      const Acc total = reduce(tile, items, pending.prefix);
-      if (tiling.shared) __syncthreads();  // the look-back uses the block's slots too
+      const Acc total =
+          is_interior(job)
+              ? scan_block<threads>(problem.op, interior(tile, items).total(), pending.prefix)
+              : reduce(tile, items, pending.prefix);
+      // The look-back of columns uses the block's slots too.
+      if (tiling.shared && has_columns()) __syncthreads();
       if (tile.part + 1 == tiling.parts.value()) return pending;
-      if (tiling.shared) look_back(tile).publish(total);
+      if (tiling.shared)
+        with_look_back(tile, [&](const auto& look_back) { look_back.publish(total); });
       else if (rows_of(tile, coord()) > 0) extend(total, true);
     }
     return pending;
@@ -175,14 +189,17 @@ struct ScanAgent : TileSize<Tuning, P, block> {
       const bool looks_back = tiling.shared && job.tile.part > 0;
       if (!is_serial()) sink(job).prefetch_edges();
       if (looks_back) {
-        look_back(job.tile).fold_predecessors();
+        with_look_back(job.tile, [](const auto& look_back) { look_back.fold_predecessors(); });
         __syncthreads();
       }
       waited();
       const Tile tile = job.tile;
-      if (!is_serial() && rows_of(tile, coord()) > 0) {
-        scan(tile, slots(job, buffer, spare), pending.prefix,
-             looks_back ? look_back(tile).carry(coord().column) : pending.carry);
+      if (is_interior(job) || (!is_serial() && rows_of(tile, coord()) > 0)) {
+        Acc carry = pending.carry;
+        if (looks_back)
+          with_look_back(tile,
+                         [&](const auto& look_back) { carry = look_back.carry(coord().column); });
+        scan(job, slots(job, buffer, spare), pending.prefix, carry);
       }
     } else {
       waited();
@@ -193,9 +210,17 @@ struct ScanAgent : TileSize<Tuning, P, block> {
   }
 
  protected:
-  static constexpr int max_width = scans == Scans::rows ? 1 : Size::max_shared_width;
-
+  using Thread = ThreadScan<P, scans != Scans::rows>;
   using Strip = StripScan<P, scans == Scans::in_order>;
+
+  __device__ __forceinline__ bool has_columns() const {
+    return scans != Scans::rows && tiling.strided;
+  }
+
+  // Large values cost more than the instructions that InteriorScan saves.
+  __device__ __forceinline__ static bool is_interior(const Job& job) {
+    return has_small_items<P> && job.interior;
+  }
 
   __device__ __forceinline__ bool is_wide() const { return scans != Scans::rows && tiling.wide; }
 
@@ -215,6 +240,31 @@ struct ScanAgent : TileSize<Tuning, P, block> {
             rows_of(tile, own)};
   }
 
+  __device__ __forceinline__ auto interior(const Tile& tile, const TileSlots<P>& items) const {
+    return InteriorScan<P, threads, Size::items>(problem, tiling.backwards, tile, items);
+  }
+
+  // Brings a later tile of a shared row into L2, so that memory stays busy while blocks compute.
+  __device__ __forceinline__ void prefetch(const Job& job) const {
+    if (Tuning::prefetch_tiles == 0 || !tiling.shared || has_columns()) return;
+    if constexpr (Addressable<decltype(P::source.memory)>) {
+      constexpr int ahead = Tuning::prefetch_tiles;
+      if (job.tile.part + ahead + 1 < tiling.parts.value()) {
+        const Index distance = Index{ahead} * (tiling.backwards ? -1 : 1) * tiling.span.value();
+        staging(problem.source.memory, input, job.in).prefetch(distance);
+        if constexpr (loads_factors)
+          staging(problem.source.factors, factor_strides, job.factors).prefetch(distance);
+      }
+    }
+    if constexpr (is_flagged<Acc>) {
+      const Index word =
+          (job.tile.first + Kokkos::min(thread_index() * Size::items, job.tile.span)) >> 5;
+      vendor::prefetch_sector(problem.source.segments.heads.of(job.tile.line) + word);
+      if constexpr (FinishesSegments<decltype(P::sink)>)
+        vendor::prefetch_sector(&problem.source.segments.search.ranks.at(word));
+    }
+  }
+
   // Sets the thread's exclusive prefix within the tile, and returns the total of its column.
   __device__ __forceinline__ Acc reduce(const Tile& tile, const TileSlots<P>& items,
                                         Acc& prefix) const {
@@ -230,20 +280,21 @@ struct ScanAgent : TileSize<Tuning, P, block> {
     const ColumnScan<threads, Acc, Op> scan(
         problem.op, own, scans == Scans::rows ? 1 : tiling.width.value(), tiling.groups,
         tile.columns, groups,
-        rows > 0 ? ThreadScan<P>(problem, tiling, tile, items, own, rows).total()
+        rows > 0 ? Thread(problem, tiling, tile, items, own, rows).total()
                  : placeholder<Flagged<Acc>>());
     if (rows > 0 && own.group > 0) prefix = scan.up_to(own.group - 1);
     return rows > 0 ? scan.total() : prefix;
   }
 
-  __device__ __forceinline__ void scan(const Tile& tile, const TileSlots<P>& items,
-                                       const Acc& prefix, const Acc& carry) const {
+  __device__ __forceinline__ void scan(const Job& job, const TileSlots<P>& items, const Acc& prefix,
+                                       const Acc& carry) const {
+    const Tile tile = job.tile;
+    if (is_interior(job)) return interior(tile, items).scan(prefix, carry);
     if constexpr (scans != Scans::rows) {
       if (is_wide()) strip(tile, items).scan(prefix, carry);
     }
     if (!is_wide())
-      ThreadScan<P>(problem, tiling, tile, items, coord(), rows_of(tile, coord()))
-          .scan(prefix, carry);
+      Thread(problem, tiling, tile, items, coord(), rows_of(tile, coord())).scan(prefix, carry);
   }
 
   __device__ __forceinline__ ThreadCoord coord() const {
@@ -251,14 +302,19 @@ struct ScanAgent : TileSize<Tuning, P, block> {
     else return {tiling.width.remainder(thread_index()), tiling.width.quotient(thread_index())};
   }
 
+  // The constant tells the compiler that it may load a struct at once.
+  __device__ __forceinline__ static int in_shift(const Job& job) {
+    return SingleLine<P> ? 0 : job.in.shift;
+  }
+
   __device__ __forceinline__ static int out_shift(const Job& job) {
-    return Size::overwrites ? job.in.shift : job.out.shift;
+    return Size::overwrites ? in_shift(job) : job.out.shift;
   }
 
   __device__ __forceinline__ static TileSlots<P> slots(const Job& job, std::byte* buffer,
                                                        std::byte* spare) {
     TileSlots<P> result{
-        reinterpret_cast<const In*>(buffer + job.in.shift), nullptr,
+        reinterpret_cast<const In*>(buffer + in_shift(job)), nullptr,
         reinterpret_cast<Out*>((Size::overwrites ? buffer : spare) + out_shift(job))};
     if constexpr (loads_factors) {
       result.factors =
@@ -267,9 +323,16 @@ struct ScanAgent : TileSize<Tuning, P, block> {
     return result;
   }
 
-  __device__ __forceinline__ auto look_back(const Tile& tile) const {
-    return LookBack<threads, max_width, Tuning::radix_bits, Acc, Op>(tile_state, problem.op, tiling,
-                                                                     tile);
+  __device__ __forceinline__ auto column_look_back(const Tile& tile) const {
+    return LookBack<threads, Tuning::radix_bits, Acc, Op>(tile_state, problem.op, tiling, tile);
+  }
+
+  template <class Use>
+  __device__ __forceinline__ void with_look_back(const Tile& tile, const Use& use) const {
+    if constexpr (scans == Scans::any) {
+      if (has_columns()) return use(column_look_back(tile));
+    }
+    use(RowLookBack<threads, Tuning::radix_bits, Acc, Op>(tile_state, problem.op, tile));
   }
 
   template <class Memory>

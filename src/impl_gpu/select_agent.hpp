@@ -8,9 +8,10 @@
 #include <cstdint>
 
 #include "../problem/indexed.hpp"
-#include "look_back.hpp"
 #include "make_tiling.hpp"
+#include "row_look_back.hpp"
 #include "tile_state.hpp"
+#include "wave_scan.hpp"
 
 namespace ksscan::impl::gpu {
 
@@ -27,10 +28,9 @@ struct SelectAgent {
     Tile tile;
   };
 
-  // A wave takes consecutive indices, one for each lane at a time.
   struct Pending {
-    std::uint32_t hits;  // a bit for each of the thread's indices
-    int before;          // the hits of the earlier waves
+    std::uint32_t hits;  // a bit for each of 32 consecutive indices
+    int before;          // the hits of the earlier threads
     int total;
   };
 
@@ -66,22 +66,30 @@ struct SelectAgent {
   __device__ __forceinline__ void fetch(const Job& /*job*/, std::byte* /*buffer*/) const {}
   __device__ __forceinline__ void complete_job(Job& /*job*/) const {}
 
-  __device__ __forceinline__ void prepare_finish(const Job& job) const {
-    look_back(job.tile).list_predecessors();
+  __device__ __forceinline__ void prepare_finish(const Job& /*job*/) const {}
+
+  // A user's `emit` usually reads what the predicate has read, which leaves the caches within an
+  // iteration. With many hits, loading it again costs more than waiting for the look-back.
+  __device__ __forceinline__ static bool cannot_wait(const Job& job, const Pending& pending) {
+    return !is_index_writer<decltype(P::sink.memory.function)> &&
+           16 * pending.total > job.tile.span;
   }
 
   __device__ __forceinline__ Pending start(const Job& job, const Pending& /*previous*/,
                                            std::byte* /*buffer*/, std::byte* /*spare*/) const {
     const Tile tile = job.tile;
-    Pending pending{find_hits(tile), 0, 0};
-    Kokkos::Array<int, 1> count{{static_cast<int>(__popc(pending.hits))}};
-    wave_inclusive_scan(vendor::all_lanes, lane(), vendor::wave_size(), count, Plus{});
+    Pending pending{transposed(find_hits(tile)), 0, 0};
+    const int own = static_cast<int>(__popc(pending.hits));
+    Kokkos::Array<int, 1> count{{own}};
+    wave_inclusive_scan(vendor::all_lanes, lane_index(), vendor::wave_size(), count, Plus{});
 
     __shared__ int wave_counts[threads / 32];
-    if (lane() == vendor::wave_size() - 1) wave_counts[wave()] = count[0];
+    if (lane_index() == vendor::wave_size() - 1) wave_counts[wave_index()] = count[0];
     __syncthreads();
-    pending.total = fold_wave_totals(wave_counts, threads / vendor::wave_size(), false, wave(),
-                                     Plus{}, [&](int before) { pending.before = before; });
+    pending.total =
+        fold_wave_totals(wave_counts, threads / vendor::wave_size(), false, wave_index(), Plus{},
+                         [&](int before) { pending.before = before; });
+    pending.before += count[0] - own;
     if (tile.part + 1 < tiling.parts.value()) look_back(tile).publish(pending.total);
     return pending;
   }
@@ -93,15 +101,16 @@ struct SelectAgent {
     const Tile tile = job.tile;
     auto* const selected = reinterpret_cast<std::uint16_t*>(spare);
     list_hits(pending, selected);
-    if (tile.part > 0) look_back(tile).fold_predecessors();
+    look_back(tile).fold_predecessors();
     __syncthreads();
     waited();
 
-    const Index first = Plus{}(problem.seed(0), tile.part > 0 ? look_back(tile).carry(0) : 0);
+    const Index first = Plus{}(problem.seed(0), tile.part > 0 ? look_back(tile).carry() : 0);
+    const Index origin = offset(tile, 0);
+    const auto step = static_cast<int>(problem.source.memory.layout.step);
 #pragma unroll 1
-    for (int k = thread_index(); k < pending.total; k += threads) {
-      problem.sink.memory.store(offset(tile, selected[k]), Plus{}(first, Index{k}));
-    }
+    for (int k = thread_index(); k < pending.total; k += threads)
+      problem.sink.memory.store(origin + Index{step} * selected[k], Plus{}(first, Index{k}));
     if (thread_index() == 0 && tile.part + 1 == tiling.parts.value() &&
         problem.sink.wants_total()) {
       problem.finish(0, Plus{}(first, Index{pending.total}));
@@ -109,16 +118,10 @@ struct SelectAgent {
   }
 
  private:
-  __device__ __forceinline__ static int lane() {
-    return thread_index() & (vendor::wave_size() - 1);
-  }
-  __device__ __forceinline__ static int wave() {
-    return static_cast<int>(threadIdx.x / vendor::wave_size());
-  }
-
-  // The place in the tile of the thread's first index.
-  __device__ __forceinline__ int first_place() const {
-    return (thread_index() - lane()) * tiling.items.value() + lane();
+  // A group of 32 threads takes consecutive indices, one for each thread at a time.
+  __device__ __forceinline__ static int rank_in_group() { return thread_index() % 32; }
+  __device__ __forceinline__ int group_place() const {
+    return (thread_index() - rank_in_group()) * tiling.items.value();
   }
 
   __device__ __forceinline__ Index offset(const Tile& tile, int place) const {
@@ -126,46 +129,51 @@ struct SelectAgent {
     return layout.origin + (tile.first + place) * layout.step;
   }
 
+  // Bit k is the result of the thread's kth call.
   __device__ __forceinline__ std::uint32_t find_hits(const Tile& tile) const {
     const auto& predicate = problem.source.memory;
+    int place = group_place() + rank_in_group();
     std::uint32_t hits = 0;
     if (tile.span == threads * items) {
       // There is no branch between the calls, so all their loads start before any is waited for.
       const bool backwards = predicate.layout.step < 0;
-      const Index lowest =
-          offset(tile, first_place() + (backwards ? (items - 1) * vendor::wave_size() : 0));
+      const Index lowest = offset(tile, place + (backwards ? (items - 1) * 32 : 0));
 #pragma unroll
-      for (int k = 0; k < items; ++k)
-        hits |= std::uint32_t{predicate.load(lowest + k * vendor::wave_size())} << k;
+      for (int k = 0; k < items; ++k) hits |= std::uint32_t{predicate.load(lowest + k * 32)} << k;
       return backwards ? __brev(hits) : hits;
     }
-    int place = first_place();
 #pragma unroll 1
-    for (int k = 0; k < tiling.items.value() && place < tile.span;
-         ++k, place += vendor::wave_size()) {
+    for (int k = 0; k < tiling.items.value() && place < tile.span; ++k, place += 32)
       hits |= std::uint32_t{predicate.load(offset(tile, place))} << k;
-    }
     return hits;
   }
 
-  __device__ __forceinline__ void list_hits(const Pending& pending, std::uint16_t* selected) const {
-    const vendor::LaneMask below = (vendor::LaneMask{1} << lane()) - 1;
-    const int first = first_place();
-    selected += pending.before;
+  // Transposes a group's 32 x 32 bits, so that its kth thread has the results of all kth calls.
+  __device__ __forceinline__ static std::uint32_t transposed(std::uint32_t bits) {
+    std::uint32_t low_halves = 0xffff;
 #pragma unroll
-    for (int k = 0; k < items; ++k) {
-      const bool hit = (pending.hits >> k & 1U) != 0;
-      const vendor::LaneMask lanes = vendor::ballot(vendor::all_lanes, hit);
-      if (hit)
-        selected[vendor::count_lanes(lanes & below)] =
-            static_cast<std::uint16_t>(first + k * vendor::wave_size());
-      selected += vendor::count_lanes(lanes);
+    for (int half = 16; half > 0; half /= 2, low_halves ^= low_halves << half) {
+      const std::uint32_t other =
+          vendor::shuffle_from(vendor::all_lanes, bits, lane_index() ^ half);
+      bits = (thread_index() & half) == 0 ? (bits & low_halves) | (other << half & ~low_halves)
+                                          : (other >> half & low_halves) | (bits & ~low_halves);
+    }
+    return bits;
+  }
+
+  __device__ __forceinline__ void list_hits(const Pending& pending, std::uint16_t* selected) const {
+    const int first = group_place() + rank_in_group() * 32;
+    selected += pending.before;
+#pragma unroll 1
+    for (std::uint32_t hits = __brev(pending.hits); hits != 0; ++selected) {
+      const int k = static_cast<int>(__clz(static_cast<int>(hits)));
+      *selected = static_cast<std::uint16_t>(first + k);
+      hits ^= 0x80000000U >> k;
     }
   }
 
   __device__ __forceinline__ auto look_back(const Tile& tile) const {
-    return LookBack<threads, 1, Tuning::radix_bits, Index, Plus>(tile_state, problem.op, tiling,
-                                                                 tile);
+    return RowLookBack<threads, Tuning::radix_bits, Index, Plus>(tile_state, problem.op, tile);
   }
 };
 

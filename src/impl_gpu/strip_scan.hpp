@@ -15,8 +15,7 @@ class StripScan {
   using Acc = typename P::Acc;
   using Op = typename P::Op;
 
-  // Whether the tile's carry is added to each result separately, as in ThreadScan.
-  static constexpr bool keeps_base = !in_order && requires { Carry<Op, Acc>::neutral(); };
+  static constexpr bool keeps_base = !in_order && ThreadItems<P>::keeps_base;
 
   __device__ __forceinline__ StripScan(const P& problem, const Tiling& tiling, const Tile& tile,
                                        const TileSlots<P>& slots, int column, int row, int count)

@@ -39,7 +39,12 @@ struct Step {
   Running after;
 };
 
+// Whether a thread has the registers for several elements at once.
 template <class P>
+inline constexpr bool has_small_items =
+    sizeof(typename P::In) <= 16 && sizeof(typename P::Acc) <= 32;
+
+template <class P, int batch_items = has_small_items<P> ? 8 : 1>
 class ThreadItems {
  public:
   using Acc = typename P::Acc;
@@ -48,15 +53,24 @@ class ThreadItems {
   using Factor = factor_t<P>;
   using Running = std::conditional_t<has_final_results<P>, serial_t<Acc>, Acc>;
 
-  static constexpr int batch = sizeof(In) <= 16 && sizeof(Acc) <= 32 ? 8 : 1;
+  static constexpr int batch = batch_items;
+
+  // Whether the tile's carry is added to each result separately. If the running sum started from a
+  // large carry, small floats would be rounded away one by one.
+  static constexpr bool keeps_base = requires { Carry<typename P::Op, Acc>::neutral(); };
+
+  // The items from slot `first` on, `pitch` apart.
+  __device__ __forceinline__ ThreadItems(const P& problem, const TileSlots<P>& slots, int first,
+                                         int pitch)
+      : problem_(problem), slots_(slots), first_(first), pitch_(pitch) {}
 
   // The items of a column from `row` on, counted in the order of the scan among the tile's `rows`.
   __device__ __forceinline__ ThreadItems(const P& problem, const TileSlots<P>& slots,
                                          const Tiling& tiling, int rows, int row, int column)
-      : problem_(problem),
-        slots_(slots),
-        first_((tiling.backwards ? rows - 1 - row : row) * tiling.pitch + tiling.slot_of(column)),
-        pitch_(tiling.backwards ? -tiling.pitch : tiling.pitch) {}
+      : ThreadItems(
+            problem, slots,
+            (tiling.backwards ? rows - 1 - row : row) * tiling.pitch + tiling.slot_of(column),
+            tiling.backwards ? -tiling.pitch : tiling.pitch) {}
 
   template <class Position>
   __device__ __forceinline__ Acc decode(int k, const Position& at) const {
@@ -179,8 +193,12 @@ class ThreadItems {
   template <class Position>
   __device__ __forceinline__ void finish_segments(const Position& at,
                                                   Uninitialized<Running, batch>& results) const {
+    std::uint32_t ends = problem_.sink.ends(at) % (1U << batch);
+    if (ends == 0 || problem_.sink.template try_finish_segments<batch>(
+                         at, ends, [&](int j) { return convert<Acc>(results[j]); }))
+      return;
 #pragma unroll 1
-    for (std::uint32_t ends = problem_.sink.ends(at) % (1U << batch); ends != 0; ends &= ends - 1) {
+    for (; ends != 0; ends &= ends - 1) {
       const int last = static_cast<int>(__ffs(static_cast<int>(ends))) - 1;
       Running result = results[0];  // a dynamic index would move them out of registers
 #pragma unroll

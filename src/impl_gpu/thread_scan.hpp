@@ -12,7 +12,9 @@
 
 namespace ksscan::impl::gpu {
 
-template <class P>
+// `with_columns` adds a loop for tiles without a line's start. In rows, InteriorScan takes most of
+// those.
+template <class P, bool with_columns>
 class ThreadScan {
  public:
   using Acc = typename P::Acc;
@@ -47,7 +49,7 @@ class ThreadScan {
     };
     if constexpr (batch > 1) {
       items_.with_direction(count_, [&](auto direction) {
-#pragma unroll 2
+#pragma unroll 1
         while (end - batch >= stop) {
           prepend(
               items_.template fold<decltype(direction)::value>(end - batch, position(end - batch)),
@@ -78,8 +80,11 @@ class ThreadScan {
       if (batched) {
         items_.with_direction(count_, [&](auto direction) {
           constexpr int sign = decltype(direction)::value;
-          k = tile_.part == 0 ? scan_batches<sign, true>(cursor, has_head ? line(head) : tile_.line)
-                              : scan_batches<sign, false>(cursor, tile_.line);
+          if constexpr (with_columns && sign == 0) {
+            if (tile_.part > 0) k = scan_batches<sign, false>(cursor, tile_.line);
+            if (tile_.part > 0) return;
+          }
+          k = scan_batches<sign, true>(cursor, has_head ? line(head) : tile_.line);
         });
         if (problem_.sink.wants_total() && head > 0 && head < k)
           finish(head - 1, cursor, cursor.ended);
@@ -103,10 +108,7 @@ class ThreadScan {
   using Running = typename Items::Running;
 
   static constexpr int batch = Items::batch;
-
-  // Whether the tile's carry is added to each result separately. If the running sum started from a
-  // large carry, small floats would be rounded away one by one.
-  static constexpr bool keeps_base = requires { Carry<Op, Acc>::neutral(); };
+  static constexpr bool keeps_base = Items::keeps_base;
 
   struct Cursor {
     Acc base;

@@ -24,11 +24,11 @@ struct TileSize {
   static constexpr bool overwrites = in_bytes == out_bytes && alignof(In) == alignof(Out);
   static constexpr bool large = sizeof(Acc) > 32 || in_bytes + out_bytes > 32;
   static constexpr int threads = large ? 64 : block;
-  static constexpr bool needs_registers =
-      sizeof(Acc) > 16 || OneOf<decltype(std::declval<P>().source.position(0, 0)), Ranked>;
-  static constexpr bool light_words = overwrites && read_bytes == 4 && sizeof(Acc) == 4 &&
-                                      Addressable<decltype(P::source.memory)> &&
-                                      !OneOf<typename P::Op, LogAddExp>;
+  static constexpr bool needs_registers = sizeof(Acc) > 16;
+  static constexpr bool light_words =
+      overwrites && read_bytes == 4 && sizeof(Acc) == 4 &&
+      (Addressable<decltype(P::source.memory)> || CallsBody<decltype(P::source.memory)>) &&
+      !OneOf<typename P::Op, LogAddExp>;
   static constexpr int resident_threads =
       (Tuning::min_blocks + (light_words ? Tuning::extra_word_blocks : 0)) * Tuning::threads;
   static constexpr int min_blocks =
@@ -61,6 +61,13 @@ struct TileSize {
   }
   static constexpr int max_shared_width = width_within(0.085 * read_bytes);
 
+  // An operator that may be slow needs more rows side by side to hide its latency.
+  static constexpr bool quick_op =
+      BuiltInNumeric<typename P::Op, Acc> && !OneOf<typename P::Op, LogAddExp>;
+  static constexpr int serial_rows = large || in_bytes < 4 || factor_bytes > 0 ? 0
+                                     : quick_op                                ? 32
+                                                                               : 56;
+
   // A large scan gets narrower tiles, so that the cache can keep its scratch between calls.
   static constexpr Capacity capacity(Index elements) {
     const int sector_items = std::max(store_bytes / out_bytes, 1);
@@ -76,7 +83,9 @@ struct TileSize {
             .wide_width = std::max(narrow, std::min({16 * sector_items, max_shared_width, cached})),
             .packet_items = items_in_packet<In>,
             .sector_items = sector_items,
-            .slow_look_back = factor_bytes > 0};
+            .slow_look_back = factor_bytes > 0,
+            .serial_rows = serial_rows,
+            .serial_length = in_bytes < 8 ? 24 : 8};
   }
 };
 

@@ -19,6 +19,10 @@ namespace ksscan::impl::gpu {
 
 using vendor::Word;
 
+// Lanes that leave a polling loop at different times stay apart on NVIDIA GPUs, and each of their
+// later shuffles would take a slow path.
+__device__ __forceinline__ void rejoin_after_polling() { vendor::sync_lanes(vendor::all_lanes); }
+
 // Each 32 bits of a value share a 64-bit word with the launch's epoch, which marks them as valid.
 // So a reader needs no fence, and the memory needs no clearing between launches.
 template <class T>

@@ -16,6 +16,7 @@ using vendor::Packet;  // the unit of a 16-byte access
 
 inline constexpr int packet_bytes = sizeof(Packet);
 inline constexpr int word_bytes = 4;
+inline constexpr int line_bytes = 128;  // of the caches
 
 // Packets are stored only to whole sectors, so that no sector is written in two parts.
 inline constexpr int store_bytes = std::max(packet_bytes, vendor::sector_bytes);
@@ -35,7 +36,6 @@ struct TileStrides : Box {
 // allows. 0 if rows differ in their alignment to a packet.
 template <class Memory>
 int items_to_alignment([[maybe_unused]] const Memory& memory) {
-  constexpr Index line_bytes = 128;
   constexpr Index item_bytes = sizeof(typename Memory::Item);
   if constexpr (Addressable<Memory> && packet_bytes % item_bytes == 0) {
     const Index pitch = std::abs(memory.layout.step) * item_bytes;
@@ -48,9 +48,10 @@ int items_to_alignment([[maybe_unused]] const Memory& memory) {
 }
 
 // Chooses the widest units for the runs. A load needs runs that have the same alignment in both
-// memories, whereas a store can gather a packet from any slots. `item_bytes` is 0 for items that
-// must be copied one by one.
-inline TileStrides strides_of(const Box& box, int item_bytes, bool loads, int threads) {
+// memories. A store can gather a packet from any slots, which pays for items under a word.
+// `item_bytes` is 0 for items that must be copied one by one. `address` is that of the first run.
+inline TileStrides strides_of(const Box& box, std::uintptr_t address, int item_bytes, bool loads,
+                              int threads) {
   const BoxAxis& run = box.axis[0];
   Index distances = 0;
   Index skews = 0;
@@ -64,7 +65,8 @@ inline TileStrides strides_of(const Box& box, int item_bytes, bool loads, int th
                           ? 2 * alignment
                           : alignment / std::max(item_bytes, 1) * std::min(alignment, packet_bytes);
     return item_bytes > 0 && run.stride == 1 && run.extent * item_bytes >= least &&
-           (!loads || (run.slots == 1 && skews % alignment == 0));
+           (loads ? run.slots == 1 && skews % alignment == 0
+                  : run.slots == 1 || item_bytes < word_bytes);
   };
 
   const bool prefetches =
@@ -77,7 +79,9 @@ inline TileStrides strides_of(const Box& box, int item_bytes, bool loads, int th
   const int aligned_items = alignment / item_bytes;
   const int unit_items = std::min(alignment, packet_bytes) / item_bytes;
   const int units = run.extent / aligned_items * aligned_items / unit_items;
-  return {box, alignment, prefetches && distances % alignment != 0,
+  const bool has_ends =
+      (distances | static_cast<Index>(address) | run.extent * item_bytes) % alignment != 0;
+  return {box, alignment, prefetches && has_ends,
           make_sweep(box, {units, unit_items, aligned_items}, threads)};
 }
 
@@ -86,10 +90,14 @@ TileStrides make_strides(const Shape& shape, const Tiling& tiling, int threads,
                          const Memory& memory, bool loads) {
   constexpr int item_bytes = sizeof(typename Memory::Item);
   bool packable = false;
+  std::uintptr_t address = 0;
   if constexpr (Addressable<Memory> && packet_bytes % item_bytes == 0) {
-    packable = reinterpret_cast<std::uintptr_t>(memory.data) % item_bytes == 0;
+    const Layout& layout = memory.layout;
+    const Index lowest = layout.origin + std::min<Index>((shape.length - 1) * layout.step, 0);
+    address = reinterpret_cast<std::uintptr_t>(memory.data) + (lowest - tiling.skip) * item_bytes;
+    packable = address % item_bytes == 0;
   }
-  return strides_of(box_of(shape, tiling, memory.layout), packable ? item_bytes : 0, loads,
+  return strides_of(box_of(shape, tiling, memory.layout), address, packable ? item_bytes : 0, loads,
                     threads);
 }
 

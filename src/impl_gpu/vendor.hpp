@@ -10,5 +10,9 @@
 namespace ksscan::impl::gpu {
 
 __device__ __forceinline__ int thread_index() { return static_cast<int>(threadIdx.x); }
+__device__ __forceinline__ int lane_index() { return thread_index() & (vendor::wave_size() - 1); }
+__device__ __forceinline__ int wave_index() {
+  return static_cast<int>(threadIdx.x / vendor::wave_size());
+}
 
 }  // namespace ksscan::impl::gpu

@@ -16,10 +16,6 @@ __device__ __forceinline__ int highest_lane(LaneMask lanes) { return 63 - __buil
 
 __device__ __forceinline__ LaneMask active_lanes() { return __ballot(1); }
 
-// All of `lanes` make this call together. A wave runs in lockstep, so nothing waits for them.
-
-__device__ __forceinline__ void sync_lanes(LaneMask /*lanes*/) { rocprim::wave_barrier(); }
-
 // A scan over a block of x * y * z threads, with a built-in operator on an arithmetic type.
 template <class T, int x, int y, int z, bool raking, class Op>
 class ShapedScan {

@@ -150,7 +150,9 @@ inline constexpr LaneMask all_lanes = ~LaneMask{0};
 
 __device__ __forceinline__ int count_lanes(LaneMask lanes) { return __builtin_popcountll(lanes); }
 
-// All of `lanes` call this together.
+// All of `lanes` call these two together. A wave runs in lockstep, so nothing waits for them.
+__device__ __forceinline__ void sync_lanes(LaneMask /*lanes*/) { rocprim::wave_barrier(); }
+
 __device__ __forceinline__ LaneMask ballot(LaneMask lanes, bool vote) {
 #if __clang_major__ < 19  // which may lack the 64-bit ballot for waves of 32
   constexpr int not_equal = 33;

@@ -13,11 +13,11 @@ namespace ksscan::impl::host {
 
 // Only the first and last words of a stretch of segments are shared with other threads, and so need
 // atomic operations.
-template <class MarkSegment>
+template <class MarkSegments>
 struct MarkManySegments {
   static constexpr Index stretch = 1024;
 
-  MarkSegment one;
+  MarkSegments one;
 
   Index count() const { return divide_up(one.segments.count, stretch); }
 
@@ -43,7 +43,7 @@ struct MarkManySegments {
         *places[holds_one][0] = *places[holds_one][1] = static_cast<std::uint32_t>(rank);
       } else {
         const Index lines = begin == end ? one.lines : 1;
-        for (Index line = 0; line < lines; ++line) one(rank * one.lines + line);
+        for (Index line = 0; line < lines; ++line) one.mark(rank, line, begin, end);
       }
     }
   }

@@ -113,7 +113,9 @@ template <class T, class Acc>
 KOKKOS_FORCEINLINE_FUNCTION bool fits(const Acc& value) {
   if constexpr (Integer<T>) {
     const auto narrowed = static_cast<T>(value);
-    return static_cast<Acc>(narrowed) == value && is_negative(narrowed) == is_negative(value);
+    const bool same_sign =
+        (is_signed<T> && std::is_signed_v<Acc>) || is_negative(narrowed) == is_negative(value);
+    return static_cast<Acc>(narrowed) == value && same_sign;
   } else {
     return true;
   }

@@ -44,8 +44,8 @@ struct HeadMask {
 
   KOKKOS_FORCEINLINE_FUNCTION Marked from(Index line, Index i) const {
     const std::uint32_t* const own = of(line) + (i >> 5);
-    const std::uint64_t pair = own[0] | std::uint64_t{own[1]} << 32;
-    return {line, i, static_cast<std::uint32_t>(pair >> (i & 31))};
+    const auto shift = static_cast<int>(i & 31);
+    return {line, i, own[0] >> shift | own[1] << 1 << (31 - shift)};
   }
 };
 
@@ -63,7 +63,8 @@ struct SegmentOffsets {
 
   // The index in the scan of the segment's head.
   KOKKOS_FORCEINLINE_FUNCTION Index begin(Index rank) const {
-    return reverse ? Plus{}(length, Multiplies{}((*this)[count - rank], Index{-1})) : (*this)[rank];
+    const Index offset = (*this)[reverse ? count - rank : rank];
+    return reverse ? Plus{}(length, Multiplies{}(offset, Index{-1})) : offset;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Index segment(Index rank) const {

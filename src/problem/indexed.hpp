@@ -55,6 +55,11 @@ struct IndexWriter {
   Index capacity;
 };
 
+template <class Emit>
+inline constexpr bool is_index_writer = false;
+template <class T>
+inline constexpr bool is_index_writer<IndexWriter<T>> = true;
+
 template <class View>
 KOKKOS_FORCEINLINE_FUNCTION auto index_writer(const View& out) {
   using T = std::remove_pointer_t<decltype(impl::data_of(out))>;

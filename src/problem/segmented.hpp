@@ -110,8 +110,8 @@ struct SegmentedSource {
                                            const Factor&... factor) const {
     const Inner& inner = segments.inner;
     const auto x = inner.source.decode(item, at.i, factor...);
-    if (!at.starts_segment() || !inner.source.seeded) return {x, at.starts_segment()};
-    return {combine(inner.op, segments.seed(at), x), 1};
+    const bool head = at.starts_segment();
+    return {head && inner.seeded() ? combine(inner.op, segments.seed(at), x) : x, head};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool seeds_vary() const { return false; }
@@ -139,8 +139,7 @@ struct SegmentedSink {
     return output(before, after, at);
   }
 
-  // These three are the parts of `encode`, for a path that finishes segments in a loop of their
-  // own.
+  // These are the parts of `encode`, for a path that finishes segments in a loop of their own.
 
   // A bit for each element from `at` on that ends a segment whose total is wanted.
   KOKKOS_FORCEINLINE_FUNCTION std::uint32_t ends(const Marked& at) const {
@@ -152,11 +151,37 @@ struct SegmentedSink {
     segments.inner.finish(segments.inner_line(at), after.value);
   }
 
+  // Finishes the segments whose `ends` are among `count` elements from `at` on, with the results
+  // after(k). It returns false instead unless their totals can be stored one after another.
+  template <int count, class After>
+  KOKKOS_FORCEINLINE_FUNCTION bool try_finish_segments([[maybe_unused]] const Ranked& at,
+                                                       [[maybe_unused]] std::uint32_t ends,
+                                                       [[maybe_unused]] const After& after) const {
+    if constexpr (requires { segments.inner.sink.totals; }) {
+      const Shape& shape = segments.inner.shape;
+      const auto& totals = segments.inner.sink.totals;
+      const auto& offsets = segments.search.offsets;
+      if (!at.exact || at.rank + count > offsets.count) return false;
+      const Index stride = totals.layout.stride[shape.batch_rank - 1];
+      const Index step = offsets.reverse ? -stride : stride;
+      auto* total = totals.data + offset_of(shape, totals.layout, at.line) +
+                    offsets.segment(at.rank) * stride;
+      for (int k = 0; k < count; ++k) {
+        const bool is_end = (ends & 1U << k) != 0;
+        if (is_end) *total = convert<std::remove_reference_t<decltype(*total)>>(after(k).value);
+        total += is_end ? step : 0;
+      }
+      return true;
+    } else {
+      return false;
+    }
+  }
+
   template <class Position>
   KOKKOS_FORCEINLINE_FUNCTION Item output(const Value& before, const Value& after,
                                           const Position& at) const {
     const Inner& inner = segments.inner;
-    const bool seed_first = inner.source.seeded && at.starts_segment();
+    const bool seed_first = inner.seeded() && at.starts_segment();
     return inner.sink.encode(seed_first ? segments.seed(at) : before.value, after.value, at.i);
   }
 

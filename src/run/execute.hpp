@@ -56,7 +56,7 @@ class Execution {
   static constexpr bool has_segments = S::template has<Role::segments>;
   static constexpr bool searches = has_segments && (S::init_view || S::total_view);
   static constexpr bool validates = has_segments && S::template has<Role::checked>;
-  // Whether a line without elements has anything to write. Empty segments are left to MarkSegment.
+  // Whether a line without elements has anything to write. Empty segments are left to MarkSegments.
   static constexpr bool has_totals =
       !S::segmented && (S::template has<Role::total> || S::form == Form::offsets);
   // The generic path loads each element twice, but a predicate must run once.
@@ -141,7 +141,7 @@ class Execution {
   template <class... Args>
   void fill_mask([[maybe_unused]] const Args&... args) const {
     const auto& exec = steps_.dispatcher.exec();
-    const Index words = line_words();
+    [[maybe_unused]] const Index words = line_words();
     if constexpr (marks_selected) {
       using Mark = MarkSelected<decltype(base_.source.memory)>;
       for_each_index("ksscan::mark_selected", exec, words,
@@ -149,16 +149,17 @@ class Execution {
     } else if constexpr (has_segments) {
       const auto segments = offsets(args...);
       const auto problem = by_segment(steps_.checked(base_, false), segments.count);
-      using Mark = MarkSegment<std::remove_const_t<decltype(problem)>,
-                               typename decltype(segments.offsets)::Item>;
+      using Mark = MarkSegments<std::remove_const_t<decltype(problem)>,
+                                typename decltype(segments.offsets)::Item>;
       const Index lines = S::total_view ? base_.shape.lines : 1;
-      for_each_index("ksscan::clear_heads", exec, words, ClearHeads{mask_, ranks(), length()});
+      const ClearHeads clear{mask_, ranks(), length()};
+      for_each_index("ksscan::clear_heads", exec, clear.count(), clear);
       const Mark mark{problem, lines, mask_, ranks(), segments};
       if constexpr (on_host) {
         const host::MarkManySegments<Mark> many{mark};
         for_each_index("ksscan::mark_segments", exec, many.count(), many);
       } else {
-        for_each_index("ksscan::mark_segments", exec, lines * segments.count, mark);
+        for_each_index("ksscan::mark_segments", exec, mark.count(), mark);
       }
     } else {
       using Key = stored_t<element_t<typename S::template Option<Role::keys>>>;

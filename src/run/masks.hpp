@@ -15,48 +15,69 @@ namespace ksscan::impl {
 // Clears the mask, except the flags of the first element and after the last. Those keep the scan
 // well defined even if the offsets are invalid.
 struct ClearHeads {
+  static constexpr int stretch = 4;  // a GPU starts threads more slowly than they clear a word
+
   HeadMask heads;
   SegmentRanks ranks;  // or null
   Index length;
 
-  KOKKOS_FUNCTION void operator()(Index word) const {
-    if (word == 0 && ranks.words != nullptr) ranks.inexact() = 0;
-    heads.words[word] = (word == 0 ? 1U : 0U) | (word == length / 32 ? 1U << (length % 32) : 0U);
+  KOKKOS_FUNCTION Index count() const {
+    return divide_up<Index>(HeadMask::words_for(length), stretch);
+  }
+
+  KOKKOS_FUNCTION void operator()(Index work) const {
+    if (work == 0 && ranks.words != nullptr) ranks.inexact() = 0;
+    for (Index word = work; word < HeadMask::words_for(length); word += count())
+      heads.words[word] = (word == 0 ? 1U : 0U) | (word == length / 32 ? 1U << (length % 32) : 0U);
   }
 };
 
-// Sets the flag of a segment's head, and the ranks of its first and last two words. For an empty
-// segment, it writes the total on each of `lines` instead. `problem` is one `by_segment`.
+// Sets the flags of the segments' heads, and the ranks of their first and last two words. For an
+// empty segment, it writes the total on each of `lines` instead. `problem` is one `by_segment`.
 template <class P, class Offset>
-struct MarkSegment {
+struct MarkSegments {
+  static constexpr int stretch = 4;
+
   P problem;
   Index lines;
   HeadMask heads;
   SegmentRanks ranks;  // or null
   SegmentOffsets<Offset> segments;
 
-  KOKKOS_FUNCTION void operator()(Index work) const {
-    const Index rank = lines == 1 ? work : work / lines;
-    const Index line = work - rank * lines;
-    const Index begin = segments.begin(rank);
-    const Index end = segments.begin(rank + 1);
-    if (begin == end && problem.sink.wants_total()) {
-      problem.finish_empty(line + lines * segments.segment(rank));
-    }
-    if (line > 0) return;
+  KOKKOS_FUNCTION Index count() const { return lines * divide_up<Index>(segments.count, stretch); }
 
-    const bool has_head = 0 <= begin && begin < end && end <= segments.length;
-    if (has_head) Kokkos::atomic_or(&heads.words[begin >> 5], 1U << (begin & 31));
-    if (ranks.words == nullptr) return;
-    if ((!has_head || rank > ranks.most) && Kokkos::atomic_load(&ranks.inexact()) == 0) {
-      Kokkos::atomic_store(&ranks.inexact(), 1U);
+  KOKKOS_FUNCTION void operator()(Index work) const {
+    const Index number = lines == 1 ? work : work / lines;
+    const Index line = lines == 1 ? 0 : work % lines;
+    Index rank = number * stretch;
+    Index begin = segments.begin(rank);
+    for (auto left = static_cast<int>(Kokkos::min<Index>(segments.count - rank, stretch)); left > 0;
+         --left, ++rank) {
+      const Index end = segments.begin(rank + 1);
+      mark(rank, line, begin, end);
+      begin = end;
     }
-    const Index first = has_head ? (begin + 31) >> 5 : 1;  // the words whose first element it has
-    const Index last = has_head ? (end - 1) >> 5 : 0;
-    if (first <= last) {
-      const auto stored = static_cast<std::uint32_t>(Kokkos::min(rank, Index{ranks.most}));
-      ranks.at(first) = stored;
-      if (first < last) ranks.at(last - 1) = ranks.at(last) = stored;
+  }
+
+  KOKKOS_FUNCTION void mark(Index rank, Index line, Index begin, Index end) const {
+    const auto below = [](Index a, Index b) {  // false if only `a` is negative
+      return static_cast<std::uint64_t>(a) < static_cast<std::uint64_t>(b);
+    };
+    const bool has_head = below(begin, end) && !below(segments.length, end);
+    if (!has_head || rank > ranks.most) {
+      if (begin == end && problem.sink.wants_total())
+        problem.finish_empty(line + lines * segments.segment(rank));
+      if (ranks.words != nullptr && Kokkos::atomic_load(&ranks.inexact()) == 0)
+        Kokkos::atomic_store(&ranks.inexact(), 1U);
+    }
+    if (!has_head || line != 0) return;
+
+    Kokkos::atomic_or(&heads.words[begin >> 5], 1U << (begin & 31));
+    const Index first = (begin + 31) >> 5;  // the words whose first element it has
+    const Index last = (end - 1) >> 5;
+    if (ranks.words != nullptr && first <= last) {
+      ranks.at(first) = static_cast<std::uint32_t>(rank);  // a lower bound if it is cut
+      if (first < last) ranks.at(last - 1) = ranks.at(last) = static_cast<std::uint32_t>(rank);
     }
   }
 };

@@ -16,6 +16,9 @@ struct ReproducibleStripAgent : ScanAgent<Tuning, P, Tuning::threads, Scans::in_
   using Base::problem, Base::tiling, Base::threads;
   using typename Base::Acc, typename Base::Job, typename Base::Pending;
 
+  // It never needs a second buffer, so only registers limit its blocks.
+  static constexpr int min_blocks = std::max(
+      Base::min_blocks, sizeof(Acc) == 4 ? Tuning::min_blocks + Tuning::extra_word_blocks : 0);
   static constexpr int leaf = bracketing::leaf;
   static constexpr int radix = bracketing::radix;
   static constexpr int piece = bracketing::piece<1>;
