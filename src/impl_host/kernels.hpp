@@ -135,7 +135,7 @@ void load_seeds(const SimdScan& scan, Index first, Index direction, Index count,
 }
 
 // Null where there is no kernel. Scans take elements of 4 or 8 bytes, and 16-bit floats, and the
-// result points to the Scans of their lane type.
+// result points to the Scans of their lane type. Smaller integers have only SmallSums.
 const void* find_scans(Element scanned, Operation operation);
 Conversions find_conversions(Element in, Element scanned, Element out, bool reverse);
 

@@ -121,6 +121,7 @@ Conversion find_narrow(Element scanned, Element out) {
   const Index from = size_of(scanned);
   const Index to = size_of(out);
   if (from == to) {
+    if (to == 1) return narrow<std::uint8_t, std::uint8_t, reverse>;
     if (to == 2) return narrow<uint16_t, uint16_t, reverse>;
     return to == 4 ? narrow<uint32_t, uint32_t, reverse> : narrow<uint64_t, uint64_t, reverse>;
   }
@@ -137,6 +138,7 @@ Conversion find_widen(Element in, Element scanned) {
   using enum Element;
   using std::int32_t, std::uint32_t;
   if (size_of(in) == size_of(scanned)) {
+    if (size_of(in) == 1) return widen<std::uint8_t, std::uint8_t, reverse>;
     if (size_of(in) == 2) return widen<std::uint16_t, std::uint16_t, reverse>;
     return size_of(in) == 4 ? widen<uint32_t, uint32_t, reverse>
                             : widen<std::uint64_t, std::uint64_t, reverse>;

@@ -13,6 +13,7 @@
 
 #include "columns-inl.hpp"
 #include "rows-inl.hpp"
+#include "small_sums-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ksscan::impl::host::HWY_NAMESPACE {
@@ -50,10 +51,29 @@ const void* scans_of(Operation operation) {
 #endif
 }
 
+template <class T>
+const void* small_sums() {
+  static constexpr auto kernels = [] {
+    Scans<std::uint32_t> some{};
+    some.lanes = SmallSums<T>::n / 2;
+    some.join = Columns<std::uint32_t, Operation::sum>::join;
+    some.rows = SmallSums<T>::rows;
+    some.fold_few_columns = SmallSums<T>::fold;
+    return some;
+  }();
+  return &kernels;
+}
+
 }  // namespace
 
 const void* scans(Element element, Operation operation) {
   switch (element) {
+    case Element::i8:
+    case Element::u8:
+      return small_sums<std::uint8_t>();
+    case Element::i16:
+    case Element::u16:
+      return small_sums<std::uint16_t>();
     case Element::f16:
 #if KSSCAN_IMPL_NATIVE_HALF
       return scans_of<hwy::float16_t>(operation);

@@ -22,10 +22,23 @@ bool has_real_lanes(const SimdScan& scan) {
   return scan.lane == Element::f32 || scan.lane == Element::f64;
 }
 
+bool lie_side_by_side(const SimdScan& scan) {
+  return scan.shape.batch_rank > 0 && scan.in_layout.stride[0] == 1 &&
+         scan.out_layout.stride[0] == 1;
+}
+
+// Whether SmallSums takes the scan.
+bool is_small_sum(const SimdScan& scan) {
+  return scan.operation == Operation::sum && !has_real_lanes(scan) && size_of(scan.lane) == 4 &&
+         size_of(scan.in_type) < 4 && size_of(scan.in_type) == size_of(scan.out_type) &&
+         scan.shape.length >= 256 && scan.in_layout.step == 1 && scan.out_layout.step == 1 &&
+         scan.common_seed && !scan.wants_total && !scan.segmented && !lie_side_by_side(scan);
+}
+
 // The type that the kernels load and store.
 Element scanned_type(const SimdScan& scan) {
   const bool narrow_floats = scan.lane == Element::f32 && scan.in_type == scan.out_type;
-  return narrow_floats ? scan.in_type : scan.lane;
+  return narrow_floats || is_small_sum(scan) ? scan.in_type : scan.lane;
 }
 
 // Calls `visit` with a value of the type that stands for the scan's lanes.
@@ -103,7 +116,7 @@ void plan_rows(const SimdScan& scan, HostPlan& plan) {
   if (in.step != out.step || std::abs(in.step) != 1) return;
   const bool dense = in.stride[0] == shape.length && out.stride[0] == shape.length;
   // Other kernels convert 16-bit floats slowly, so the SIMD ones pay from a single step on.
-  const bool narrow_floats = size_of(scanned_type(scan)) == 2;
+  const bool narrow_floats = has_real_lanes(scan) && size_of(scanned_type(scan)) == 2;
   const Index shortest = narrow_floats ? max_step : min_streamed_row_bytes / size_of(scan.lane);
   if (!large_panels(shape, 1024) || (!dense && shape.length < shortest)) return;
   // Lockstep is faster for rows with ends of their own. But asking for totals must change no bit.
@@ -118,9 +131,7 @@ void plan_rows(const SimdScan& scan, HostPlan& plan) {
 
 void plan_simd(const SimdScan& scan, int threads, HostPlan& plan) {
   if (scan.segmented && scan.shape.lines > 1) return;
-  const bool across =
-      scan.shape.batch_rank > 0 && scan.in_layout.stride[0] == 1 && scan.out_layout.stride[0] == 1;
-  if (across) plan_columns(scan, threads, plan);
+  if (lie_side_by_side(scan)) plan_columns(scan, threads, plan);
   else plan_rows(scan, plan);
 }
 
