@@ -9,6 +9,7 @@
 #include "loops.hpp"
 #include "plan.hpp"
 #include "selection.hpp"
+#include "simd_complex.hpp"
 #include "simd_problem.hpp"
 #include "tiling.hpp"
 #include "workers.hpp"
@@ -49,6 +50,13 @@ HostPlan plan_scan(const P& problem, int threads) {
   HostPlan plan{{{.path = "host", .launches = 1}}, scalar_kernel_t<P, order>::limits(problem)};
   if constexpr (order == Order::any && has_simd<P>) {
     plan_simd(host::simd_problem(problem).scan(), threads, plan);
+  } else if constexpr (order == Order::any && is_complex_sum<P>) {
+    const SimdComplexSum<P> parts(problem);
+    if (parts.suits()) plan_simd(parts.scan(), threads, plan);
+    if (plan.kernels) {
+      complete_plan(parts.scan().shape, threads, plan);
+      return plan;
+    }
   }
   if constexpr (InLockstep<P, order>) {
     if (!plan.kernels) {
@@ -68,6 +76,9 @@ void run_scan(const P& problem, const HostPlan& plan, const Workers& workers,
     if (plan.kernels) {
       return run_simd(host::simd_problem(problem).scan(), plan, workers, streaming, scratch.data);
     }
+  } else if constexpr (order == Order::any && is_complex_sum<P>) {
+    if (plan.kernels)
+      return run_simd(SimdComplexSum<P>(problem).scan(), plan, workers, streaming, scratch.data);
   }
   const scalar_kernel_t<P, order> scalar(problem, plan.limits);
   if constexpr (InLockstep<P, order>) {
