@@ -5,7 +5,7 @@
 //   get(k)          its result, for use as a carry
 //
 // Those that scan also have `shown(k)`, the result for an output. Those that have `normalise(k)`
-// need it at least every `normalise_rows + 1` steps.
+// need it at least every `normalise_rows + 1` steps. Those that have `steps` are faster with it.
 #pragma once
 
 #include <algorithm>
@@ -16,6 +16,7 @@
 #include "../running.hpp"
 #include "exp_log.hpp"
 #include "sweep.hpp"
+#include "vectorised.hpp"
 
 namespace ksscan::impl::host {
 
@@ -57,15 +58,54 @@ struct LogSumLanes {
     rest[k] = lost > 0 || lost < 0 ? std::expm1(std::clamp(lost, -0.5, 0.5)) : 0;
   }
   [[gnu::always_inline]] void step(LogAddExp /*op*/, int k, T x) {
-    const T gap = x - reference[k];
-    const bool moves = gap > 1;
-    const T term = ExpLog<T>::exp(blend(moves, -gap, gap));
-    rest[k] = rest[k] * blend(moves, term, T(1)) + term;
-    reference[k] = blend(x != x, x, blend(moves, x, reference[k]));
+    const T gap = follow(k, x);
+    add(k, gap, term_of(gap));
   }
   [[gnu::always_inline]] double get(int k) const { return reference[k] + std::log1p(rest[k]); }
   [[gnu::always_inline]] T shown(int k) const {
     return reference[k] + ExpLog<T>::log1p(static_cast<T>(rest[k]));
+  }
+
+  // Takes `rows` steps in all lanes, and replaces the elements by the results if it `shows`. Each
+  // stage has its own loop, as a whole step is longer than a core can look ahead.
+  static constexpr Index staged_rows = 8;
+  template <bool shows>
+  [[gnu::always_inline]] void steps(T (&x)[staged_rows][group_lanes], Index rows) {
+    T gaps[staged_rows][group_lanes], values[staged_rows][group_lanes];
+    const auto stage = [rows](const auto& visit) __attribute__((always_inline)) {
+      KSSCAN_IMPL_ROLLED
+      for (Index row = 0; row < rows; ++row) {
+        KSSCAN_IMPL_EACH_LANE
+        for (int k = 0; k < group_lanes; ++k) visit(row, k);
+      }
+    };
+    stage([&](Index row, int k) {
+      gaps[row][k] = follow(k, x[row][k]);
+      x[row][k] = reference[k];
+    });
+    stage([&](Index row, int k) { values[row][k] = term_of(gaps[row][k]); });
+    stage([&](Index row, int k) {
+      add(k, gaps[row][k], values[row][k]);
+      values[row][k] = static_cast<T>(rest[k]);
+    });
+    if constexpr (shows)
+      stage([&](Index row, int k) { x[row][k] += ExpLog<T>::log1p(values[row][k]); });
+  }
+
+ private:
+  [[gnu::always_inline]] static bool moves(T gap) { return gap > 1; }
+
+  // Returns the element's distance from the reference, and then moves that if need be.
+  [[gnu::always_inline]] T follow(int k, T x) {
+    const T gap = x - reference[k];
+    reference[k] = blend(x != x, x, blend(moves(gap), x, reference[k]));
+    return gap;
+  }
+  [[gnu::always_inline]] static T term_of(T gap) {
+    return ExpLog<T>::exp(blend(moves(gap), -gap, gap));
+  }
+  [[gnu::always_inline]] void add(int k, T gap, T term) {
+    rest[k] = rest[k] * blend(moves(gap), term, T(1)) + term;
   }
 };
 

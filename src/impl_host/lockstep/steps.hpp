@@ -1,6 +1,7 @@
 // The loop that advances groups of lanes over the rows of a block, which the compiler vectorises.
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <type_traits>
 
@@ -26,6 +27,7 @@ struct LaneSteps {
   // A struct's members are shuffled apart and together again in each loop, so a loop takes two
   // rows.
   static constexpr Index rows_at_once = holds_structs<Lanes> ? 2 : 1;
+  static constexpr bool staged = requires { Lanes::staged_rows; };
 
   static_assert(!checks || holds_numbers<Lanes>,
                 "other lanes also encode a result that is dropped");
@@ -65,23 +67,26 @@ struct LaneSteps {
       if constexpr (scans && !holds_numbers<Lanes>) {
         if (exclusive) show(lanes, out_row(first_row), misfits);
       }
-      for (Index row = first_row; row < end_row; row += rows_at_once) {
-        const InRow in = in_row(row);
-        if constexpr (rows_at_once == 2) {
-          two_steps(lanes, source, op, in, in_row(row + 1), out_row(row + exclusive),
-                    out_row(row + exclusive + 1), misfits);
-        } else if constexpr (scans && holds_numbers<Lanes>) {
-          step_and_show(lanes, source, op, in.items, in.factors, exclusive, out_row(row), misfits);
-        } else {
-          step(lanes, source, op, in.items, in.factors);
-          if constexpr (scans) show(lanes, out_row(row + exclusive), misfits);
-          if constexpr (normalises) {
-            if ((end_row - 1 - row) % Lanes::normalise_rows != 0) continue;
-            KSSCAN_IMPL_EACH_LANE
-            for (int k = 0; k < group_lanes; ++k) lanes.normalise(k);
+      if constexpr (staged) steps_in_stages(lanes, source, in_row, out_row, first_row, end_row);
+      else
+        for (Index row = first_row; row < end_row; row += rows_at_once) {
+          const InRow in = in_row(row);
+          if constexpr (rows_at_once == 2) {
+            two_steps(lanes, source, op, in, in_row(row + 1), out_row(row + exclusive),
+                      out_row(row + exclusive + 1), misfits);
+          } else if constexpr (scans && holds_numbers<Lanes>) {
+            step_and_show(lanes, source, op, in.items, in.factors, exclusive, out_row(row),
+                          misfits);
+          } else {
+            step(lanes, source, op, in.items, in.factors);
+            if constexpr (scans) show(lanes, out_row(row + exclusive), misfits);
+            if constexpr (normalises) {
+              if ((end_row - 1 - row) % Lanes::normalise_rows != 0) continue;
+              KSSCAN_IMPL_EACH_LANE
+              for (int k = 0; k < group_lanes; ++k) lanes.normalise(k);
+            }
           }
         }
-      }
       own[g] = lanes;
     }
     if constexpr (checks) {
@@ -116,6 +121,29 @@ struct LaneSteps {
     const std::byte* items;
     const std::byte* factors;
   };
+
+  template <class In, class To>
+  [[gnu::always_inline]] void steps_in_stages(Lanes& lanes, const Source& source, const In& in_row,
+                                              [[maybe_unused]] const To& out_row, Index first,
+                                              Index end) const {
+    for (; first < end; first += Lanes::staged_rows) {
+      const Index rows = std::min(end - first, Lanes::staged_rows);
+      Acc x[Lanes::staged_rows][group_lanes];
+      KSSCAN_IMPL_ROLLED
+      for (Index row = 0; row < rows; ++row) {
+        const InRow in = in_row(first + row);
+        KSSCAN_IMPL_EACH_LANE
+        for (int k = 0; k < group_lanes; ++k) x[row][k] = element(source, in.items, in.factors, k);
+      }
+      lanes.template steps<scans>(x, rows);
+      KSSCAN_IMPL_ROLLED
+      for (Index row = 0; scans && row < rows; ++row) {
+        Out* const out = out_row(first + row + is_exclusive());
+        KSSCAN_IMPL_EACH_LANE
+        for (int k = 0; k < group_lanes; ++k) out[k] = convert<Out>(x[row][k]);
+      }
+    }
+  }
 
   [[gnu::always_inline]] static void two_steps(Lanes& lanes, const Source& source, const Op& op,
                                                InRow first, InRow second,

@@ -6,6 +6,7 @@
 #if defined(__x86_64__) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__) && \
     !defined(__SYCL_DEVICE_ONLY__)
 #define KSSCAN_IMPL_FOR_AVX2 __attribute__((target("avx2"), flatten, noinline))
+#define KSSCAN_IMPL_FOR_FMA __attribute__((target("avx2,fma"), flatten, noinline))
 #define KSSCAN_IMPL_FOR_AVX512 \
   __attribute__((target("avx2,avx512f,avx512bw,avx512dq,avx512vl"), flatten, noinline))
 #else
@@ -31,22 +32,31 @@ KSSCAN_IMPL_FOR_AVX2 void run_narrow(const Loop& __restrict loop, Args... args) 
 
 #if defined(KSSCAN_IMPL_FOR_AVX512)
 template <class Loop, class... Args>
+KSSCAN_IMPL_FOR_FMA void run_fused(const Loop& __restrict loop, Args... args) {
+  loop(args...);
+}
+
+template <class Loop, class... Args>
 KSSCAN_IMPL_FOR_AVX512 void run_wide(const Loop& __restrict loop, Args... args) {
   loop(args...);
 }
 #endif
 
-// Calls loop(args...), which must be always_inline. AVX-512 lets the compiler fuse a product with a
-// sum, so a loop that must keep the bits of the user's own does not get it.
+// Calls loop(args...), which must be always_inline. FMA and AVX-512 let the compiler fuse a product
+// with a sum, so a loop that must keep the bits of the user's own gets neither.
 template <bool may_fuse, class Loop, class... Args>
 [[gnu::always_inline]] inline void run_vectorised([[maybe_unused]] VectorIsa isa, const Loop& loop,
                                                   Args... args) {
 #if defined(KSSCAN_IMPL_FOR_AVX512)
   if constexpr (may_fuse) {
-    if (isa == VectorIsa::avx512) return host::run_wide(loop, args...);
+    if (isa == VectorIsa::avx512) host::run_wide(loop, args...);
+    else host::run_fused(loop, args...);
+  } else {
+    host::run_narrow(loop, args...);
   }
-#endif
+#else
   host::run_narrow(loop, args...);
+#endif
 }
 
 // The same for a loop that also runs where there is no sweep.
