@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <utility>
 
 #include "../problem/heads.hpp"
 #include "lockstep/vectorised.hpp"
@@ -28,19 +29,20 @@ struct MarkManySegments {
     const Index first = work * stretch, last = std::min(first + stretch, segments.count);
     const Index low = std::max<Index>(segments.begin(first), 0) | 31;
     const Index high =
-        last <= ranks.most ? std::min(segments.begin(last), segments.length) & -32 : 0;
+        last <= ranks.most ? (std::min(segments.begin(last), segments.length) & -32) - 32 : 0;
+    Index end = segments.begin(first);
+    Index latest = -1;  // the word that `bits` belongs to
+    std::uint32_t bits = 0;
     for (Index rank = first; rank < last; ++rank) {
-      const Index begin = segments.begin(rank), end = segments.begin(rank + 1);
+      const Index begin = std::exchange(end, segments.begin(rank + 1));
       if (low < begin && begin < end && end <= high) {
-        words[begin >> 5] |= 1U << (begin & 31);
+        bits = (bits & (begin >> 5 == latest ? ~0U : 0U)) | 1U << (begin & 31);
+        words[latest = begin >> 5] = bits;
         if (ranks.words == nullptr) continue;
-        // The segment may hold the first element of no word. A branch on that would be
+        // If the segment does not reach that word, a later one overwrites this. A branch would be
         // mispredicted.
-        std::uint32_t unused = 0;
-        const bool holds_one = (begin + 31) >> 5 <= (end - 1) >> 5;
-        std::uint32_t* const places[][2] = {
-            {&unused, &unused}, {&ranks.at((begin + 31) >> 5), &ranks.at((end - 1) >> 5)}};
-        *places[holds_one][0] = *places[holds_one][1] = static_cast<std::uint32_t>(rank);
+        ranks.at((begin + 31) >> 5) = static_cast<std::uint32_t>(rank);
+        ranks.at(std::max(begin + 31, end - 1) >> 5) = static_cast<std::uint32_t>(rank);
       } else {
         const Index lines = begin == end ? one.lines : 1;
         for (Index line = 0; line < lines; ++line) one.mark(rank, line, begin, end);
