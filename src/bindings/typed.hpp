@@ -76,9 +76,10 @@ std::size_t scan_on_target(const Target& target, const P& problem, const Scratch
   return scan_on(HostPath{workers_of(target)}, problem, scratch);
 }
 
-// Runs the kernel with that index, which is `first` or a later one of the same part.
+// Runs the kernel with that index, which is `first` or a later one of the same part. Inlined, their
+// problems would all share one large stack frame.
 template <std::size_t first>
-std::size_t scan_from(std::size_t index, const Job& job, const Scratch* scratch) {
+[[gnu::noinline]] std::size_t scan_from(std::size_t index, const Job& job, const Scratch* scratch) {
   if constexpr (first + kernel_parts < std::tuple_size_v<KernelList>) {
     if (index != first) return scan_from<first + kernel_parts>(index, job, scratch);
   }
