@@ -43,8 +43,9 @@ static void begin_launch(const Queue& queue) {
 //   prepare_finish  meanwhile, in a shared chain, does what it can for the previous tile
 //   start         reduces the tile, publishes its total, and returns what `finish` needs
 //   finish        looks back, calls `waited()`, and scans and stores the tile
-// One without buffers may have `cannot_wait`, which turns a block's pipelining off after its first
-// tile.
+// It may also have these:
+//   cannot_wait   whether a block should finish each tile at once, from its first; needs no buffers
+//   blocks_to_use  how many of the blocks that can be resident a shared chain gets
 template <class Agent>
 static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan_tiles(
     KSSCAN_IMPL_KERNEL_ARGUMENT Agent agent) {
@@ -56,13 +57,14 @@ static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan
   };
   const bool leader = thread_index() == 0;
   const int tiles = agent.tiling.tiles;
-  int lag = agent.tiling.shared ? 1 : 0;
+  const int shared = agent.tiling.shared ? 1 : 0;
+  int lag = shared;
 
   vendor::await_earlier_work();
   int next = leader ? agent.tile_counter.first_tile() : 0;
   auto pending = placeholder<typename Agent::Pending>();
-  for (int iteration = 0, place = 0, earlier = 0;;
-       ++iteration, earlier = place, place = place == 2 ? 0 : place + 1) {
+  for (int iteration = 0, place = 0;; ++iteration, place = place == 2 ? 0 : place + 1) {
+    const int earlier = place == 0 ? 2 : place - 1;
     auto& fresh = jobs[place];
     if (leader) vendor::reread(agent).find_job(next, fresh);
     __syncthreads();
@@ -93,8 +95,7 @@ static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan
     } else {
       claim_next();
     }
-    if (!more || (!agent.tiling.shared && fresh.number + static_cast<int>(gridDim.x) >= tiles))
-      return;
+    if (!more || (!shared && fresh.number + static_cast<int>(gridDim.x) >= tiles)) return;
   }
 }
 
@@ -116,7 +117,9 @@ static void launch(Agent agent, const Queue& queue, const Scratch& scratch) {
   auto& [resident, early] = config_on.at(static_cast<std::size_t>(device));
   if (resident == 0) {
     early = vendor::starts_early(kernel);
-    resident = std::max(vendor::prepare(kernel, device, Agent::threads, two_buffers), 1);
+    int blocks = std::max(vendor::prepare(kernel, device, Agent::threads, two_buffers), 1);
+    if constexpr (requires { Agent::blocks_to_use(blocks); }) blocks = Agent::blocks_to_use(blocks);
+    resident = blocks;
   }
 
   const Tiling& tiling = agent.tiling;

@@ -168,7 +168,11 @@ class TilingChoice {
     take_rows(1, span);
     tiling_.pitch = 1;
     tiling_.wide = true;
-    stack_strips(span < length_ ? std::min<Index>(strips, capacity_.threads) : strips, strip_slots);
+    // Chains of few long rows are narrow, so that there are enough of them.
+    const Index chain_lines =
+        std::clamp<Index>(divide_up<Index>(shape_.lines, capacity_.unshared_chains),
+                          min_wide_columns, capacity_.threads);
+    stack_strips(span < length_ ? std::min(strips, chain_lines) : strips, strip_slots);
   }
 
   // The rows of a wide tile that has room for so many.

@@ -23,6 +23,13 @@ struct SelectAgent {
   static constexpr int buffer_bytes = 0;
   static constexpr int spare_bytes = threads * items * sizeof(std::uint16_t);
 
+  // A user's `emit` usually reads what the predicate has read. That stays in L2 only if few tiles
+  // are in flight.
+  static constexpr bool reads_again = !is_index_writer<decltype(P::sink.memory.function)>;
+  static int blocks_to_use(int resident) {
+    return reads_again ? divide_up(2 * resident, 3) : resident;
+  }
+
   struct Job {
     int number;
     Tile tile;
@@ -40,14 +47,16 @@ struct SelectAgent {
   TileCounter tile_counter;
 
   static Tiling tiling_of(const P& problem) {
-    // A predicate may be costly, and each thread makes its calls one after another.
+    // A predicate may be costly, and each thread makes its calls one after another. But only in
+    // full tiles do their loads overlap.
+    const bool fills = problem.shape.length >= Index{96} * threads * items;
     const Capacity capacity{.threads = threads,
                             .row_items = items,
                             .word_items = 1,
                             .max_blocks = max_blocks<Tuning>,
                             .unshared_chains = INT_MAX,
                             .single_tile_items = 0,
-                            .small_scan_tiles = 256};
+                            .small_scan_tiles = fills ? 1 : 256};
     return make_tiling(problem.shape, {}, {}, capacity);
   }
 
@@ -68,11 +77,9 @@ struct SelectAgent {
 
   __device__ __forceinline__ void prepare_finish(const Job& /*job*/) const {}
 
-  // A user's `emit` usually reads what the predicate has read, which leaves the caches within an
-  // iteration. With many hits, loading it again costs more than waiting for the look-back.
+  // With many hits, loading a tile's data again costs more than waiting for the look-back.
   __device__ __forceinline__ static bool cannot_wait(const Job& job, const Pending& pending) {
-    return !is_index_writer<decltype(P::sink.memory.function)> &&
-           16 * pending.total > job.tile.span;
+    return reads_again && 16 * pending.total > job.tile.span;
   }
 
   __device__ __forceinline__ Pending start(const Job& job, const Pending& /*previous*/,

@@ -104,7 +104,9 @@ class ThreadScan {
   }
 
  private:
-  using Items = ThreadItems<P>;
+  // Eight items of 8 bytes, their outputs and a Cursor would not fit in registers.
+  using Items = std::conditional_t<sizeof(typename P::In) == 8 && has_small_items<P>,
+                                   ThreadItems<P, 4>, ThreadItems<P>>;
   using Running = typename Items::Running;
 
   static constexpr int batch = Items::batch;

@@ -15,10 +15,21 @@ struct PolynomialLogAddExp {
                                       0.115618452F,    -0.158475652F, 0.19854106F,
                                       -0.249865264F,   0.333328426F,  -0.5F};
     const float gap = a == b ? 0.0F : Kokkos::abs(a - b);
-    const float x = Kokkos::exp2(gap * -Kokkos::numbers::log2e_v<float>);
+    const float x = exp2(gap * -Kokkos::numbers::log2e_v<float>);
     float polynomial = coefficients[0];
     for (int k = 1; k < 9; ++k) polynomial = polynomial * x + coefficients[k];
     return Kokkos::fmax(a, b) + (polynomial * x * x + x);
+  }
+
+ private:
+  // A result that is no normal number may be 0, which saves a sixth of the instructions.
+  KOKKOS_FORCEINLINE_FUNCTION static float exp2(float x) {
+#if defined(__CUDA_ARCH__)
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+#else
+    return Kokkos::exp2(x);
+#endif
   }
 };
 
