@@ -61,9 +61,12 @@ TEST_P(Compact, HitsMayBeDenseInSomePlacesAndSparseInOthers) {
   for (Index i = 0; i < n; ++i) {
     if (Patchy{}(i)) wanted.push_back(i * i);
   }
-  const EmitSquare emit{filled<Index>(std::ssize(wanted), -1)};
-  on(GetParam(), [&](auto... path) { compact(n, Patchy{}, emit, path...); });
-  EXPECT_TRUE(holds(emit.out, wanted));
+  for (const bool backwards : {false, true}) {
+    if (backwards) std::ranges::reverse(wanted);
+    const EmitSquare emit{filled<Index>(std::ssize(wanted), -1)};
+    on(GetParam(), [&](auto... path) { compact(n, Patchy{}, emit, reverse(backwards), path...); });
+    EXPECT_TRUE(holds(emit.out, wanted)) << backwards;
+  }
 }
 
 TEST(CompactTotal, MustHoldTheCount) {

@@ -43,9 +43,8 @@ static void begin_launch(const Queue& queue) {
 //   prepare_finish  meanwhile, in a shared chain, does what it can for the previous tile
 //   start         reduces the tile, publishes its total, and returns what `finish` needs
 //   finish        looks back, calls `waited()`, and scans and stores the tile
-// It may also have these:
-//   cannot_wait   whether a block should finish each tile at once, from its first; needs no buffers
-//   blocks_to_use  how many of the blocks that can be resident a shared chain gets
+// One without buffers may have `cannot_wait`. If that holds for a block's first tile, the block
+// finishes each tile at once.
 template <class Agent>
 static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan_tiles(
     KSSCAN_IMPL_KERNEL_ARGUMENT Agent agent) {
@@ -117,9 +116,7 @@ static void launch(Agent agent, const Queue& queue, const Scratch& scratch) {
   auto& [resident, early] = config_on.at(static_cast<std::size_t>(device));
   if (resident == 0) {
     early = vendor::starts_early(kernel);
-    int blocks = std::max(vendor::prepare(kernel, device, Agent::threads, two_buffers), 1);
-    if constexpr (requires { Agent::blocks_to_use(blocks); }) blocks = Agent::blocks_to_use(blocks);
-    resident = blocks;
+    resident = std::max(vendor::prepare(kernel, device, Agent::threads, two_buffers), 1);
   }
 
   const Tiling& tiling = agent.tiling;

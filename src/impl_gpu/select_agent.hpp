@@ -17,18 +17,14 @@ namespace ksscan::impl::gpu {
 
 template <class Tuning, class P>
 struct SelectAgent {
+  // A user's `emit` usually reads what the predicate has read. That stays in L2 only if the tiles
+  // in flight are small.
+  static constexpr bool reads_again = !is_index_writer<decltype(P::sink.memory.function)>;
   static constexpr int threads = Tuning::threads;
   static constexpr int min_blocks = 2 * Tuning::min_blocks;
-  static constexpr int items = 32;
+  static constexpr int items = reads_again ? 20 : 32;
   static constexpr int buffer_bytes = 0;
   static constexpr int spare_bytes = threads * items * sizeof(std::uint16_t);
-
-  // A user's `emit` usually reads what the predicate has read. That stays in L2 only if few tiles
-  // are in flight.
-  static constexpr bool reads_again = !is_index_writer<decltype(P::sink.memory.function)>;
-  static int blocks_to_use(int resident) {
-    return reads_again ? divide_up(2 * resident, 3) : resident;
-  }
 
   struct Job {
     int number;
@@ -147,7 +143,7 @@ struct SelectAgent {
       const Index lowest = offset(tile, place + (backwards ? (items - 1) * 32 : 0));
 #pragma unroll
       for (int k = 0; k < items; ++k) hits |= std::uint32_t{predicate.load(lowest + k * 32)} << k;
-      return backwards ? __brev(hits) : hits;
+      return backwards ? __brev(hits) >> (32 - items) : hits;
     }
 #pragma unroll 1
     for (int k = 0; k < tiling.items.value() && place < tile.span; ++k, place += 32)
