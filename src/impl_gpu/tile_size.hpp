@@ -64,9 +64,8 @@ struct TileSize {
   // An operator that may be slow needs more rows side by side to hide its latency.
   static constexpr bool quick_op =
       BuiltInNumeric<typename P::Op, Acc> && !OneOf<typename P::Op, LogAddExp>;
-  static constexpr int serial_rows = large || in_bytes < 4 || factor_bytes > 0 ? 0
-                                     : quick_op                                ? 32
-                                                                               : 56;
+  static constexpr bool suits_serial_rows = !large && in_bytes >= 4 && factor_bytes == 0;
+  static constexpr int serial_rows = !suits_serial_rows ? 0 : quick_op ? 32 : 56;
 
   // A large scan gets narrower tiles, so that the cache can keep its scratch between calls.
   static constexpr Capacity capacity(Index elements) {

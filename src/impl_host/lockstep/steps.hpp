@@ -67,8 +67,9 @@ struct LaneSteps {
       if constexpr (scans && !holds_numbers<Lanes>) {
         if (exclusive) show(lanes, out_row(first_row), misfits);
       }
-      if constexpr (staged) steps_in_stages(lanes, source, in_row, out_row, first_row, end_row);
-      else
+      if constexpr (staged) {
+        steps_in_stages(lanes, source, in_row, out_row, first_row, end_row);
+      } else {
         for (Index row = first_row; row < end_row; row += rows_at_once) {
           const InRow in = in_row(row);
           if constexpr (rows_at_once == 2) {
@@ -87,6 +88,7 @@ struct LaneSteps {
             }
           }
         }
+      }
       own[g] = lanes;
     }
     if constexpr (checks) {
