@@ -1,5 +1,5 @@
 // What ThreadScan does, for a tile in the interior of a long row. Such a tile is full, and no line
-// starts or ends in it. That leaves out nearly half of the instructions.
+// starts or ends in it. That saves the instructions that find and test for those.
 #pragma once
 
 #include "../problem/problem.hpp"
