@@ -2,6 +2,7 @@
 add_library(ksscan_host OBJECT
   src/impl_host/hits.cpp
   src/impl_host/lockstep/blocking.cpp
+  src/impl_host/lockstep/log_sum.cpp
   src/impl_host/lockstep/movers.cpp
   src/impl_host/lockstep/plan.cpp
   src/impl_host/lockstep/sweep.cpp

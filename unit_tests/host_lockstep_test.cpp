@@ -277,21 +277,31 @@ TEST_P(Lockstep, AddsLogarithms) {
   expect_agreement<ProblemOf<double, LogAddExp>>(30, logit, as_it_is, close);
 }
 
+// From a reference of 0, a step gives log(1 + rest + exp(x)). Half of the lanes have no rest, and
+// half no term.
 template <class T>
 void expect_accurate_exp_and_log() {
   Random random(1);
-  const double tolerance = 4 * std::numeric_limits<T>::epsilon();
-  for (int k = 0; k < 100000; ++k) {
-    const auto x = static_cast<T>(1 - 80 * std::pow(fraction(random), 3));
-    const auto y = static_cast<T>(k % 2 == 0 ? std::exp(100 * fraction(random) - 60)
-                                             : -0.4 * std::exp(-60 * fraction(random)));
-    ASSERT_NEAR(host::ExpLog<T>::exp(x) / std::exp(double{x}), 1, tolerance) << x;
-    ASSERT_NEAR(host::ExpLog<T>::log1p(y) / std::log1p(double{y}), 1, tolerance) << y;
+  for (int round = 0; round < 10000; ++round) {
+    host::LogSumLanes<T> lanes{};
+    T x[host::group_lanes];
+    long double sums[host::group_lanes];
+    for (int k = 0; k < host::group_lanes; ++k) {
+      x[k] = static_cast<T>(k % 2 == 0 ? 1 - 80 * std::pow(fraction(random), 3) : -HUGE_VAL);
+      if (k % 4 == 1) lanes.rest[k] = static_cast<T>(std::exp(100 * fraction(random) - 60));
+      if (k % 4 == 3) lanes.rest[k] = static_cast<T>(-0.4 * std::exp(-60 * fraction(random)));
+      sums[k] = lanes.rest[k] + std::exp(static_cast<long double>(x[k]));
+    }
+    lanes.steps(x, 1, true);
+    for (int k = 0; k < host::group_lanes; ++k) {
+      ASSERT_LT(std::abs(x[k] / std::log1p(sums[k]) - 1), 4 * std::numeric_limits<T>::epsilon())
+          << sums[k];
+    }
   }
-  EXPECT_EQ(host::ExpLog<T>::exp(-std::numeric_limits<T>::infinity()), 0);
 }
 
-TEST(LockstepMath, IsWithinAFewUnitsInTheLastPlace) {
+TEST_P(Lockstep, TakesExpAndLogToAFewUnitsInTheLastPlace) {
+  if (!host::sweep_isa()) GTEST_SKIP() << "this target has no sweep";
   expect_accurate_exp_and_log<float>();
   expect_accurate_exp_and_log<double>();
 }

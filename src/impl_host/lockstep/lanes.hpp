@@ -8,15 +8,13 @@
 // need it at least every `normalise_rows + 1` steps. Those that have `steps` are faster with it.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <type_traits>
 
 #include "../running.hpp"
-#include "exp_log.hpp"
+#include "log_sum.hpp"
 #include "sweep.hpp"
-#include "vectorised.hpp"
 
 namespace ksscan::impl::host {
 
@@ -45,70 +43,6 @@ inline constexpr bool holds_structs = false;
 template <class T>
 inline constexpr bool holds_structs<PlainLanes<T>> = !Number<T>;
 
-// LogAddExp, as reference + log(1 + rest). No step waits for the exp or log of the one before. The
-// reference moves only for a clearly larger element, so `rest` is seldom rescaled and rounded.
-template <class T>
-struct LogSumLanes {
-  T reference[group_lanes];
-  double rest[group_lanes];
-
-  [[gnu::always_inline]] void set(int k, double x) {
-    reference[k] = static_cast<T>(x);
-    const double lost = x - reference[k];  // NaN for an infinity
-    rest[k] = lost > 0 || lost < 0 ? std::expm1(std::clamp(lost, -0.5, 0.5)) : 0;
-  }
-  [[gnu::always_inline]] void step(LogAddExp /*op*/, int k, T x) {
-    const T gap = follow(k, x);
-    add(k, gap, term_of(gap));
-  }
-  [[gnu::always_inline]] double get(int k) const { return reference[k] + std::log1p(rest[k]); }
-  [[gnu::always_inline]] T shown(int k) const {
-    return reference[k] + ExpLog<T>::log1p(static_cast<T>(rest[k]));
-  }
-
-  // Takes `rows` steps in all lanes, and replaces the elements by the results if it `shows`. Each
-  // stage has its own loop, as a whole step is longer than a core can look ahead.
-  static constexpr Index staged_rows = 8;
-  template <bool shows>
-  [[gnu::always_inline]] void steps(T (&x)[staged_rows][group_lanes], Index rows) {
-    T gaps[staged_rows][group_lanes], values[staged_rows][group_lanes];
-    const auto stage = [rows](const auto& visit) __attribute__((always_inline)) {
-      KSSCAN_IMPL_ROLLED
-      for (Index row = 0; row < rows; ++row) {
-        KSSCAN_IMPL_EACH_LANE
-        for (int k = 0; k < group_lanes; ++k) visit(row, k);
-      }
-    };
-    stage([&](Index row, int k) {
-      gaps[row][k] = follow(k, x[row][k]);
-      x[row][k] = reference[k];
-    });
-    stage([&](Index row, int k) { values[row][k] = term_of(gaps[row][k]); });
-    stage([&](Index row, int k) {
-      add(k, gaps[row][k], values[row][k]);
-      values[row][k] = static_cast<T>(rest[k]);
-    });
-    if constexpr (shows)
-      stage([&](Index row, int k) { x[row][k] += ExpLog<T>::log1p(values[row][k]); });
-  }
-
- private:
-  [[gnu::always_inline]] static bool moves(T gap) { return gap > 1; }
-
-  // Returns the element's distance from the reference, and then moves that if need be.
-  [[gnu::always_inline]] T follow(int k, T x) {
-    const T gap = x - reference[k];
-    reference[k] = blend(x != x, x, blend(moves(gap), x, reference[k]));
-    return gap;
-  }
-  [[gnu::always_inline]] static T term_of(T gap) {
-    return ExpLog<T>::exp(blend(moves(gap), -gap, gap));
-  }
-  [[gnu::always_inline]] void add(int k, T gap, T term) {
-    rest[k] = rest[k] * blend(moves(gap), term, T(1)) + term;
-  }
-};
-
 // Products of any size, as mantissa * 2^exponent.
 template <class T>
 struct WideProducts {
@@ -128,8 +62,9 @@ struct WideProducts {
   [[gnu::always_inline]] void multiply(int k, float x) { mantissa[k] *= x; }
   [[gnu::always_inline]] void multiply(int k, double x) {
     const bool tiny = std::abs(x) < 0x1p-500;
-    mantissa[k] *= x * blend(tiny, 0x1p600, 1.0);
-    exponent[k] -= tiny ? 600 : 0;
+    const std::int64_t lift = tiny ? 600 : 0;
+    mantissa[k] *= x * impl::bit_cast<double>((1023 + lift) << 52);  // `?:` would become a branch
+    exponent[k] -= lift;
   }
 
   // Brings the mantissa's magnitude between 1/2 and 1, unless it is zero, infinite or NaN.

@@ -130,19 +130,20 @@ struct LaneSteps {
                                               Index end) const {
     for (; first < end; first += Lanes::staged_rows) {
       const Index rows = std::min(end - first, Lanes::staged_rows);
-      Acc x[Lanes::staged_rows][group_lanes];
+      Acc x[Lanes::staged_rows * group_lanes];
       KSSCAN_IMPL_ROLLED
       for (Index row = 0; row < rows; ++row) {
         const InRow in = in_row(first + row);
         KSSCAN_IMPL_EACH_LANE
-        for (int k = 0; k < group_lanes; ++k) x[row][k] = element(source, in.items, in.factors, k);
+        for (int k = 0; k < group_lanes; ++k)
+          x[row * group_lanes + k] = element(source, in.items, in.factors, k);
       }
-      lanes.template steps<scans>(x, rows);
+      lanes.steps(x, rows, scans);
       KSSCAN_IMPL_ROLLED
       for (Index row = 0; scans && row < rows; ++row) {
         Out* const out = out_row(first + row + is_exclusive());
         KSSCAN_IMPL_EACH_LANE
-        for (int k = 0; k < group_lanes; ++k) out[k] = convert<Out>(x[row][k]);
+        for (int k = 0; k < group_lanes; ++k) out[k] = convert<Out>(x[row * group_lanes + k]);
       }
     }
   }
