@@ -44,9 +44,9 @@ class Kernels {
     Running running{hn::Set(d, negative_zero), hn::Set(d, negative_zero), hn::Set(d, piece.last)};
     Index i = 0;
     while (i + batch <= piece.count) {
-      const std::uintptr_t ahead = piece.ahead + i * piece.ahead_step;
-      for (std::size_t byte = 0; byte < batch * sizeof(T); byte += 64) {
-        prefetch(ahead + byte);
+      for (Index k = i; k < i + batch; k += cache_line / sizeof(T)) {
+        prefetch(piece.in_ahead.address + k * piece.in_ahead.step);
+        prefetch(piece.out_ahead.address + k * piece.out_ahead.step);
       }
       scan_leaves<batch / leaf>(piece, piece.in + i, piece.out + i, piece.streams, running);
       i += batch;

@@ -7,6 +7,12 @@
 
 namespace ksscan::impl::host {
 
+// Memory to prefetch as a kernel advances, which may lie in no array.
+struct Ahead {
+  std::uintptr_t address;
+  std::int64_t step = 0;  // in bytes, for each element
+};
+
 // A piece of level 2, or the part of one that ends a line.
 template <class T>
 struct Piece {
@@ -21,8 +27,8 @@ struct Piece {
   bool exclusive;
   bool streams = false;  // past the caches, and then `out` starts a cache line
   T last;  // the inclusive result of the element before, and afterwards that of its own last
-  std::uintptr_t ahead;  // to prefetch, `ahead_step` bytes an element; may lie in no array
-  std::int64_t ahead_step = 0;
+  Ahead in_ahead;
+  Ahead out_ahead;
 };
 
 // Null where there is no kernel. The first two return the total, if the piece is full.

@@ -60,7 +60,8 @@ class RowSweep {
                        .offsets = offsets,
                        .exclusive = narrow_ != nullptr && problem_.sink.exclusive,
                        .last = before,
-                       .ahead = reinterpret_cast<std::uintptr_t>(&buffer[0])};
+                       .in_ahead = {reinterpret_cast<std::uintptr_t>(&buffer[0])},
+                       .out_ahead = {reinterpret_cast<std::uintptr_t>(&buffer[0])}};
     const auto add = [&](Value offset) {
       if (offset != 0 || !std::signbit(offset)) offsets[piece.levels++] = offset;
     };
@@ -77,12 +78,14 @@ class RowSweep {
           piece.streams = streams_ && reinterpret_cast<std::uintptr_t>(piece.out) % 64 == 0;
         }
       }
+      // A piece in the buffer has been read already, and is written only after the kernel.
       if (widen_ != nullptr) {
-        piece.ahead_step = in.layout.step * Index{sizeof(In)};
-        piece.ahead = reinterpret_cast<std::uintptr_t>(in.data) +
-                      Index{sizeof(In)} * offset(in, ahead.lines > 0 ? ahead : step);
-        if (ahead.lines == 0) piece.ahead += in.layout.step * prefetch_bytes;
+        piece.in_ahead = ahead.lines > 0
+                             ? ahead_of(in, ahead, 0)
+                             : ahead_of(in, step, piece.in == buffer ? piece.count : lead);
       }
+      if (narrow_ != nullptr && !piece.streams)
+        piece.out_ahead = ahead_of(out, step, piece.out == buffer ? 0 : lead);
     }
     const Value total = kernels_.scan(piece);
     if (piece.out == buffer) store(step, before, buffer);
@@ -100,11 +103,18 @@ class RowSweep {
   using In = typename P::In;
   using Out = typename P::Out;
 
-  static constexpr Index prefetch_bytes = 2048;  // where the next tile is not known
+  static constexpr Index lead = 2048 / sizeof(Value);  // of prefetches in an array, in elements
 
   template <class Memory>
   Index offset(const Memory& memory, const Tile& step) const {
     return offset_of(problem_.shape, memory.layout, step.line) + step.begin * memory.layout.step;
+  }
+
+  template <class T>
+  Ahead ahead_of(const Array<T>& array, const Tile& step, Index distance) const {
+    const Index pitch = array.layout.step * Index{sizeof(T)};
+    const Index bytes = offset(array, step) * Index{sizeof(T)} + distance * pitch;
+    return {reinterpret_cast<std::uintptr_t>(array.data) + bytes, pitch};
   }
 
   template <class T>
