@@ -13,8 +13,8 @@ namespace ksscan::impl::gpu {
 template <int threads, class T, class Op>
 __device__ __forceinline__ T guarded_inclusive_scan(T value, int count, const Op& op) {
   __shared__ Uninitialized<T, threads / 32> wave_totals;
-  const int lane = thread_index() % vendor::wave_size();
-  const int wave = thread_index() / vendor::wave_size();
+  const int lane = lane_index();
+  const int wave = wave_index();
   const bool active = thread_index() < count;
 
   Kokkos::Array<T, 1> own{{value}};
@@ -30,6 +30,15 @@ __device__ __forceinline__ T guarded_inclusive_scan(T value, int count, const Op
     value = combine(op, wave_totals[earlier], value);
   }
   return value;
+}
+
+// The vendor's scan if `any_operands` may be passed to the operator, and else the guarded one.
+template <int threads, bool any_operands, class T, class Op>
+__device__ __forceinline__ T block_inclusive_scan(const T& value, [[maybe_unused]] int count,
+                                                  const Op& op) {
+  if constexpr (any_operands)
+    return vendor::block_inclusive_scan<threads>(value, impl::cheaper<T>(op));
+  else return guarded_inclusive_scan<threads>(value, count, op);
 }
 
 // A thread's column of a tile, and its group of rows. Consecutive threads take consecutive columns.
@@ -50,11 +59,8 @@ __device__ __forceinline__ Uninitialized<T, threads>& block_slots() {
 template <int threads, class T, class Op>
 __device__ __forceinline__ T scan_block(const Op& op, const T& value, T& prefix) {
   auto& results = block_slots<threads, T>();
-  if constexpr (BuiltInNumeric<Op, T>) {
-    results[thread_index()] = vendor::block_inclusive_scan<threads>(value, impl::cheaper<T>(op));
-  } else {
-    results[thread_index()] = guarded_inclusive_scan<threads>(value, threads, op);
-  }
+  results[thread_index()] =
+      gpu::block_inclusive_scan<threads, BuiltInNumeric<Op, T>>(value, threads, op);
   __syncthreads();
   if (thread_index() > 0) prefix = results[thread_index() - 1];
   return results[threads - 1];
@@ -103,12 +109,9 @@ class ColumnScan {
       __syncthreads();
       if (thread_index() < count) mine = {slots()[thread_index()], heads[thread_index()]};
     }
-    if constexpr (BuiltInNumeric<Op, T>) {
-      mine = vendor::block_inclusive_scan<threads>(mine,
-                                                   impl::cheaper<Flagged<T>>(SegmentedOp<Op>{op}));
-    } else {
-      mine = guarded_inclusive_scan<threads>(mine, count, SegmentedOp<const Op&>{op});
-    }
+    using Operator = std::conditional_t<BuiltInNumeric<Op, T>, Op, const Op&>;
+    mine = gpu::block_inclusive_scan<threads, BuiltInNumeric<Op, T>>(mine, count,
+                                                                     SegmentedOp<Operator>{op});
     slots()[thread_index()] = mine.value;
     __syncthreads();
   }

@@ -39,14 +39,9 @@ class InteriorScan {
   // Writes the outputs. `prefix` covers the earlier threads, and `carry` the earlier tiles.
   __device__ __forceinline__ void scan(const Acc& prefix, const Acc& carry) const {
     const Op& op = problem_.op;
-    const bool has_prefix = thread_index() > 0;
-    Acc base = carry;
-    auto running = convert<Running>(prefix);
-    if constexpr (!Items::keeps_base) {
-      running = convert<Running>(has_prefix ? combine(op, carry, prefix) : carry);
-    } else if (!has_prefix) {
-      running = Carry<Op, Acc>::neutral();
-    }
+    const auto from = Items::start(op, true, carry, thread_index() > 0, prefix);
+    Acc base = from.base;
+    Running running = from.running;
 
     // Dropping the base at a head saves tracking whether there has been one.
     const auto result = [&]([[maybe_unused]] const auto& latest) {

@@ -49,13 +49,8 @@ class StripScan {
   // Writes the outputs. `prefix` covers the earlier rows of the tile and `carry` the earlier tiles,
   // where there are any. Returns the last result, without the carry if `keeps_base`.
   __device__ __forceinline__ Acc scan(const Acc& prefix, const Acc& carry) const {
-    Cursor cursor{carry, convert<Running>(prefix)};
-    if constexpr (keeps_base) {
-      if (!has_carry_) cursor.base = Carry<Op, Acc>::neutral();
-      if (!has_prefix_) cursor.running = Carry<Op, Acc>::neutral();
-    } else if (has_carry_) {
-      cursor.running = convert<Running>(has_prefix_ ? combine(problem_.op, carry, prefix) : carry);
-    }
+    Cursor cursor = keeps_base ? Items::start(problem_.op, has_carry_, carry, has_prefix_, prefix)
+                               : Items::joined(problem_.op, has_carry_, carry, has_prefix_, prefix);
 
     int k = 0;
     if (starts_line() && problem_.seeded()) {
@@ -84,14 +79,11 @@ class StripScan {
   }
 
  private:
-  using Running = typename ThreadItems<P>::Running;
+  using Items = ThreadItems<P>;
+  using Running = typename Items::Running;
+  using Cursor = typename Items::Start;
 
-  static constexpr int batch = ThreadItems<P>::batch;
-
-  struct Cursor {
-    Acc base;
-    Running running;
-  };
+  static constexpr int batch = Items::batch;
 
   __device__ __forceinline__ bool starts_line() const { return !has_prefix_ && !has_carry_; }
 
@@ -113,7 +105,7 @@ class StripScan {
   }
 
   const P& problem_;
-  ThreadItems<P> items_;
+  Items items_;
   Index line_;
   Index first_;
   int count_;

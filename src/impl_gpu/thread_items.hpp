@@ -59,6 +59,34 @@ class ThreadItems {
   // large carry, small floats would be rounded away one by one.
   static constexpr bool keeps_base = requires { Carry<typename P::Op, Acc>::neutral(); };
 
+  // What a thread scans on from. If `keeps_base`, a result is op(base, running).
+  struct Start {
+    Acc base;
+    Running running;
+  };
+
+  // `prefix` covers the earlier rows of the tile and `carry` the earlier tiles. Without either,
+  // `running` has no meaning.
+  __device__ __forceinline__ static Start start([[maybe_unused]] const typename P::Op& op,
+                                                bool has_carry, const Acc& carry, bool has_prefix,
+                                                const Acc& prefix) {
+    if constexpr (keeps_base) {
+      const Acc none = Carry<typename P::Op, Acc>::neutral();
+      return {has_carry ? carry : none, has_prefix ? prefix : none};
+    } else {
+      return joined(op, has_carry, carry, has_prefix, prefix);
+    }
+  }
+
+  // The same with the carry in `running`.
+  __device__ __forceinline__ static Start joined(const typename P::Op& op, bool has_carry,
+                                                 const Acc& carry, bool has_prefix,
+                                                 const Acc& prefix) {
+    Start from{carry, convert<Running>(prefix)};
+    if (has_carry) from.running = convert<Running>(has_prefix ? combine(op, carry, prefix) : carry);
+    return from;
+  }
+
   // The items from slot `first` on, `pitch` apart.
   __device__ __forceinline__ ThreadItems(const P& problem, const TileSlots<P>& slots, int first,
                                          int pitch)

@@ -81,8 +81,10 @@ class ThreadScan {
         items_.with_direction(count_, [&](auto direction) {
           constexpr int sign = decltype(direction)::value;
           if constexpr (with_columns && sign == 0) {
-            if (tile_.part > 0) k = scan_batches<sign, false>(cursor, tile_.line);
-            if (tile_.part > 0) return;
+            if (tile_.part > 0) {
+              k = scan_batches<sign, false>(cursor, tile_.line);
+              return;
+            }
           }
           k = scan_batches<sign, true>(cursor, has_head ? line(head) : tile_.line);
         });
@@ -128,16 +130,8 @@ class ThreadScan {
   __device__ __forceinline__ Cursor start(const Acc& prefix, const Acc& carry) const {
     const Index first = index(0);
     const int to_head = tiling_.split() ? count_ : tile_.span - static_cast<int>(first);
-    const auto running = convert<Running>(prefix);
-    Cursor cursor{carry, running, running, first == 0 ? 0 : to_head};
-    if constexpr (keeps_base) {
-      if (tile_.part == 0) cursor.base = Carry<Op, Acc>::neutral();
-      if (coord_.group == 0) cursor.running = Carry<Op, Acc>::neutral();
-    } else if (tile_.part > 0) {
-      cursor.running =
-          convert<Running>(coord_.group == 0 ? carry : combine(problem_.op, carry, prefix));
-    }
-    return cursor;
+    const auto from = Items::start(problem_.op, tile_.part > 0, carry, coord_.group > 0, prefix);
+    return {from.base, from.running, from.running, first == 0 ? 0 : to_head};
   }
 
   __device__ __forceinline__ void finish(int k, const Cursor& cursor, const Running& local) const {
