@@ -49,6 +49,12 @@ TEST_P(Select, WritesInOrderAsFarAsThereIsRoomAndCountsAll) {
   }
 }
 
+// A GPU's thread then calls the predicate in batches, but has no full tile.
+TEST_P(Select, TakesRangesOfAboutAMillion) {
+  EXPECT_TRUE(selects(GetParam(), 530'001, 3, 1.0, true));
+  EXPECT_TRUE(selects(GetParam(), 1'050'700, 40, 1.0, false));
+}
+
 TEST_P(Select, QuickCaseForSanitizers) { EXPECT_TRUE(selects(GetParam(), 70'000, 2, 0.9, false)); }
 
 TEST(SelectOutput, MayBeStridedAndOfAnyIntegerType) {

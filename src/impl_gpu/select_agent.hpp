@@ -3,6 +3,7 @@
 // block then lists the selected indices in shared memory, and emits them with all its lanes busy.
 #pragma once
 
+#include <algorithm>
 #include <climits>
 #include <cstddef>
 #include <cstdint>
@@ -23,6 +24,7 @@ struct SelectAgent {
   static constexpr int threads = Tuning::threads;
   static constexpr int min_blocks = 2 * Tuning::min_blocks;
   static constexpr int items = reads_again ? 20 : 32;
+  static constexpr int batch = 8;  // of the calls in a smaller tile
   static constexpr int buffer_bytes = 0;
   static constexpr int spare_bytes = threads * items * sizeof(std::uint16_t);
 
@@ -43,16 +45,17 @@ struct SelectAgent {
   TileCounter tile_counter;
 
   static Tiling tiling_of(const P& problem) {
-    // A predicate may be costly, and each thread makes its calls one after another. But only in
-    // full tiles do their loads overlap.
-    const bool fills = problem.shape.length >= Index{96} * threads * items;
+    // A predicate may be costly, and each thread makes its calls one after another. So a short
+    // range is spread over this many tiles, of whole batches if it has enough.
+    constexpr int tiles = 256;
+    const Index batched = problem.shape.length / (Index{tiles} * threads * batch) * batch;
     const Capacity capacity{.threads = threads,
-                            .row_items = items,
+                            .row_items = static_cast<int>(std::clamp<Index>(batched, batch, items)),
                             .word_items = 1,
                             .max_blocks = max_blocks<Tuning>,
                             .unshared_chains = INT_MAX,
                             .single_tile_items = 0,
-                            .small_scan_tiles = fills ? 1 : 256};
+                            .small_scan_tiles = batched > 0 ? 1 : tiles};
     return make_tiling(problem.shape, {}, {}, capacity);
   }
 
@@ -134,21 +137,28 @@ struct SelectAgent {
 
   // Bit k is the result of the thread's kth call.
   __device__ __forceinline__ std::uint32_t find_hits(const Tile& tile) const {
-    const auto& predicate = problem.source.memory;
-    int place = group_place() + rank_in_group();
+    const int first = group_place() + rank_in_group();
+    if (tile.span == threads * items) return call<items>(tile, first);
+    const int count = Kokkos::min(tiling.items.value(), (tile.span - first + 31) >> 5);
     std::uint32_t hits = 0;
-    if (tile.span == threads * items) {
-      // There is no branch between the calls, so all their loads start before any is waited for.
-      const bool backwards = predicate.layout.step < 0;
-      const Index lowest = offset(tile, place + (backwards ? (items - 1) * 32 : 0));
-#pragma unroll
-      for (int k = 0; k < items; ++k) hits |= std::uint32_t{predicate.load(lowest + k * 32)} << k;
-      return backwards ? __brev(hits) >> (32 - items) : hits;
-    }
+    int k = 0;
 #pragma unroll 1
-    for (int k = 0; k < tiling.items.value() && place < tile.span; ++k, place += 32)
-      hits |= std::uint32_t{predicate.load(offset(tile, place))} << k;
+    for (; k + batch <= count; k += batch) hits |= call<batch>(tile, first + k * 32) << k;
+#pragma unroll 1
+    for (; k < count; ++k) hits |= call<1>(tile, first + k * 32) << k;
     return hits;
+  }
+
+  // There is no branch between these calls, so all their loads start before any is waited for.
+  template <int count>
+  __device__ __forceinline__ std::uint32_t call(const Tile& tile, int place) const {
+    const auto& predicate = problem.source.memory;
+    const bool backwards = predicate.layout.step < 0;
+    const Index lowest = offset(tile, place + (backwards ? (count - 1) * 32 : 0));
+    std::uint32_t hits = 0;
+#pragma unroll
+    for (int k = 0; k < count; ++k) hits |= std::uint32_t{predicate.load(lowest + k * 32)} << k;
+    return backwards ? __brev(hits) >> (32 - count) : hits;
   }
 
   // Transposes a group's 32 x 32 bits, so that its kth thread has the results of all kth calls.
