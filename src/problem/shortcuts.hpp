@@ -21,6 +21,23 @@ struct PolynomialLogAddExp {
     return Kokkos::fmax(a, b) + (polynomial * x * x + x);
   }
 
+  // The fold of element(0) to element(count - 1), with a single logarithm.
+  template <int count, class Element>
+  KOKKOS_FORCEINLINE_FUNCTION static float fold(const Element& element) {
+    float largest = element(0);
+    float others[count];
+    for (int k = 1; k < count; ++k) {
+      const float x = element(k);
+      others[k] = largest < x ? largest : x;
+      largest = largest < x ? x : largest;
+    }
+    const float shift = Kokkos::isinf(largest) ? 0.0F : largest;
+    float rest = 0;
+    for (int k = 1; k < count; ++k)
+      rest += exp2((others[k] - shift) * Kokkos::numbers::log2e_v<float>);
+    return largest + Kokkos::log1p(rest);
+  }
+
  private:
   // A result that is no normal number may be 0, which saves a sixth of the instructions.
   KOKKOS_FORCEINLINE_FUNCTION static float exp2(float x) {
@@ -105,6 +122,9 @@ KOKKOS_FORCEINLINE_FUNCTION bool try_fold(const Op& op, const Element& element, 
     for (int k = 1; k < count; ++k) product.times(element(k).mantissa);
     total.mantissa = product.value();
     return product.valid();
+  } else if constexpr (OneOf<Op, LogAddExp> && OneOf<T, float>) {
+    total = PolynomialLogAddExp::fold<count>(element);
+    return true;
   } else {
     for (int k = 1; k < count; ++k) total = combine(impl::cheaper<T>(op), total, element(k));
     return true;
