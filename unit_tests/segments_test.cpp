@@ -77,6 +77,16 @@ TEST_P(Segments, ScansRestartWhereKeysChange) {
                 [&](const Case& scan) { return by_keys<Maps>(scan, GetParam()); });
 }
 
+TEST_P(Segments, ShortRunsOfKeysFillWholeTiles) {
+  for (const bool backwards : {false, true}) {
+    Case scan{.reverse = backwards, .segments = {0}};
+    for (Index k = 0; scan.segments.back() < 160'000; ++k)
+      scan.segments.push_back(scan.segments.back() + 1 + static_cast<Index>(hash(7, k) % 9));
+    scan.extents = {scan.segments.back()};
+    EXPECT_EQ(by_keys<Maps>(scan, GetParam()), "") << backwards;
+  }
+}
+
 TEST_P(Segments, ALongSegmentDoesNotDriftAndAnInfinityStaysInItsOwn) {
   constexpr Index n = sized(4'000'000);
   Trial trial = make_trial<Precise<float>>(
@@ -98,6 +108,13 @@ TEST(Keys, AKeyThatComesBackStartsAnew) {
   const auto ones = filled(4, 1.0F);
   inclusive_sum(ones, keys(to_device<int>({0, 0, 1, 0})));
   EXPECT_TRUE(holds(ones, {1, 2, 1, 1}));
+}
+
+TEST(Keys, OfOneLineNeedNoLaunchOfTheirOwnOnAGpu) {
+  const auto ones = filled(4, 1.0F);
+  Plan plan;
+  inclusive_sum(ones, keys(to_device<int>({0, 0, 1, 0})), explain(plan));
+  EXPECT_EQ(plan.launches, on_gpu ? 1 : 2);
 }
 
 TEST(Keys, MayBeAStridedViewOfFloats) {

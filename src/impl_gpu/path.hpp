@@ -42,6 +42,7 @@ struct TunedGpuPath {
   using PlanType = TiledPlan<gpu::Tiling>;
 
   static constexpr const char* name = vendor::name;
+  static constexpr bool takes_unmarked = true;
   template <class P>
   static constexpr bool holds =
       !(gpu::is_in_order<Tuning> && gpu::SingleLine<P>) && sizeof(P) <= gpu::max_problem_bytes &&

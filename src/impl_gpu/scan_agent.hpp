@@ -9,6 +9,7 @@
 #include "block_scan.hpp"
 #include "interior_scan.hpp"
 #include "look_back.hpp"
+#include "mark_heads.hpp"
 #include "row_look_back.hpp"
 #include "staging.hpp"
 #include "strip_scan.hpp"
@@ -141,6 +142,8 @@ struct ScanAgent : TileSize<Tuning, P, block> {
           .load(buffer + Size::factors_offset);
     }
     if constexpr (scans != Scans::in_order) prefetch(job);
+    if constexpr (requires { problem.mark; })
+      mark_heads<threads, Size::items>(problem.mark, job.tile);
   }
 
   __device__ __forceinline__ Pending start(const Job& job, const Pending& previous,

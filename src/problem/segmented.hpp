@@ -197,6 +197,13 @@ template <class Inner, class Search>
 using SegmentedProblem = Problem<SegmentedSource<Inner, Search>, SegmentedSink<Inner, Search>,
                                  SegmentedOp<typename Inner::Op>>;
 
+// A problem of one line whose HeadMask the path must fill, which saves a launch. mark(k) fills its
+// kth byte.
+template <class P, class Mark>
+struct Unmarked : P {
+  Mark mark;
+};
+
 template <class Inner, class Search>
 SegmentedProblem<Inner, Search> with_segments(const Inner& inner, HeadMask heads,
                                               const Search& search) {

@@ -36,7 +36,7 @@ class Execution {
     mask_.words = workspace.mask();
     if constexpr (S::select) base_.sink.memory.overflow = steps_.overflow_flag();
     if constexpr (validates) validate_segments(args...);
-    if constexpr (has_mask) {
+    if constexpr (has_mask && !path_marks()) {
       if (base_.shape.lines > 0) fill_mask(args...);
     }
 
@@ -63,7 +63,22 @@ class Execution {
   static constexpr bool marks_selected =
       S::select && Steps::Dispatch::template takes_generic_path<BaseProblem>;
   static constexpr bool has_mask = S::segmented || marks_selected;
-  static constexpr bool on_host = OneOf<typename PathChoice<S>::Chosen, HostPath>;
+  using Path = typename PathChoice<S>::Chosen;
+  static constexpr bool on_host = OneOf<Path, HostPath>;
+
+  using Key = stored_t<element_t<typename S::template Option<Role::keys>>>;
+
+  // Whether the path compares the keys itself.
+  static constexpr bool path_marks() {
+    if constexpr (S::template has<Role::keys> &&
+                  (S::transform || rank_of<typename S::Input> == 1) &&
+                  requires { Path::takes_unmarked; }) {
+      using Inner = decltype(std::declval<Steps>().checked(std::declval<BaseProblem>(), false));
+      return Path::template holds<Unmarked<SegmentedProblem<Inner, NoSearch>, MarkKeys<Key>>>;
+    } else {
+      return false;
+    }
+  }
 
   Index length() const { return base_.shape.length; }
   Index line_words() const { return HeadMask::words_for(length()); }
@@ -95,6 +110,9 @@ class Execution {
       const auto segments = offsets(args...);
       using Search = SegmentSearch<typename decltype(segments.offsets)::Item, S::init_view>;
       return with_segments(steps_.checked(base_, dry_run), mask_, Search{segments, ranks()});
+    } else if constexpr (path_marks()) {
+      auto segmented = with_segments(steps_.checked(base_, dry_run), mask_, NoSearch{});
+      return Unmarked<decltype(segmented), MarkKeys<Key>>{segmented, mark_keys(args...)};
     } else if constexpr (S::segmented) {
       return with_segments(steps_.checked(base_, dry_run), mask_, NoSearch{});
     } else {
@@ -117,10 +135,17 @@ class Execution {
                                   steps_.operands.reverse};
   }
 
+  template <class... Args>
+  auto mark_keys(const Args&... args) const {
+    const auto keys = as_array<const Key>(pick<Role::keys>(args...).value, steps_.geometry.keys);
+    return MarkKeys<Key>{base_.shape, keys, mask_lines(), mask_};
+  }
+
   Requirements requirements_of(PathPlan plan) const {
     if (has_totals && length() == 0 && base_.shape.lines > 0) ++plan.launches;
     if (steps_.needs_dry_run) plan.launches *= 2;
-    plan.launches += (base_.shape.lines > 0 ? has_mask + has_segments : 0) + validates;
+    plan.launches +=
+        (base_.shape.lines > 0 ? has_mask + has_segments - path_marks() : 0) + validates;
     const Index mask_words = has_mask ? line_words() * (searches ? 2 : mask_lines()) : 0;
     return {.path_plan = plan,
             .mask_bytes = mask_words * sizeof(std::uint32_t),
@@ -162,9 +187,7 @@ class Execution {
         for_each_index("ksscan::mark_segments", exec, mark.count(), mark);
       }
     } else {
-      using Key = stored_t<element_t<typename S::template Option<Role::keys>>>;
-      const auto keys = as_array<const Key>(pick<Role::keys>(args...).value, steps_.geometry.keys);
-      const MarkKeys<Key> mark{base_.shape, keys, mask_lines(), mask_};
+      const MarkKeys<Key> mark = mark_keys(args...);
       if constexpr (on_host) {
         const host::MarkManyKeys<MarkKeys<Key>> many{mark};
         if (many.suits()) return for_each_index("ksscan::mark_keys", exec, many.count(), many);

@@ -50,12 +50,14 @@ struct MarkSegments {
     const Index number = lines == 1 ? work : work / lines;
     const Index line = lines == 1 ? 0 : work % lines;
     Index rank = number * stretch;
-    Index begin = segments.begin(rank);
+    // All loads come first, as they could not pass a store.
+    Index bounds[stretch + 1];
+    for (int k = 0; k <= stretch; ++k)
+      bounds[k] = segments.begin(Kokkos::min(rank + k, segments.count));
     for (auto left = static_cast<int>(Kokkos::min<Index>(segments.count - rank, stretch)); left > 0;
          --left, ++rank) {
-      const Index end = segments.begin(rank + 1);
-      mark(rank, line, begin, end);
-      begin = end;
+      mark(rank, line, bounds[0], bounds[1]);
+      for (int k = 0; k < stretch; ++k) bounds[k] = bounds[k + 1];
     }
   }
 
@@ -157,6 +159,24 @@ struct MarkKeys {
         bits = bits << 1 | (i > 0 && i < shape.length ? differs(i) : 1U);
       }
     }
+    store(line, byte, bits);
+  }
+
+  // Whether `inner_flags` suits bytes 1 to length / 8 - 1.
+  KOKKOS_FUNCTION bool contiguous() const { return Kokkos::abs(keys.layout.step) == 1; }
+
+  // The flags of a byte of the only line, without a branch.
+  KOKKOS_FORCEINLINE_FUNCTION unsigned inner_flags(Index byte) const {
+    const bool forward = keys.layout.step > 0;
+    const Key* const lowest =
+        keys.data + (keys.layout.origin + (forward ? 8 * byte - 1 : -8 * byte - 7));
+    unsigned bits = 0;
+    for (int k = 0; k < 8; ++k)
+      bits |= lowest[k] == lowest[k + 1] ? 0U : 1U << (forward ? k : 7 - k);
+    return bits;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(Index line, Index byte, unsigned bits) const {
     constexpr int swap = std::endian::native == std::endian::big ? 3 : 0;
     reinterpret_cast<unsigned char*>(heads.of(line))[byte ^ swap] =
         static_cast<unsigned char>(bits);
