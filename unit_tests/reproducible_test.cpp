@@ -89,6 +89,16 @@ TEST(Reproducible, AFewLongColumns) {
   expect_bracketing<Sum<float>>(cases);
 }
 
+// On a GPU a tile then holds several pieces of each line, and may pass their carries to the next.
+TEST(Reproducible, LinesOfSeveralPieces) {
+  const Placement left{Order::left};
+  expect_bracketing<Sum<BFloat16>>({{.extents = {40, 777}, .extras = Extras::own_init}});
+  expect_bracketing<Sum<float>>(
+      {{.extents = {2100, 1101}, .form = Form::exclusive, .reverse = true},
+       {.extents = {8, 4500}, .in = left, .out = left, .extras = Extras::own_init},
+       {.extents = {333, 1300}, .in = left, .out = left, .form = Form::offsets}});
+}
+
 TEST(Reproducible, GenericPath) {
   for_each_case(route_cases(most),
                 [](const Case& scan) { return attempt_bracketed<Sum<float>, 8>(scan, generic); });

@@ -97,6 +97,22 @@ TYPED_TEST(WithSmallTiles, MoreChainsThanALaunchHasBlocks) {
   this->expect_agreement(cases);
 }
 
+// The widest have more chains than scratch has room for, and so take several rounds.
+TYPED_TEST(WithSmallTiles, ChainsPassTheirCarries) {
+  for (const Index columns : {600, 1500, 2700, 3333}) {
+    const Case scan{.extents = {columns, 500'000 / columns},
+                    .in = {Order::left, columns % 4},
+                    .out = {Order::left, columns % 3},
+                    .form = static_cast<Form>(columns % 7 % 3),
+                    .reverse = columns > 2000,
+                    .extras = Extras::own_init};
+    Trial trial = make_trial<TypeParam>(scan);
+    const Plan plan = Invocation<TypeParam>(trial)(SmallTiles{});
+    EXPECT_EQ(plan.kernel, "tiles that pass their carries on") << scan;
+    EXPECT_EQ(verdict(trial, plan), "") << scan;
+  }
+}
+
 TYPED_TEST(WithSmallTiles, OneLineUnderManySchedules) {
   this->expect_agreement(Cases(12, {.extents = {70'001 / this->item_bytes}, .in_place = true}));
 }

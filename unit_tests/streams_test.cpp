@@ -89,6 +89,25 @@ TEST_F(Streams, AGraphNeedsNoScratchForASmallScan) {
   EXPECT_TRUE(holds(values, {1, 3, 6, 10}));
 }
 
+// Their tiles then stay in one block, and do not pass their carries.
+TEST_F(Streams, ManyColumnsMayDoWithoutScratch) {
+  constexpr Index columns = 300;
+  constexpr Index n = columns * 1000;
+  const auto values = filled(n, 1.0F);
+  const Kokkos::View<float**, Kokkos::LayoutLeft> matrix(values.data(), columns, n / columns);
+  Plan plan;
+  inclusive_sum(exec, matrix, sequential, explain(plan));
+  ASSERT_GT(plan.scratch_bytes, 0);
+  const auto counts = tabulate<float>(n, [](Index i) { return i / columns + 1; });
+
+  ASSERT_EQ(capture([&] { inclusive_sum(exec, matrix, sequential); }), "nothing was thrown");
+  replay();
+  EXPECT_TRUE(holds(values, counts));
+  Kokkos::deep_copy(values, 1.0F);
+  inclusive_sum(exec, matrix, sequential, scratch(junk_scratch(1)));
+  EXPECT_TRUE(holds(values, counts));
+}
+
 TEST_F(Streams, AGraphCannotUseTheCacheOrWait) {
   const auto values = filled(sized(1'000'000), 0);
   Plan plan;

@@ -3,7 +3,7 @@
 // In a shared chain the kernel is software-pipelined. A block loads a tile and publishes its total,
 // and only then scans and stores the tile that it loaded one iteration earlier. By then the totals
 // before that tile have usually been published, so the look-back seldom waits, and the input is
-// still read only once. A block that has a chain to itself needs no look-back.
+// still read only once. Other chains need no look-back, and a tile is finished at once.
 #pragma once
 
 #include <algorithm>
@@ -13,6 +13,7 @@
 
 #include "../problem/path_plan.hpp"
 #include "../problem/problem.hpp"
+#include "passed_carries.hpp"
 #include "tile_counter.hpp"
 #include "tiling.hpp"
 #include "vendor.hpp"
@@ -41,6 +42,7 @@ static void begin_launch(const Queue& queue) {
 //   fetch         starts to load the tile into a buffer in shared memory
 //   complete_job  meanwhile, that thread computes the rest
 //   prepare_finish  meanwhile, in a shared chain, does what it can for the previous tile
+//   await_carries  meanwhile, in a passing chain, gets the inclusive prefixes of the tile before
 //   start         reduces the tile, publishes its total, and returns what `finish` needs
 //   finish        looks back, calls `waited()`, and scans and stores the tile
 // One without buffers may have `cannot_wait`. If that holds for a block's first tile, the block
@@ -72,6 +74,9 @@ static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan
     if (more) vendor::reread(agent).fetch(fresh, buffer(iteration & lag));
     if (more && leader) vendor::reread(agent).complete_job(fresh);
     if (lag && iteration > 0) vendor::reread(agent).prepare_finish(jobs[earlier]);
+    if constexpr (requires { agent.await_carries(fresh, pending); }) {
+      if (more && agent.tiling.passes()) vendor::reread(agent).await_carries(fresh, pending);
+    }
     vendor::await_staged();
     __syncthreads();
 
@@ -94,7 +99,7 @@ static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan
     } else {
       claim_next();
     }
-    if (!more || (!shared && fresh.number + static_cast<int>(gridDim.x) >= tiles)) return;
+    if (!more || (!shared && agent.tile_counter.is_last(fresh.number, tiles))) return;
   }
 }
 
@@ -119,10 +124,17 @@ static void launch(Agent agent, const Queue& queue, const Scratch& scratch) {
     resident = std::max(vendor::prepare(kernel, device, Agent::threads, two_buffers), 1);
   }
 
-  const Tiling& tiling = agent.tiling;
-  const int most = tiling.shared ? resident.load() : tiling.concurrent_chains.value();
+  Tiling& tiling = agent.tiling;
+  if (tiling.passes() && scratch.bytes == 0) tiling.keep_chains_in_blocks();
+  // Blocks that pass carries have one buffer, so up to twice as many are resident. More than a few
+  // for each chain would only poll.
+  const int round = tiling.concurrent_chains.value();
+  const int most = tiling.shared     ? resident.load()
+                   : tiling.passes() ? std::min({2 * resident, 3 * round, max_passing_blocks})
+                                     : round;
   const int blocks = std::min(tiling.tiles, most);
-  agent.tile_counter = TileCounter(tiling.shared ? scratch.data : nullptr, tiling.tiles, blocks);
+  const bool waits = tiling.shared || tiling.passes();
+  agent.tile_counter = TileCounter(waits ? scratch.data : nullptr, tiling.tiles, blocks);
   // Later epochs rely on cleared scratch, even if this launch does not use it.
   if (scratch.epoch == 1 && scratch.bytes > 0) vendor::clear(scratch.data, scratch.bytes, stream);
   vendor::launch(kernel, static_cast<unsigned>(blocks), Agent::threads,

@@ -28,7 +28,10 @@ struct Capacity {
   int small_scan_tiles = 32;     // a longer one is cut into about this many, until they are full
   bool in_order = false;         // whether each line must be folded from left to right
   int in_order_width = threads;  // the most columns of a chain then
-  Index piece_rows = 0;  // if not 0, the span of a chain's tiles must divide this power of two
+  Index piece_rows = 0;  // if not 0, a power of two that must divide a chain's span, or the reverse
+
+  int carries = 0;            // if not 0, chains of columns may pass this many values for each,
+  Index passing_columns = 0;  // and there is scratch for this many columns
 
   bool slow_look_back = false;  // whether it is worth narrow strips to do without one
   int serial_rows = 0;    // if not 0, a tile with room for this many rows may give each one thread,
@@ -57,6 +60,8 @@ inline Index neighbours(const Shape& shape, const Layout& in, const Layout& out)
 
 // With this many neighbours, a wave's threads each take another line without bank conflicts.
 inline constexpr int min_wide_columns = 32;
+// With this many, they have few conflicts if they also share each line, by pieces.
+inline constexpr int min_piece_lines = 6;
 
 class TilingChoice {
  public:
@@ -156,8 +161,11 @@ class TilingChoice {
   void cut_serial_rows() {
     const Index word = capacity_.word_items;
     const Index slack = 2 * capacity_.packet_items;
-    const Index lines = std::min<Index>(
-        shape_.lines, capacity_.piece_rows > 0 ? min_wide_columns : min_serial_lines);
+    const bool fit_whole = length_ + slack <= capacity_.slots() / min_piece_lines;
+    const Index wanted = capacity_.piece_rows == 0 ? min_serial_lines
+                         : fit_whole               ? min_piece_lines
+                                                   : min_split_lines;
+    const Index lines = std::min(shape_.lines, wanted);
     const Index span = capacity_.in_order
                            ? span_within(std::max<Index>(capacity_.slots() / lines - slack, 1))
                            : length_;
@@ -177,9 +185,10 @@ class TilingChoice {
 
   // The rows of a wide tile that has room for so many.
   Index span_within(Index rows) const {
-    if (capacity_.piece_rows == 0) return divide_up(length_, divide_up(length_, rows));
-    rows = std::min(rows, capacity_.piece_rows);
-    return length_ <= rows ? length_ : std::bit_floor(static_cast<unsigned>(rows));
+    if (length_ <= rows) return length_;
+    const Index unit =
+        std::clamp<Index>(capacity_.piece_rows, 1, std::bit_floor(static_cast<unsigned>(rows)));
+    return round_up(divide_up(length_, divide_up(length_, rows / unit * unit)), unit);
   }
 
   // The least number from `count` on that equals `stride` modulo `unit`.
@@ -217,12 +226,18 @@ class TilingChoice {
     return out_.step % capacity_.sector_items == 0 && neighbours_ == shape_.extent[0];
   }
 
-  // The width at which there are just enough chains for each to have a block, if that is worth it.
+  // The width at which there are just enough chains to do without a look-back, if that is worth it.
+  // Chains that pass their carries may be fewer: the more so where strips split sectors and so gain
+  // from width, and where a tile of small items takes long compared with passing.
   std::optional<Index> unshared_width() const {
-    const Index width = 4 * shape_.lines / (3 * Index{capacity_.unshared_chains});
-    if (!capacity_.slow_look_back || transposes() || !has_whole_sectors() ||
-        std::min(width, neighbours_) < min_wide_columns)
-      return {};
+    const bool whole = has_whole_sectors();
+    const bool passes = capacity_.passing_columns >= shape_.lines;
+    if (transposes() || !(passes || (capacity_.slow_look_back && whole))) return {};
+    const bool slow_tiles = passes && capacity_.word_items > 1 && capacity_.piece_rows == 0;
+    const Index eighths = (slow_tiles ? 2 : 3) * (whole ? 2 : 1);  // of `unshared_chains`
+    const Index width = 8 * shape_.lines / (eighths * capacity_.unshared_chains);
+    const Index least = capacity_.slow_look_back ? 0 : (whole ? 4 : 8) * capacity_.sector_items;
+    if (std::min(width, neighbours_) < std::max<Index>(least, min_wide_columns)) return {};
     return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(width)));
   }
 
@@ -233,11 +248,11 @@ class TilingChoice {
     if (transposes())
       return std::min<Index>(writes_words_to_rows() ? min_wide_columns : min_serial_lines,
                              unshared ? capacity_.in_order_width : capacity_.wide_width);
-    if (capacity_.in_order)
-      return std::min<Index>(
-          round_up<Index>(divide_up<Index>(shape_.lines, capacity_.unshared_chains),
-                          min_wide_columns),
-          capacity_.in_order_width);
+    if (capacity_.in_order) {
+      const Index each = divide_up<Index>(shape_.lines, capacity_.unshared_chains);
+      return std::min<Index>(unshared_width().value_or(round_up<Index>(each, min_wide_columns)),
+                             capacity_.in_order_width);
+    }
     if (unshared) return std::min(threads, unshared_width().value_or(threads));
     const bool whole =
         neighbours_ <= capacity_.wide_width && neighbours_ % capacity_.narrow_width != 0;
@@ -282,12 +297,11 @@ class TilingChoice {
     // As many columns as let a tile hold whole lines, but no fewer than a chain may have. Half of
     // the slots are enough for any padding.
     const Index narrowest = std::min(chain_width(unshared), slots / 2);
-    const Index longest = capacity_.piece_rows > 0 ? capacity_.piece_rows : slots;
     Index rows = 0;
     for (Index limit = std::max(slots / length_, narrowest);;) {
       take_columns(limit);
       rows = rows_of_strip();
-      if (limit == narrowest || length_ <= std::min(rows, longest)) break;
+      if (limit == narrowest || length_ <= rows) break;
       const Index excess = divide_up(tiling_.pitch * length_ - slots, length_);
       limit = std::max(narrowest, tiling_.lines - std::max<Index>(excess, 1));
     }
@@ -311,6 +325,16 @@ class TilingChoice {
     return tiling_.strided && tiling_.wide && shape_.extent[0] >= 8 * Index{tiling_.lines};
   }
 
+  // The most chains of a round that passes its carries, or 0 if they should stay in their blocks.
+  // In a round that is too small, tiles would wait for each other. But where rows are stored, a
+  // small one finds the sector that two parts share still in L2.
+  Index passing_chains(Index chains, Index parts) const {
+    if (tiling_.shared || !tiling_.wide || parts < min_passing_parts) return 0;
+    const Index most = 3 * capacity_.unshared_chains / (has_columns(shape_, out_) ? 2 : 4);
+    const Index room = std::min({capacity_.passing_columns / tiling_.width.value(), most, chains});
+    return room >= std::min<Index>(chains, capacity_.unshared_chains / 2) ? room : 0;
+  }
+
   void number_tiles() {
     const Index parts = divide_up<Index>(length_, tiling_.span.value());
     const Index slice_chains = divide_up<Index>(tiling_.slice_lines + tiling_.skip, tiling_.lines);
@@ -318,23 +342,29 @@ class TilingChoice {
     const Index chains = slices * slice_chains;
     const Index most_chains =
         may_align() ? slices * (divide_up<Index>(tiling_.slice_lines, tiling_.lines) + 1) : chains;
-    // Unshared chains go one to a block, so the grid's size is the number of concurrent chains.
-    // Shared ones advance together with their neighbours in memory.
+    // Chains that stay in their blocks go one to each, so the grid's size is the number of
+    // concurrent chains. Shared ones advance together with their neighbours in memory.
     const bool cuts_rows = tiling_.strided && tiling_.lines < neighbours_;
-    const Index concurrent = !tiling_.shared ? std::min<Index>(chains, capacity_.max_blocks)
-                             : cuts_rows     ? neighbours_ / tiling_.slice_lines * slice_chains
-                                             : 1;
-    const Index tiles = round_up(chains, concurrent) * parts;
-    if (tiles >= Index{1} << 30) return;
+    const Index passing = passing_chains(most_chains, parts);
+    const Index concurrent = passing > 0       ? divide_up(chains, divide_up(chains, passing))
+                             : !tiling_.shared ? std::min<Index>(chains, capacity_.max_blocks)
+                             : cuts_rows       ? neighbours_ / tiling_.slice_lines * slice_chains
+                                               : 1;
+    const Index numbered = passing > 0 ? chains : round_up(chains, concurrent);
+    if (numbered * parts >= Index{1} << 30) return;
 
+    tiling_.carries = passing > 0 ? capacity_.carries : 0;
     tiling_.chains = static_cast<int>(chains);
-    tiling_.most_chains = static_cast<int>(most_chains);
-    tiling_.tiles = static_cast<int>(tiles);
+    tiling_.most_chains = static_cast<int>(passing > 0 ? passing : most_chains);
+    tiling_.tiles = static_cast<int>(numbered * parts);
+    tiling_.last_chains = Divisor((numbered - 1) % concurrent + 1);
     tiling_.parts = Divisor(parts);
     tiling_.slice_chains = Divisor(slice_chains);
     tiling_.concurrent_chains = Divisor(concurrent);
   }
 
+  static constexpr Index min_split_lines = 16;   // of a tile that holds some pieces of each
+  static constexpr Index min_passing_parts = 4;  // shorter chains cannot drift far apart
   static constexpr Index min_serial_lines = 64;  // that keep enough of a block's threads busy
 
   const Shape& shape_;

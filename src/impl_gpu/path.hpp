@@ -70,6 +70,7 @@ inline const char* describe_kernel(const Tiling& tiling, bool vendor_scan) {
   };
   static const std::array all{texts("tiles of whole rows"), texts("rows in chained tiles"),
                               texts("tiles of whole columns"), texts("columns in chained tiles")};
+  if (tiling.passes()) return "tiles that pass their carries on";
   if (tiling.serial())
     return tiling.split() ? "a thread per line, in chained tiles" : "a thread per line, in tiles";
   return all[(tiling.strided ? 2 : 0) + (tiling.split() ? 1 : 0)][vendor_scan ? 1 : 0].c_str();
@@ -133,7 +134,8 @@ TiledPlan<gpu::Tiling> TunedGpuPath<Tuning>::plan(const P& problem) const {
     if (Emits<decltype(P::sink.memory)>)
       return {{name, "tiles of the predicate's bits", 1, Agent::scratch_bytes(tiling)}, tiling};
     const bool vendor_scan = BuiltInNumeric<typename P::Op, typename P::Acc>;
-    return {{name, gpu::describe_kernel(tiling, vendor_scan), 1, Agent::scratch_bytes(tiling)},
+    return {{name, gpu::describe_kernel(tiling, vendor_scan), 1, Agent::scratch_bytes(tiling),
+             tiling.passes()},
             tiling};
   });
 }

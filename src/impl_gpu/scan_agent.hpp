@@ -10,6 +10,7 @@
 #include "interior_scan.hpp"
 #include "look_back.hpp"
 #include "mark_heads.hpp"
+#include "passed_carries.hpp"
 #include "row_look_back.hpp"
 #include "staging.hpp"
 #include "strip_scan.hpp"
@@ -37,6 +38,7 @@ struct ScanAgent : TileSize<Tuning, P, block> {
   using Size::threads;
 
   static constexpr bool loads_factors = LoadsFactors<decltype(P::source)>;
+  static constexpr bool may_pass = scans != Scans::rows && has_small_items<P>;
 
   template <class T>
   using ForFactors = std::conditional_t<loads_factors, T, Absent>;
@@ -64,16 +66,22 @@ struct ScanAgent : TileSize<Tuning, P, block> {
   TileStrides output;
   ForFactors<TileStrides> factor_strides;
   TileState<Acc> tile_state;
+  PassedCarries<Wide> passed_carries;
   TileCounter tile_counter;
 
   static Tiling tiling_of(const P& problem) {
-    return tiling_of(problem, Size::capacity(problem.shape.lines * problem.shape.length));
+    return tiling_of(problem, Size::capacity(problem.shape.lines * problem.shape.length), 1);
   }
 
-  static Tiling tiling_of(const P& problem, Capacity capacity) {
+  static Tiling tiling_of(const P& problem, Capacity capacity, int carries) {
     const auto& out = impl::destination(problem.sink.memory);
     capacity.in_order = scans == Scans::in_order;
     if (scans == Scans::rows) capacity.serial_rows = 0;
+    if (may_pass) {  // in scratch of under 1% of the input
+      capacity.carries = carries;
+      capacity.passing_columns = problem.shape.lines * problem.shape.length / 112 *
+                                 Size::read_bytes / (carries * PassedCarries<Wide>::value_bytes);
+    }
     if constexpr (CallsBody<decltype(problem.sink.memory)>) {
       // Its calls may be costly, and each thread makes its own one after another.
       capacity.single_tile_items = std::min(Size::items, 4);
@@ -90,7 +98,8 @@ struct ScanAgent : TileSize<Tuning, P, block> {
   }
 
   static std::size_t scratch_bytes(const Tiling& tiling) {
-    return TileState<Acc>::bytes(tiling, radix_bits(tiling));
+    return tiling.passes() ? PassedCarries<Wide>::bytes(tiling)
+                           : TileState<Acc>::bytes(tiling, radix_bits(tiling));
   }
 
   static ScanAgent make(const P& problem, const Tiling& tiling, const Scratch& scratch) {
@@ -102,6 +111,7 @@ struct ScanAgent : TileSize<Tuning, P, block> {
         make_strides(problem.shape, tiling, threads, impl::destination(problem.sink.memory), false),
         {},
         {scratch, tiling, radix_bits(tiling)},
+        {scratch, tiling},
         {}};
     if constexpr (loads_factors) {
       agent.factor_strides =
@@ -146,6 +156,14 @@ struct ScanAgent : TileSize<Tuning, P, block> {
       mark_heads<threads, Size::items>(problem.mark, job.tile);
   }
 
+  __device__ __forceinline__ void await_carries(const Job& job, Pending& previous) const
+    requires may_pass
+  {
+    Uninitialized<Wide, 1> carry{};
+    passed_carries.await(tiling, job.tile, coord().column, carry);
+    previous.next = carry[0];
+  }
+
   __device__ __forceinline__ Pending start(const Job& job, const Pending& previous,
                                            std::byte* buffer, std::byte* spare) const {
     const Tile tile = job.tile;
@@ -188,6 +206,10 @@ struct ScanAgent : TileSize<Tuning, P, block> {
   template <class Waited>
   __device__ __forceinline__ void finish(const Job& job, const Pending& pending, std::byte* buffer,
                                          std::byte* spare, const Waited& waited) const {
+    if constexpr (may_pass) {
+      if (tiling.passes() && thread_index() < tiling.width.value())
+        passed_carries.publish(tiling, job.tile, thread_index(), 0, pending.next);
+    }
     if constexpr (scans != Scans::in_order) {
       const bool looks_back = tiling.shared && job.tile.part > 0;
       if (!is_serial()) sink(job).prefetch_edges();
@@ -207,9 +229,7 @@ struct ScanAgent : TileSize<Tuning, P, block> {
     } else {
       waited();
     }
-    __syncthreads();
-    if (impl::is_dry_run(problem.sink.memory)) return;
-    sink(job).store(Size::overwrites ? buffer : spare, out_shift(job));
+    store(job, buffer, spare);
   }
 
  protected:
@@ -342,6 +362,12 @@ struct ScanAgent : TileSize<Tuning, P, block> {
   __device__ __forceinline__ static auto staging(const Memory& memory, const TileStrides& box,
                                                  const TileOrigin& origin) {
     return staging_for<Tuning, threads, Size::items, P>(memory, box, origin);
+  }
+
+  __device__ __forceinline__ void store(const Job& job, std::byte* buffer, std::byte* spare) const {
+    __syncthreads();
+    if (impl::is_dry_run(problem.sink.memory)) return;
+    sink(job).store(Size::overwrites ? buffer : spare, out_shift(job));
   }
 
   __device__ __forceinline__ auto sink(const Job& job) const {

@@ -32,6 +32,11 @@ class TileCounter {
     return counts_again_ ? next_number() : current + blocks_;
   }
 
+  // Whether the block can tell without counting that no tile follows.
+  __device__ __forceinline__ bool is_last(int current, int tiles) const {
+    return !counts_again_ && current + blocks_ >= tiles;
+  }
+
  private:
   // The launch's last increment wraps the counter to zero, so the next launch need not clear it.
   __device__ __forceinline__ int next_number() const {

@@ -11,20 +11,13 @@
 #include <cstdint>
 
 #include "../problem/path_plan.hpp"
+#include "tagged_words.hpp"
 #include "tile_counter.hpp"
 #include "tiling.hpp"
 #include "vendor.hpp"
 
 namespace ksscan::impl::gpu {
 
-using vendor::Word;
-
-// Lanes that leave a polling loop at different times stay apart on NVIDIA GPUs, and each of their
-// later shuffles would take a slow path.
-__device__ __forceinline__ void rejoin_after_polling() { vendor::sync_lanes(vendor::all_lanes); }
-
-// Each 32 bits of a value share a 64-bit word with the launch's epoch, which marks them as valid.
-// So a reader needs no fence, and the memory needs no clearing between launches.
 template <class T>
 class TileState {
  public:
@@ -33,7 +26,7 @@ class TileState {
   TileState(const Scratch& scratch, const Tiling& tiling, int radix_bits)
       : words_(tiling.shared ? reinterpret_cast<Word*>(scratch.data + TileCounter::bytes)
                              : nullptr),
-        epoch_(scratch.epoch),
+        tag_(first_tag(scratch)),
         publishing_parts_(tiling.parts.value() - 1),
         node_words_(tiling.width.value() * value_words),
         radix_bits_(radix_bits),
@@ -87,38 +80,14 @@ class TileState {
   }
 
   __device__ __forceinline__ void publish(Word* column, int place, const T& value) const {
-    Word* const slot = word_at(column, place);
-    const auto payload = Words<T>::of(value);
-#pragma unroll
-    for (int k = 0; k < value_words; ++k) {
-      vendor::store_word(slot + k, Word{epoch_} << 32 | payload.word[k]);
-    }
+    gpu::publish_tagged(word_at(column, place), tag_, value);
   }
 
   // Polls until the nodes at `places` are published, and reads them.
   template <int batch>
   __device__ __forceinline__ void await(Word* column, const int (&places)[batch],
                                         Uninitialized<T, batch>& values) const {
-    Word words[batch * value_words];
-    for (bool published = false; !published;) {
-#pragma unroll
-      for (int k = 0; k < batch * value_words; ++k) {
-        words[k] = vendor::load_word(word_at(column, places[k / value_words]) + k % value_words);
-      }
-      published = true;
-#pragma unroll
-      for (const Word word : words) published &= static_cast<std::uint32_t>(word >> 32) == epoch_;
-      if (!published) vendor::pause();
-    }
-#pragma unroll
-    for (int j = 0; j < batch; ++j) {
-      Words<T> payload;
-#pragma unroll
-      for (int k = 0; k < value_words; ++k) {
-        payload.word[k] = static_cast<std::uint32_t>(words[j * value_words + k]);
-      }
-      values[j] = payload.value();
-    }
+    gpu::await_tagged([&](int k) { return word_at(column, places[k]); }, tag_, values);
   }
 
  private:
@@ -134,7 +103,7 @@ class TileState {
   }
 
   Word* words_;
-  std::uint32_t epoch_;
+  std::uint32_t tag_;
   int publishing_parts_;  // nothing follows the last part, so it has no node
   int node_words_;
   int radix_bits_;

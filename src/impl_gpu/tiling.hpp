@@ -7,7 +7,9 @@
 //          next axis, and so is a box in every array.
 //   slice  all layers of that axis. No tile spans two slices.
 //   chain  the tiles of the same lines, which depend on each other. Each is a `part` of the chain.
-// A chain is `shared` if its tiles go to different blocks, which then need a look-back.
+// A chain is `shared` if blocks scan its tiles at the same time, which needs a look-back. Otherwise
+// one block takes them in turn, or the chain `passes` its carries: each tile goes to any block,
+// which waits for the tile before.
 #pragma once
 
 #include <Kokkos_Macros.hpp>
@@ -38,8 +40,9 @@ struct Tile {
 struct Tiling {
   bool strided;    // whether lines are columns side by side, and not rows
   bool backwards;  // a reversed scan: tiles keep the order of memory, and are scanned upwards
-  bool shared;     // whether the tiles of a chain go to different blocks
+  bool shared;     // whether the tiles of a chain are scanned at the same time
   bool wide;       // whether a thread's rows all belong to one line, and few threads share one
+  int carries;     // the values that each column passes to the next tile, or 0
   Divisor items;   // consecutive rows for each thread
   int groups;      // threads for each column
 
@@ -56,19 +59,28 @@ struct Tiling {
   int gap;      // after such a run
 
   Divisor parts;
-  Divisor concurrent_chains;  // consecutive tile numbers cycle through this many chains
+  Divisor concurrent_chains;  // consecutive tile numbers cycle through a round of this many chains
+  Divisor last_chains;        // or in the last round, this many
   Divisor slice_chains;
   int chains;
-  int most_chains;  // whatever the arrays' addresses, so that the size of scratch is the same
+  int most_chains;  // with scratch, whose size must not depend on the arrays' addresses
   int tiles;        // 0 if an int cannot number them. The last few may be padding.
   int skip;         // the lines by which a slice's first chain is narrower, to align the others
   Index slice_lines;
   Index length;
 
   KOKKOS_FORCEINLINE_FUNCTION bool split() const { return parts.value() > 1; }
+  KOKKOS_FORCEINLINE_FUNCTION bool passes() const { return carries > 0; }
 
   // Whether each thread takes whole columns of the tile, and so needs no totals.
   KOKKOS_FORCEINLINE_FUNCTION bool serial() const { return wide && groups == 1 && !shared; }
+
+  // Numbers the same tiles for a launch without scratch, which cannot pass carries.
+  void keep_chains_in_blocks() {
+    carries = 0;
+    last_chains = concurrent_chains;
+    tiles = round_up(chains, concurrent_chains.value()) * parts.value();
+  }
 
   // The slot of the first row of one of a tile's lines.
   KOKKOS_FORCEINLINE_FUNCTION int slot_of(int line) const {
@@ -76,10 +88,12 @@ struct Tiling {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Tile tile(int number) const {
-    const int step = concurrent_chains.quotient(number);
-    const int chain =
-        parts.quotient(step) * concurrent_chains.value() + concurrent_chains.remainder(number);
-    const int part = parts.remainder(step);
+    const int earlier =
+        parts.quotient(concurrent_chains.quotient(number)) * concurrent_chains.value();
+    const Divisor& round =
+        earlier + concurrent_chains.value() < chains ? concurrent_chains : last_chains;
+    const int chain = earlier + round.remainder(number - earlier * parts.value());
+    const int part = round.quotient(number - earlier * parts.value());
     const int place = slice_chains.remainder(chain);
     const Index begin = place == 0 ? 0 : Index{place} * lines - skip;
     const int count = at_most(slice_lines - begin, place == 0 ? lines - skip : lines);

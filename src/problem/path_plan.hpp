@@ -16,12 +16,14 @@
 
 namespace ksscan::impl {
 
-// The fields of the public Plan, without its allocations.
+// Mostly the fields of the public Plan, without its allocations.
 struct PathPlan {
   const char* path = "";
   const char* kernel = "";
   int launches = 0;
   std::size_t scratch_bytes = 0;
+  bool scratch_optional =
+      false;  // whether the path gives the same results without any, more slowly
 };
 
 // A tuned path's plan also holds the tiling that `run` uses.
@@ -32,7 +34,11 @@ struct TiledPlan : PathPlan {
 
 inline constexpr std::size_t scratch_alignment = 256;
 
-// Memory that the path's instance can reach, at least as large as the plan asked for.
+// The epoch returns to 1 after this, so that it fits the tags of the GPU path.
+inline constexpr std::uint32_t max_epoch = (1U << 20) - 1;
+
+// Memory that the path's instance can reach, at least as large as the plan asked for, or else
+// empty.
 struct Scratch {
   std::byte* data = nullptr;  // aligned to scratch_alignment
   std::size_t bytes = 0;

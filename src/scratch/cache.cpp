@@ -24,9 +24,6 @@ struct CachedBuffer {
 
 namespace {
 
-// The epoch returns to 1 after this, so that it fits the 32-bit tags of the GPU path.
-constexpr std::uint32_t max_epoch = 1U << 30;
-
 // Keeps the shared library that holds `code` loaded past any dlclose, as freeing a buffer runs it.
 void keep_loaded(void* code) {
   Dl_info library;

@@ -2,6 +2,7 @@
 
 #include <new>
 #include <string>
+#include <utility>
 
 #include "../base/sizes.hpp"
 
@@ -29,8 +30,13 @@ std::size_t Requirements::scratch_bytes() const {
   return bytes == 0 ? 0 : bytes + scratch_alignment - 1;
 }
 
-Workspace::Workspace(const Call& call, const Instance& instance, const Requirements& requirements,
+Workspace::Workspace(const Call& call, const Instance& instance, Requirements requirements,
                      const std::optional<Operand>& given) {
+  if (requirements.path_plan.scratch_optional &&
+      (given ? std::cmp_less(given->extent[0], requirements.scratch_bytes())
+             : instance.capturing(instance.exec))) {
+    requirements.path_plan.scratch_bytes = 0;
+  }
   const std::size_t bytes = requirements.scratch_bytes();
   if (given) check_given(call, *given, bytes);
   if ((requirements.report || (bytes > 0 && !given)) && instance.capturing(instance.exec)) {

@@ -48,7 +48,7 @@ struct Instance {
 
 class Workspace {
  public:
-  Workspace(const Call& call, const Instance& instance, const Requirements& requirements,
+  Workspace(const Call& call, const Instance& instance, Requirements requirements,
             const std::optional<Operand>& given);
 
   // To be called once for each run of the path.

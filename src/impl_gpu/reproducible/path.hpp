@@ -57,11 +57,15 @@ struct TunedGpuReproduciblePath {
   static std::optional<PlanType> plan_strips(const P& problem) {
     using Agent = gpu::ReproducibleStripAgent<Tuning, P>;
     const gpu::Tiling tiling = Agent::tiling_of(problem);
-    const bool too_few =
-        2 * tiling.chains < Tuning::unshared_chains || 2 * tiling.lines < gpu::min_wide_columns;
+    // A few short chains of columns still take less time than the generic path's launches.
+    const int enough = Tuning::unshared_chains * (tiling.strided ? 3 : 4) / 8;
+    const bool too_few = tiling.chains < enough ? !tiling.strided || tiling.parts.value() > 8
+                                                : tiling.lines < gpu::min_piece_lines;
     const bool has_leaves = tiling.span.value() >= Agent::leaf && tiling.length < Agent::max_length;
     if (tiling.tiles == 0 || (tiling.split() && (too_few || !has_leaves))) return std::nullopt;
-    return PlanType{{name, "fixed bracketing, tiles of many lines", 1}, tiling};
+    return PlanType{{name, "fixed bracketing, tiles of many lines", 1, Agent::scratch_bytes(tiling),
+                     tiling.passes()},
+                    tiling};
   }
 };
 

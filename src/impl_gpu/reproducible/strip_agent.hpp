@@ -1,6 +1,6 @@
-// The Agent of kernel.hpp for `reproducible` sums of many lines side by side. Each chain has a
-// block to itself, which keeps the bracketing's carries of its columns in shared memory. A tile's
-// rows lie within one piece of level 1.
+// The Agent of kernel.hpp for `reproducible` sums of many lines side by side. No chain is
+// shared: the bracketing's carries of its columns go from tile to tile. A tile's
+// rows are whole pieces of level 1, or lie within one.
 #pragma once
 
 #include <cstddef>
@@ -22,6 +22,7 @@ struct ReproducibleStripAgent : ScanAgent<Tuning, P, Tuning::threads, Scans::in_
   static constexpr int leaf = bracketing::leaf;
   static constexpr int radix = bracketing::radix;
   static constexpr int piece = bracketing::piece<1>;
+  static_assert(radix == leaf, "for_each_item also visits the leaves of a piece");
   static constexpr int max_levels = 5;
   static constexpr Index max_length = bracketing::piece<max_levels>;
 
@@ -31,7 +32,20 @@ struct ReproducibleStripAgent : ScanAgent<Tuning, P, Tuning::threads, Scans::in_
     // Narrow enough for a leaf in each column, whatever the padding.
     capacity.in_order_width =
         std::min<int>(threads, capacity.slots() / leaf - 2 * capacity.packet_items);
-    return Base::tiling_of(given, capacity);
+    int levels = 1;
+    for (Index pieces = (given.shape.length - 1) / piece; pieces > 0; pieces /= radix) ++levels;
+    return Base::tiling_of(given, capacity, levels);
+  }
+
+  __device__ __forceinline__ void await_carries(const Job& job, Pending& /*previous*/) const {
+    if (thread_index() - lane_index() >= tiling.width.value()) return;
+    Uninitialized<Acc, max_levels> sums{};
+    const int column = this->coord().column;
+    this->passed_carries.await(tiling, job.tile, column, sums);
+    if (thread_index() != column) return;
+#pragma unroll
+    for (int level = 0; level < max_levels; ++level)
+      carry(level, last_piece(), column) = sums[level];
   }
 
   __device__ __forceinline__ Pending start(const Job& job, const Pending& previous,
@@ -50,6 +64,12 @@ struct ReproducibleStripAgent : ScanAgent<Tuning, P, Tuning::threads, Scans::in_
 #pragma unroll 1
       for (int column = thread_index(); column < tile.columns; column += threads)
         find_offsets(tile, leaves, column);
+      if (tiling.passes() && thread_index() < tiling.width.value()) {
+#pragma unroll 1
+        for (int level = 0; level < tiling.carries; ++level)
+          this->passed_carries.publish(tiling, tile, thread_index(), level,
+                                       carry(level, last_piece(), thread_index()));
+      }
       __syncthreads();
     }
     for_each_leaf(tile, leaves,
@@ -57,7 +77,18 @@ struct ReproducibleStripAgent : ScanAgent<Tuning, P, Tuning::threads, Scans::in_
     return previous;
   }
 
+  template <class Waited>
+  __device__ __forceinline__ void finish(const Job& job, const Pending& /*pending*/,
+                                         std::byte* buffer, std::byte* spare,
+                                         const Waited& waited) const {
+    waited();
+    this->store(job, buffer, spare);
+  }
+
  private:
+  // Of all lines of a tile that is split, or whose lines have several.
+  static constexpr int max_pieces = std::max(threads, 2 * threads * Base::items / piece);
+
   // A leaf's total, and then the sum of those before it in the piece. Tiles of several leaves have
   // fewer than two of them for every `leaf` slots.
   __device__ __forceinline__ Acc& leaf_offset(int number, int column) const {
@@ -65,10 +96,13 @@ struct ReproducibleStripAgent : ScanAgent<Tuning, P, Tuning::threads, Scans::in_
     return offsets[number * tiling.width.value() + column];
   }
 
-  // As in LevelCarries.
-  __device__ __forceinline__ static Acc& carry(int level, int column) {
-    __shared__ Acc carries[max_levels][threads];
-    return carries[level][column];
+  // Of a full tile.
+  __device__ __forceinline__ int last_piece() const { return (tiling.span.value() - 1) / piece; }
+
+  // As in LevelCarries, for the kth of the tile's pieces.
+  __device__ __forceinline__ Acc& carry(int level, int k, int column) const {
+    __shared__ Acc carries[max_levels][max_pieces];
+    return carries[level][k * tiling.width.value() + column];
   }
 
   template <class Visit>
@@ -95,41 +129,63 @@ struct ReproducibleStripAgent : ScanAgent<Tuning, P, Tuning::threads, Scans::in_
     }
   }
 
-  __device__ __forceinline__ ThreadItems<P> items_of(const Tile& tile, const TileSlots<P>& slots,
-                                                     int number, int column) const {
-    return {problem, slots, tiling, tile.span, number * leaf, column};
+  // Calls visit(the leaf's items, j). Small items cost as many instructions for their addresses as
+  // for their sums, unless their pitch is a constant.
+  template <class Visit>
+  __device__ __forceinline__ void for_each_in_leaf(const Tile& tile, const TileSlots<P>& slots,
+                                                   int number, int column,
+                                                   const Visit& visit) const {
+    const int count = tile.span - number * leaf;
+    if constexpr (sizeof(typename P::In) < 4) {
+      if (count >= leaf && tiling.pitch == 1 && !tiling.backwards) {
+        const ThreadItems<P> own(problem, slots, number * leaf + tiling.slot_of(column), 1);
+        return for_each_item(leaf, [&](int j) { visit(own, j); });
+      }
+    }
+    const ThreadItems<P> own(problem, slots, tiling, tile.span, number * leaf, column);
+    for_each_item(count, [&](int j) { visit(own, j); });
   }
 
   __device__ __forceinline__ void scan_leaf(const Tile& tile, const TileSlots<P>& slots, int number,
                                             int column, Acc* sums) const {
-    const ThreadItems<P> own = items_of(tile, slots, number, column);
 #pragma unroll
     for (int j = 0; j < leaf; ++j) sums[j] = bracketing::negative_zero<Acc>();
-    for_each_item(tile.span - number * leaf, [&](int j) { sums[j] = own.decode(j, Index{0}); });
+    for_each_in_leaf(tile, slots, number, column,
+                     [&](const auto& own, int j) { sums[j] = own.decode(j, Index{0}); });
     bracketing::scan_leaf(sums);
   }
 
   __device__ __forceinline__ void find_offsets(const Tile& tile, int leaves, int column) const {
-    const Acc none = bracketing::negative_zero<Acc>();
-    Acc sum = tile.part > 0 ? carry(0, column) : none;
-    if (tiling.split() && tile.part == 0) {
-      for (int level = 1; level < max_levels; ++level) carry(level, column) = none;
-    } else if (tile.part > 0 && tile.first % piece == 0) {  // the tile before has finished a piece
-      int level = 1;
-      for (Index number = tile.first / piece; number % radix == 0; number /= radix, ++level) {
-        sum = carry(level, column) + sum;
-        carry(level, column) = none;
-      }
-      carry(level, column) += sum;
-      sum = none;
-    }
+    Acc sums[max_levels];
+#pragma unroll
+    for (int level = 0; level < max_levels; ++level)
+      sums[level] =
+          tile.part > 0 ? carry(level, last_piece(), column) : bracketing::negative_zero<Acc>();
 #pragma unroll 1
-    for (int number = 0; number < leaves; ++number) {
-      const Acc total = leaf_offset(number, column);
-      leaf_offset(number, column) = sum;
-      sum += total;
+    for (int k = 0; k * radix < leaves; ++k) {
+      if (tile.first % piece == 0) start_piece(static_cast<int>(tile.first / piece) + k, sums);
+      const int count = leaves - k * radix;
+      Acc totals[radix];
+      for_each_item(count, [&](int j) { totals[j] = leaf_offset(k * radix + j, column); });
+      for_each_item(count, [&](int j) {
+        leaf_offset(k * radix + j, column) = sums[0];
+        sums[0] += totals[j];
+      });
+      if (!tiling.split() && leaves <= radix) return;
+#pragma unroll
+      for (int level = 0; level < max_levels; ++level) carry(level, k, column) = sums[level];
     }
-    if (tiling.split()) carry(0, column) = sum;
+  }
+
+  // Moves the sum of the piece before this one up a level, and so on for each larger one that ends.
+  __device__ __forceinline__ static void start_piece(int number, Acc* sums) {
+#pragma unroll
+    for (int level = 1; level < max_levels; ++level) {
+      if (number == 0) continue;
+      sums[level] += sums[level - 1];
+      sums[level - 1] = bracketing::negative_zero<Acc>();
+      number = number % radix == 0 ? number / radix : 0;
+    }
   }
 
   __device__ __forceinline__ void write_leaf(const Tile& tile, const TileSlots<P>& slots,
@@ -145,17 +201,17 @@ struct ReproducibleStripAgent : ScanAgent<Tuning, P, Tuning::threads, Scans::in_
     if (number > 0 || tile.part > 0) add(leaf_offset(number, column));
     int level = 1;
 #pragma unroll 1
-    for (Index pieces = tile.first / piece; pieces > 0; pieces /= radix)
-      add(carry(level++, column));
+    for (unsigned pieces = static_cast<unsigned>(tile.first) / piece + number / radix; pieces > 0;
+         pieces /= radix)
+      add(carry(level++, number / radix, column));
     if (problem.source.seeded) add(problem.seed(tile.line + column));
 
-    const ThreadItems<P> own = items_of(tile, slots, number, column);
-    const int count = tile.span - number * leaf;
-    for_each_item(count, [&](int j) {
+    for_each_in_leaf(tile, slots, number, column, [&](const auto& own, int j) {
       own.write(j, problem.sink.encode(before, sums[j], Index{0}));
       before = sums[j];
     });
-    if (count <= leaf && tile.first + tile.span == tiling.length && problem.sink.wants_total()) {
+    if ((number + 1) * leaf >= tile.span && tile.first + tile.span == tiling.length &&
+        problem.sink.wants_total()) {
       problem.finish(tile.line + column, before);
     }
   }
