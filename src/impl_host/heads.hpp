@@ -59,7 +59,7 @@ struct MarkManyKeys {
   MarkKeys one;
   VectorIsa isa = sweep_isa().value_or(VectorIsa::baseline);
 
-  bool suits() const {
+  bool contiguous() const {
     return std::abs(one.keys.layout.step) == 1 &&
            (one.lines == 1 || one.keys.layout.stride[0] != 0);
   }
@@ -68,16 +68,22 @@ struct MarkManyKeys {
   Index count() const { return one.lines * stretches(); }
 
   void operator()(Index work) const {
+    if (!contiguous()) {
+      const Index bytes = 4 * one.lines * line_words();
+      return by_bytes(4 * stretch * work, std::min(4 * stretch * (work + 1), bytes));
+    }
     const Index line = work / stretches(), first = work % stretches() * stretch;
     const Index end = std::min(first + stretch, line_words());
     const Index whole_begin = std::max<Index>(first, 1);
     const Index whole_end = std::clamp(one.shape.length / 32, whole_begin, end);
-    const auto by_bytes = [&](Index from, Index to) {
-      for (Index byte = 4 * from; byte < 4 * to; ++byte) one(line * line_words() * 4 + byte);
-    };
-    by_bytes(first, whole_begin);
+    const Index origin = line * line_words();
+    by_bytes(4 * (origin + first), 4 * (origin + whole_begin));
     run_on_any_cpu(isa, *this, line, whole_begin, whole_end);
-    by_bytes(whole_end, end);
+    by_bytes(4 * (origin + whole_end), 4 * (origin + end));
+  }
+
+  [[gnu::noinline]] void by_bytes(Index begin, Index end) const {
+    for (Index byte = begin; byte < end; ++byte) one(byte);
   }
 
   [[gnu::always_inline]] void operator()(Index line, Index begin, Index end) const {

@@ -190,9 +190,10 @@ class Execution {
       const MarkKeys<Key> mark = mark_keys(args...);
       if constexpr (on_host) {
         const host::MarkManyKeys<MarkKeys<Key>> many{mark};
-        if (many.suits()) return for_each_index("ksscan::mark_keys", exec, many.count(), many);
+        for_each_index("ksscan::mark_keys", exec, many.count(), many);
+      } else {
+        for_each_index("ksscan::mark_keys", exec, mask_lines() * words * 4, mark);
       }
-      for_each_index("ksscan::mark_keys", exec, mask_lines() * words * 4, mark);
     }
   }
 
