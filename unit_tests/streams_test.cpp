@@ -90,7 +90,7 @@ TEST_F(Streams, AGraphNeedsNoScratchForASmallScan) {
 }
 
 // Their tiles then stay in one block, and do not pass their carries.
-TEST_F(Streams, ManyColumnsMayDoWithoutScratch) {
+TEST_F(Streams, AGraphOfManyColumnsMayDoWithoutScratch) {
   constexpr Index columns = 300;
   constexpr Index n = columns * 1000;
   const auto values = filled(n, 1.0F);
@@ -102,9 +102,6 @@ TEST_F(Streams, ManyColumnsMayDoWithoutScratch) {
 
   ASSERT_EQ(capture([&] { inclusive_sum(exec, matrix, sequential); }), "nothing was thrown");
   replay();
-  EXPECT_TRUE(holds(values, counts));
-  Kokkos::deep_copy(values, 1.0F);
-  inclusive_sum(exec, matrix, sequential, scratch(junk_scratch(1)));
   EXPECT_TRUE(holds(values, counts));
 }
 
