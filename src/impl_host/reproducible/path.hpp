@@ -35,8 +35,10 @@ struct HostReproduciblePath {
       return PlanType{{{name, kernel, 1, tiling.scratch_bytes()}, tiling}};
     };
     if constexpr (in_arrays<P>) {
-      // A line that fills the vectors by itself needs no transposing.
-      const bool fills = !across(problem) && problem.shape.length * sizeof(typename P::In) >= 4096;
+      // A line that fills the vectors by itself needs no transposing. Lockstep converts half
+      // slowly.
+      constexpr Index shortest = OneOf<Half, typename P::In, typename P::Out> ? 32 : 256;
+      const bool fills = !across(problem) && problem.shape.length >= shortest;
       const auto lanes = fills
                              ? std::nullopt
                              : host::plan_lockstep(host::ReproducibleLockstep<P>::describe(problem),
