@@ -61,7 +61,7 @@ inline Index neighbours(const Shape& shape, const Layout& in, const Layout& out)
 // With this many neighbours, a wave's threads each take another line without bank conflicts.
 inline constexpr int min_wide_columns = 32;
 // With this many, they have few conflicts if they also share each line, by pieces.
-inline constexpr int min_piece_lines = 6;
+inline constexpr int min_piece_lines = 7;
 
 class TilingChoice {
  public:
