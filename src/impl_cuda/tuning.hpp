@@ -20,7 +20,7 @@ struct Tuning {
   static constexpr int extra_word_blocks =
       1;                                // for 4-byte elements: 6% on rows of a user's operator
   static constexpr int radix_bits = 5;  // of the tree of tile totals
-  static constexpr int unshared_chains = 512;  // from this many chains on, each gets one block
+  static constexpr int unshared_chains = 512;  // from this many chains on, none needs a look-back
   // How far ahead a long row is prefetched. That gains 3% to 7% on an H200.
   static constexpr int prefetch_tiles = 128;
   static constexpr bool nontemporal_loads = false;

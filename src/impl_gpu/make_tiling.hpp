@@ -18,7 +18,7 @@ struct Capacity {
   int row_items;         // for each thread: a tile has this many slots for each
   int word_items;        // row_items may shrink to any odd multiple of this
   int max_blocks;        // in a launch
-  int unshared_chains;   // from this many chains on, each gets one block
+  int unshared_chains;   // from this many chains on, none needs a look-back
   int column_items = 1;  // for each thread of a tile of a few columns
   int narrow_width = 1;  // the most columns of a shared chain, if its rows start at whole sectors
   int wide_width = 1;    // and if they do not

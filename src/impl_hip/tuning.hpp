@@ -27,7 +27,7 @@ struct Gfx90aTuning {
   static constexpr int extra_word_blocks = 0;  // added to that for 4-byte elements
   static constexpr int radix_bits = 5;  // of the tree of tile totals; a wave reads a whole level
   static constexpr int prefetch_tiles = 0;     // how far ahead a long row is prefetched, if at all
-  static constexpr int unshared_chains = 512;  // from this many chains on, each gets one block
+  static constexpr int unshared_chains = 512;  // from this many chains on, none needs a look-back
 };
 
 // MI300: 64 KiB of LDS for each of up to 304 compute units.
