@@ -92,7 +92,8 @@ TEST(Reproducible, AFewLongColumns) {
 // On a GPU a tile then holds several pieces of each line, and may pass their carries to the next.
 TEST(Reproducible, LinesOfSeveralPieces) {
   const Placement left{Order::left};
-  expect_bracketing<Sum<BFloat16>>({{.extents = {40, 777}, .extras = Extras::own_init}});
+  expect_bracketing<Sum<BFloat16>>(
+      {{.extents = {40, 401}}, {.extents = {40, 777}, .extras = Extras::own_init}});
   expect_bracketing<Sum<float>>(
       {{.extents = {2100, 1101}, .form = Form::exclusive, .reverse = true},
        {.extents = {8, 4500}, .in = left, .out = left, .extras = Extras::own_init},

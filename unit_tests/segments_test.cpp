@@ -117,6 +117,20 @@ TEST(Keys, OfOneLineNeedNoLaunchOfTheirOwnOnAGpu) {
   EXPECT_EQ(plan.launches, on_gpu ? 1 : 2);
 }
 
+// The first half of the results overwrites the second half of the keys.
+TEST(Keys, MayBeOverwrittenByTheResults) {
+  constexpr Index n = emulated ? 100'000 : 10'000'000;
+  const auto ones = filled(n, 1.0F);
+  const auto memory = filled(n + n / 2, 1.0F);
+  const auto out = slice(memory, n / 2, n + n / 2);
+  const auto restart = keys(slice(memory, 0, n));
+  Plan plan;
+  inclusive_sum(ones, out, restart, explain(plan));
+  EXPECT_EQ(plan.launches, 2);
+  inclusive_sum(ones, out, restart);
+  EXPECT_TRUE(holds(out, tabulate<float>(n, [](Index i) { return i + 1; })));
+}
+
 TEST(Keys, MayBeAStridedViewOfFloats) {
   const auto ones = filled(4, 1.0F);
   const auto pairs = to_device<double>({0.0, 9, -0.0, 8, 1.5, 7, 1.5, 6});

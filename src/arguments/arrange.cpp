@@ -215,6 +215,7 @@ ScanGeometry arrange(const Call& call, const ScanOperands& operands) {
   }
   if (operands.keys) {
     result.keys_for_each_line = keys_for_each_line(operands);
+    result.may_overwrite_keys = may_overlap(*operands.keys, operands.out);
     const std::int64_t stride = operands.keys->stride[result.keys_for_each_line ? axis : 0];
     result.keys = along_axis(stride, length, operands.reverse);
   }

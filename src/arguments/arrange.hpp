@@ -37,6 +37,7 @@ struct ScanGeometry {
   Layout factors;  // with a stride of 0 where they are broadcast
   Layout keys;
   bool keys_for_each_line = false;
+  bool may_overwrite_keys = false;
   bool in_place = false;
 };
 
@@ -49,8 +50,8 @@ Operand without_axis(Operand operand, int axis);
 // The layout of one line, in the order of the scan.
 Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse);
 
-// Throws if a View that is written overlaps any other. Keys are exempt, as they are read before
-// anything is written.
+// Throws if a View that is written overlaps any other. Keys are exempt: those that may be
+// overwritten are all read first.
 void check_overlap(const Call& call, const ScanOperands& operands, bool in_place);
 
 ScanGeometry arrange(const Call& call, const ScanOperands& operands);

@@ -27,10 +27,14 @@ class Footprint {
     }
   }
 
+  bool bounds_meet(const Footprint& other) const {
+    return !empty_ && !other.empty_ && end() > other.first_ && other.end() > first_;
+  }
+
   // Whether one of this operand's corner elements lies in `other`. That proves an overlap, and
   // finds nearly all that occur in practice.
   bool meets(Footprint other) const {
-    if (empty_ || other.empty_ || end() <= other.first_ || other.end() <= first_) return false;
+    if (!bounds_meet(other)) return false;
     std::sort(other.axes_.begin(), other.axes_.end(), std::greater<>());
     for (unsigned which = 0; which < 1U << rank_; ++which) {
       if (other.contains(corner(which))) return true;
@@ -109,6 +113,10 @@ bool same_elements(const Operand& a, const Operand& b) {
     if (a.extent[axis] > 1 && a.stride[axis] != b.stride[axis]) return false;
   }
   return a.data == b.data && a.item_bytes == b.item_bytes;
+}
+
+bool may_overlap(const Operand& a, const Operand& b) {
+  return Footprint(a).bounds_meet(Footprint(b));
 }
 
 void require_disjoint(const Call& call, const Operand& a, const Operand& b) {

@@ -152,8 +152,9 @@ struct ScanAgent : TileSize<Tuning, P, block> {
           .load(buffer + Size::factors_offset);
     }
     if constexpr (scans != Scans::in_order) prefetch(job);
-    if constexpr (requires { problem.mark; })
-      mark_heads<threads, Size::items>(problem.mark, job.tile);
+    if constexpr (requires { problem.mark; }) {
+      if (!problem.marked) mark_heads<threads, Size::items>(problem.mark, job.tile);
+    }
   }
 
   __device__ __forceinline__ void await_carries(const Job& job, Pending& previous) const

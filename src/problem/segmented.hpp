@@ -197,11 +197,12 @@ template <class Inner, class Search>
 using SegmentedProblem = Problem<SegmentedSource<Inner, Search>, SegmentedSink<Inner, Search>,
                                  SegmentedOp<typename Inner::Op>>;
 
-// A problem of one line whose HeadMask the path must fill, which saves a launch. mark(k) fills its
-// kth byte.
+// A problem of one line whose HeadMask the path fills, unless it is `marked` already. That saves a
+// launch. mark(k) fills its kth byte.
 template <class P, class Mark>
 struct Unmarked : P {
   Mark mark;
+  bool marked;
 };
 
 template <class Inner, class Search>

@@ -36,8 +36,8 @@ class Execution {
     mask_.words = workspace.mask();
     if constexpr (S::select) base_.sink.memory.overflow = steps_.overflow_flag();
     if constexpr (validates) validate_segments(args...);
-    if constexpr (has_mask && !path_marks()) {
-      if (base_.shape.lines > 0) fill_mask(args...);
+    if constexpr (has_mask) {
+      if (base_.shape.lines > 0 && !path_marks()) fill_mask(args...);
     }
 
     steps_.scan_and_check(
@@ -68,10 +68,9 @@ class Execution {
 
   using Key = stored_t<element_t<typename S::template Option<Role::keys>>>;
 
-  // Whether the path compares the keys itself.
-  static constexpr bool path_marks() {
-    if constexpr (S::template has<Role::keys> &&
-                  (S::transform || rank_of<typename S::Input> == 1) &&
+  // Whether the path can compare the keys itself. A transform's `store` might overwrite them.
+  static constexpr bool path_can_mark() {
+    if constexpr (S::template has<Role::keys> && rank_of<typename S::Input> == 1 &&
                   requires { Path::takes_unmarked; }) {
       using Inner = decltype(std::declval<Steps>().checked(std::declval<BaseProblem>(), false));
       return Path::template holds<Unmarked<SegmentedProblem<Inner, NoSearch>, MarkKeys<Key>>>;
@@ -79,6 +78,8 @@ class Execution {
       return false;
     }
   }
+
+  bool path_marks() const { return path_can_mark() && !steps_.geometry.may_overwrite_keys; }
 
   Index length() const { return base_.shape.length; }
   Index line_words() const { return HeadMask::words_for(length()); }
@@ -110,9 +111,10 @@ class Execution {
       const auto segments = offsets(args...);
       using Search = SegmentSearch<typename decltype(segments.offsets)::Item, S::init_view>;
       return with_segments(steps_.checked(base_, dry_run), mask_, Search{segments, ranks()});
-    } else if constexpr (path_marks()) {
+    } else if constexpr (path_can_mark()) {
       auto segmented = with_segments(steps_.checked(base_, dry_run), mask_, NoSearch{});
-      return Unmarked<decltype(segmented), MarkKeys<Key>>{segmented, mark_keys(args...)};
+      return Unmarked<decltype(segmented), MarkKeys<Key>>{segmented, mark_keys(args...),
+                                                          !path_marks()};
     } else if constexpr (S::segmented) {
       return with_segments(steps_.checked(base_, dry_run), mask_, NoSearch{});
     } else {

@@ -31,7 +31,8 @@ std::size_t Requirements::scratch_bytes() const {
 
 Workspace::Workspace(const Call& call, const Instance& instance, Requirements requirements,
                      const std::optional<Operand>& given) {
-  if (requirements.path_plan.scratch_optional && !given && instance.capturing(instance.exec))
+  if (requirements.path_plan.scratch_optional && requirements.mask_bytes == 0 && !given &&
+      instance.capturing(instance.exec))
     requirements.path_plan.scratch_bytes = 0;
   const std::size_t bytes = requirements.scratch_bytes();
   if (given) check_given(call, *given, bytes);
