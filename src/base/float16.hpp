@@ -19,13 +19,12 @@ struct HalfFormat {
     asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
     return value;
 #else
-    const std::uint32_t sign = (bits & 0x8000U) << 16;
-    const std::uint32_t rest = bits & 0x7fffU;
-    if (rest < 0x400) {  // zero or subnormal
-      return bit_cast<float>(sign | bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-24F));
-    }
-    const std::uint32_t rebias = rest < 0x7c00 ? 127 - 15 : 255 - 31;
-    return bit_cast<float>(sign | ((rest << 13) + (rebias << 23)));
+    const int sign = (bits & 0x8000) << 16;
+    const int rest = bits & 0x7fff;
+    const auto subnormal = bit_cast<int>(static_cast<float>(rest) * 0x1p-24F);
+    const int rebias = if_below(rest, 0x7c00, 127 - 15, 255 - 31);
+    const int other = (rest << 13) + (rebias << 23);
+    return bit_cast<float>(sign | if_below(rest, 0x400, subnormal, other));
 #endif
   }
 
@@ -37,18 +36,23 @@ struct HalfFormat {
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
     return bits;
 #else
-    const auto bits = bit_cast<std::uint32_t>(value);
-    const std::uint32_t rest = bits & 0x7fffffffU;
-    std::uint32_t result = 0;
-    if (rest >= 0x47800000U) {  // 2^16 and up
-      result = rest > 0x7f800000U ? 0x7e00U : 0x7c00U;
-    } else if (rest < 0x38800000U) {  // subnormal: floats near 0.5 are spaced like these, 2^-24
-      result = bit_cast<std::uint32_t>(bit_cast<float>(rest) + 0.5F) & 0x7ffU;
-    } else {
-      result = (rest - ((127U - 15U) << 23) + 0xfffU + ((rest >> 13) & 1U)) >> 13;
-    }
-    return static_cast<std::uint16_t>(((bits >> 16) & 0x8000U) | result);
+    const int bits = bit_cast<int>(value);
+    const int rest = bits & 0x7fffffff;
+    const int finite = rest < 0x47800000 ? rest : 0x47800000;  // 2^16 rounds to infinity
+    // Floats near 0.5 are spaced like subnormal halves, by 2^-24.
+    const int subnormal = bit_cast<int>(bit_cast<float>(finite) + 0.5F) & 0x7ff;
+    const int other = (finite - ((127 - 15) << 23) + 0xfff + ((finite >> 13) & 1)) >> 13;
+    const int nan = if_below(0x7f800000, rest, 0x200, 0);
+    return static_cast<std::uint16_t>(((bits >> 16) & 0x8000) | nan |
+                                      if_below(rest, 0x38800000, subnormal, other));
 #endif
+  }
+
+ private:
+  // `a < b ? yes : no`, where neither a nor b is negative. GCC would compile comparisons to
+  // branches, and then not vectorise the loop around them.
+  KOKKOS_FORCEINLINE_FUNCTION static int if_below(int a, int b, int yes, int no) {
+    return no ^ ((yes ^ no) & ((a - b) >> 31));
   }
 };
 

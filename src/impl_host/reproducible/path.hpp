@@ -35,9 +35,9 @@ struct HostReproduciblePath {
       return PlanType{{{name, kernel, 1, tiling.scratch_bytes()}, tiling}};
     };
     if constexpr (in_arrays<P>) {
-      // A line that fills the vectors by itself needs no transposing. Lockstep converts half
-      // slowly.
-      constexpr Index shortest = OneOf<Half, typename P::In, typename P::Out> ? 32 : 256;
+      // A line that fills the vectors by itself needs no transposing. Its kernel also converts
+      // half in one instruction, which compilers do not use in lockstep.
+      constexpr Index shortest = OneOf<Half, typename P::In, typename P::Out> ? 80 : 256;
       const bool fills = !across(problem) && problem.shape.length >= shortest;
       const auto lanes = fills
                              ? std::nullopt
