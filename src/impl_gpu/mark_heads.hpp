@@ -19,8 +19,10 @@ __device__ __forceinline__ void mark_heads(const Mark& mark, const Tile& tile) {
     constexpr int count = divide_up(items, 8);
     unsigned flags[count];
 #pragma unroll
-    for (int k = 0; k < count; ++k)
-      flags[k] = mark.inner_flags(Kokkos::min(byte + k * threads, end - 1));
+    for (int k = 0; k < count; ++k) {
+      flags[k] = mark.template inner_flags<8>(mark.keys.layout.origin,
+                                              8 * Kokkos::min(byte + k * threads, end - 1));
+    }
 #pragma unroll
     for (int k = 0; k < count; ++k, byte += threads) {
       if (byte < end) mark.store(0, byte, flags[k]);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 #include <utility>
 
 #include "../problem/heads.hpp"
@@ -60,8 +59,7 @@ struct MarkManyKeys {
   VectorIsa isa = sweep_isa().value_or(VectorIsa::baseline);
 
   bool contiguous() const {
-    return std::abs(one.keys.layout.step) == 1 &&
-           (one.lines == 1 || one.keys.layout.stride[0] != 0);
+    return one.contiguous() && (one.lines == 1 || one.keys.layout.stride[0] != 0);
   }
   Index line_words() const { return HeadMask::words_for(one.shape.length); }
   Index stretches() const { return divide_up(line_words(), stretch); }
@@ -89,17 +87,9 @@ struct MarkManyKeys {
   [[gnu::always_inline]] void operator()(Index line, Index begin, Index end) const {
     const Layout& layout = one.keys.layout;
     const Index origin = one.lines > 1 ? offset_of(one.shape, layout, line) : layout.origin;
-    const bool forward = layout.step > 0;
-    std::uint32_t weights[32];
-    for (int k = 0; k < 32; ++k) weights[k] = 1U << (forward ? k : 31 - k);
     std::uint32_t* const words = one.heads.of(line);
-    for (Index word = begin; word < end; ++word) {
-      const auto* const keys =
-          one.keys.data + (origin + (forward ? 32 * word - 1 : -32 * word - 31));
-      std::uint32_t bits = 0;
-      for (int k = 0; k < 32; ++k) bits |= weights[k] & (keys[k] == keys[k + 1] ? 0U : ~0U);
-      words[word] = bits;
-    }
+    for (Index word = begin; word < end; ++word)
+      words[word] = one.template inner_flags<32>(origin, 32 * word);
   }
 };
 

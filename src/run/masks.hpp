@@ -162,17 +162,18 @@ struct MarkKeys {
     store(line, byte, bits);
   }
 
-  // Whether `inner_flags` suits bytes 1 to length / 8 - 1.
   KOKKOS_FUNCTION bool contiguous() const { return Kokkos::abs(keys.layout.step) == 1; }
 
-  // The flags of a byte of the only line, without a branch.
-  KOKKOS_FORCEINLINE_FUNCTION unsigned inner_flags(Index byte) const {
+  // The flags of elements [first, first + count) of the line at `origin`, without a branch. The
+  // keys must be contiguous, and the line must have those elements and the one before.
+  template <int count>
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t inner_flags(Index origin, Index first) const {
+    static_assert(std::has_single_bit(unsigned{count}));
     const bool forward = keys.layout.step > 0;
-    const Key* const lowest =
-        keys.data + (keys.layout.origin + (forward ? 8 * byte - 1 : -8 * byte - 7));
-    unsigned bits = 0;
-    for (int k = 0; k < 8; ++k)
-      bits |= lowest[k] == lowest[k + 1] ? 0U : 1U << (forward ? k : 7 - k);
+    const Key* const lowest = keys.data + (origin + (forward ? first - 1 : 1 - first - count));
+    std::uint32_t bits = 0;
+    for (int k = 0; k < count; ++k)
+      bits |= (lowest[k] == lowest[k + 1] ? 0U : ~0U) & 1U << (k ^ (forward ? 0 : count - 1));
     return bits;
   }
 
