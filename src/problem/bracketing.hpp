@@ -20,4 +20,11 @@ inline constexpr std::int64_t piece = radix * piece<level - 1>;
 template <>
 inline constexpr std::int64_t piece<0> = leaf;
 
+// How many levels a line has more than one piece of. Each needs a carry.
+constexpr int carried_levels(std::int64_t length) {
+  int levels = 0;
+  for (std::int64_t last = (length - 1) / leaf; last > 0; last /= radix) ++levels;
+  return levels;
+}
+
 }  // namespace ksscan::impl::bracketing

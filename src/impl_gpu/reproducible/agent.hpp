@@ -63,6 +63,14 @@ struct ReproducibleAgent {
   TileState<Acc> tile_state;
   TileCounter tile_counter;
 
+  // Whether it is fast on rows of this length: their leaves are aligned, and they fill over two
+  // thirds of its tiles.
+  static bool suits(Index length) {
+    constexpr Index tile = bracketing::piece<2>;
+    const Index used = length * std::max<Index>(tile / length, 1);
+    return length % leaf == 0 && 3 * used > 2 * round_up(length, tile);
+  }
+
   // Rows are padded to whole leaves, so that no leaf spans two.
   static Tiling tiling_of(const P& problem) {
     Shape padded = problem.shape;

@@ -30,15 +30,11 @@ struct TunedGpuReproduciblePath {
     using Agent = gpu::ReproducibleAgent<Tuning, P>;
     if constexpr (!gpu::SingleLine<P>) {
       if (gpu::has_columns(problem.shape, problem.sink.memory.layout)) return plan_strips(problem);
+      if (!Agent::suits(problem.shape.length)) {
+        if (const auto strips = plan_strips(problem)) return strips;
+      }
     }
     const gpu::Tiling tiling = Agent::tiling_of(problem);
-    if constexpr (!gpu::SingleLine<P>) {
-      // Agent is slow to read leaves that are not aligned, and its tiles have a fixed size.
-      const Index used = problem.shape.length * tiling.lines;
-      const Index room = tiling.parts.value() * bracketing::piece<2>;
-      const bool suits = problem.shape.length % Agent::leaf == 0 && 3 * used > 2 * room;
-      if (const auto strips = suits ? std::nullopt : plan_strips(problem)) return strips;
-    }
     if (tiling.tiles == 0) return std::nullopt;
     const char* const kernel = tiling.split() ? "fixed bracketing, rows in chained tiles"
                                               : "fixed bracketing, tiles of whole rows";

@@ -32,9 +32,8 @@ struct ReproducibleStripAgent : ScanAgent<Tuning, P, Tuning::threads, Scans::in_
     // Narrow enough for a leaf in each column, whatever the padding.
     capacity.in_order_width =
         std::min<int>(threads, capacity.slots() / leaf - 2 * capacity.packet_items);
-    int levels = 1;
-    for (Index pieces = (given.shape.length - 1) / piece; pieces > 0; pieces /= radix) ++levels;
-    return Base::tiling_of(given, capacity, levels);
+    return Base::tiling_of(given, capacity,
+                           std::max(bracketing::carried_levels(given.shape.length), 1));
   }
 
   __device__ __forceinline__ void await_carries(const Job& job, Pending& /*previous*/) const {

@@ -24,11 +24,8 @@ class ReproducibleBlocks final : public BlockKernel {
     Row seed;
   };
 
-  ReproducibleBlocks(const P& problem, VectorIsa isa) : problem_(problem), isa_(isa) {
-    for (Index leaves = divide_up(problem.shape.length, leaf); leaves > 1; ++levels_) {
-      leaves = divide_up(leaves, radix);
-    }
-  }
+  ReproducibleBlocks(const P& problem, VectorIsa isa)
+      : problem_(problem), isa_(isa), levels_(bracketing::carried_levels(problem.shape.length)) {}
 
   void run(const LaneBlock& block) const override { run_vectorised<true>(isa_, *this, &block); }
 
@@ -134,7 +131,7 @@ class ReproducibleBlocks final : public BlockKernel {
 
   const P& problem_;
   VectorIsa isa_;
-  int levels_ = 0;
+  int levels_;
   ThreadBuffer<Group, thread_buffer_bytes / sizeof(Group)> groups_;
 };
 
