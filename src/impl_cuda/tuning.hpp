@@ -17,9 +17,9 @@ struct Tuning {
   // Added to bytes_per_thread, in words, for rows of 16-bit elements. An even number.
   static constexpr int extra_16_bit_words = 8;
   static constexpr int min_blocks = 3;  // per multiprocessor; caps the registers
-  static constexpr int extra_word_blocks =
-      1;                                // for 4-byte elements: 6% on rows of a user's operator
-  static constexpr int radix_bits = 5;  // of the tree of tile totals
+  // Added to min_blocks for 4-byte elements. That gains 6% on rows of a user's operator.
+  static constexpr int extra_word_blocks = 1;
+  static constexpr int radix_bits = 5;         // of the tree of tile totals
   static constexpr int unshared_chains = 512;  // from this many chains on, none needs a look-back
   // How far ahead a long row is prefetched. That gains 3% to 7% on an H200.
   static constexpr int prefetch_tiles = 128;

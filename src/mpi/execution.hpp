@@ -38,7 +38,6 @@ class MpiExecution {
       plan.launches =
           plan.launches * (steps_.needs_dry_run ? 2 : 1) + first.launches + buffers_input + 1;
       plan.scratch_bytes = std::max(plan.scratch_bytes, first.scratch_bytes);
-      plan.scratch_optional = false;
     }
     // Without segments, the mask's memory is free for the seeds and the buffer.
     return {plan, seed_bytes() + (buffers_input ? length() * sizeof(In) : 0), true, sizeof(Acc)};

@@ -22,8 +22,7 @@ struct PathPlan {
   const char* kernel = "";
   int launches = 0;
   std::size_t scratch_bytes = 0;
-  bool scratch_optional =
-      false;  // whether the path gives the same results without any, more slowly
+  bool scratch_optional = false;  // whether the results are the same without any, only slower
 };
 
 // A tuned path's plan also holds the tiling that `run` uses.
