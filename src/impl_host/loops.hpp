@@ -86,6 +86,7 @@ class Loops final : public TileKernel {
 
  private:
   static constexpr bool loads_factors = LoadsFactors<decltype(P::source)>;
+  static constexpr Index prefetch_bytes = 2048;  // how far ahead short lines are prefetched
 
   void scan_panels(const Tile& tile, Running* own) const {
     for (Tile rest = tile; rest.lines > 0;) {
@@ -209,18 +210,19 @@ class Loops final : public TileKernel {
         loads_factors ? offset_of(p.shape, factor_layout(p), line) + i * factor_layout(p).step : 0};
   }
 
-  // Prefetches the start of the line after the one at `offset`. The hardware loses track at the
-  // jump between two lines, unless they are only a few cache lines long.
+  // Prefetches the start of the line `lead` after the one at `offset`. The hardware loses track at
+  // the gaps between lines. The shortest lines are bound by instructions, and gain nothing.
   template <class Memory>
-  [[gnu::always_inline]] static void prefetch_next_line([[maybe_unused]] const Memory& memory,
-                                                        [[maybe_unused]] Index offset,
-                                                        [[maybe_unused]] Index count) {
+  [[gnu::always_inline]] static void prefetch_line([[maybe_unused]] const Memory& memory,
+                                                   [[maybe_unused]] Index offset,
+                                                   [[maybe_unused]] Index lead,
+                                                   [[maybe_unused]] Index count) {
     if constexpr (Addressable<Memory>) {
       constexpr Index size = sizeof(typename Memory::Item);
       const Layout& layout = memory.layout;
-      if (count * size < 4 * cache_line || std::abs(layout.step) != 1) return;
+      if (count * size < cache_line / 2 || std::abs(layout.step) != 1) return;
       const std::uintptr_t first =
-          reinterpret_cast<std::uintptr_t>(memory.data) + (offset + layout.stride[0]) * size;
+          reinterpret_cast<std::uintptr_t>(memory.data) + (offset + lead * layout.stride[0]) * size;
       const Index bytes = std::min(count * size, 16 * cache_line);
       for (Index k = 0; k <= bytes; k += cache_line) prefetch(first + k * layout.step);
     }
@@ -246,13 +248,15 @@ class Loops final : public TileKernel {
     const Index* const extent = p.shape.extent;
     const Index burst =
         across ? 256 : panel.end;  // interleaved lines alternate, to share cache lines
+    const Index count = panel.end - panel.begin;
+    const Index lead = prefetch_bytes / Index{sizeof(typename P::In)} / (count + 1) + 1;
     for (; at.i < panel.end; advance(p, at, burst), unseeded = false) {
       Cursor start = at;
       Index place[] = {panel.line % extent[0], panel.line / extent[0] % extent[1]};
       for (Index k = 0; k < panel.lines; ++k) {
         if (k + 1 < panel.lines && !across) {
-          prefetch_next_line(p.source.memory, start.in, panel.end - at.i);
-          if constexpr (stores) prefetch_next_line(p.sink.memory, start.out, panel.end - at.i);
+          prefetch_line(p.source.memory, start.in, lead, count);
+          if constexpr (stores) prefetch_line(p.sink.memory, start.out, lead, count);
         }
         Cursor from = start;
         if (unseeded) {
