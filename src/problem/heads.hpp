@@ -10,14 +10,19 @@
 
 namespace ksscan::impl {
 
-// Element i of a line, with its head flag in bit 0 and those of the next elements above.
+// Element i of a line, with its head flag at `bit` of `heads` and those of the next elements above.
 struct Marked {
   Index line;
   Index i;
   std::uint32_t heads;
+  int bit = 0;
 
-  KOKKOS_FORCEINLINE_FUNCTION Marked operator+(int k) const { return {line, i + k, heads >> k}; }
-  KOKKOS_FORCEINLINE_FUNCTION bool starts_segment() const { return (heads & 1U) != 0; }
+  KOKKOS_FORCEINLINE_FUNCTION Marked operator+(int k) const {
+    return {line, i + k, heads, bit + k};
+  }
+  // Not 0 at a head. A GPU tests a bit in place with one instruction, and needs three for a bool.
+  KOKKOS_FORCEINLINE_FUNCTION int head() const { return static_cast<int>(heads & 1U << bit); }
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t later_heads() const { return heads >> bit >> 1; }
 };
 
 // The same, with the rank of its segment as SegmentSearch counts it.
@@ -27,7 +32,7 @@ struct Ranked : Marked {
 
   KOKKOS_FORCEINLINE_FUNCTION Ranked operator+(int k) const {
     return {Marked::operator+(k),
-            rank + Kokkos::Experimental::popcount_builtin(heads & ((2U << k) - 2)), exact};
+            rank + Kokkos::Experimental::popcount_builtin(later_heads() & ((1U << k) - 1)), exact};
   }
 };
 
@@ -61,9 +66,11 @@ struct SegmentOffsets {
     return static_cast<Index>(offsets.load(k * offsets.layout.step));
   }
 
-  // The index in the scan of the segment's head.
-  KOKKOS_FORCEINLINE_FUNCTION Index begin(Index rank) const {
-    const Index offset = (*this)[reverse ? count - rank : rank];
+  // The index in the scan of the head of the segment of that rank, or of the `later`th after it.
+  KOKKOS_FORCEINLINE_FUNCTION Index begin(Index rank, int later = 0) const {
+    const Index step = offsets.layout.step;
+    const auto offset = static_cast<Index>(
+        offsets.load((reverse ? count - rank : rank) * step + later * (reverse ? -step : step)));
     return reverse ? Plus{}(length, Multiplies{}(offset, Index{-1})) : offset;
   }
 

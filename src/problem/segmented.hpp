@@ -110,7 +110,7 @@ struct SegmentedSource {
                                            const Factor&... factor) const {
     const Inner& inner = segments.inner;
     const auto x = inner.source.decode(item, at.i, factor...);
-    const bool head = at.starts_segment();
+    const int head = at.head();
     return {head && inner.seeded() ? combine(inner.op, segments.seed(at), x) : x, head};
   }
 
@@ -143,7 +143,7 @@ struct SegmentedSink {
 
   // A bit for each element from `at` on that ends a segment whose total is wanted.
   KOKKOS_FORCEINLINE_FUNCTION std::uint32_t ends(const Marked& at) const {
-    return segments.inner.sink.wants_total() ? at.heads >> 1 : 0;
+    return segments.inner.sink.wants_total() ? at.later_heads() : 0;
   }
 
   template <class Position>
@@ -181,7 +181,7 @@ struct SegmentedSink {
   KOKKOS_FORCEINLINE_FUNCTION Item output(const Value& before, const Value& after,
                                           const Position& at) const {
     const Inner& inner = segments.inner;
-    const bool seed_first = inner.seeded() && at.starts_segment();
+    const bool seed_first = inner.seeded() && at.head();
     return inner.sink.encode(seed_first ? segments.seed(at) : before.value, after.value, at.i);
   }
 

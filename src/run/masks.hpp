@@ -5,6 +5,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <bit>
+#include <climits>
 #include <cstdint>
 
 #include "../problem/problem.hpp"
@@ -49,16 +50,47 @@ struct MarkSegments {
   KOKKOS_FUNCTION void operator()(Index work) const {
     const Index number = lines == 1 ? work : work / lines;
     const Index line = lines == 1 ? 0 : work % lines;
-    Index rank = number * stretch;
-    // All loads come first, as they could not pass a store.
+    const Index first = number * stretch;
+    if (line == 0 && first + stretch <= Kokkos::min(segments.count, Index{ranks.most}) &&
+        try_mark_short(first))
+      return;
+    for (Index rank = first; rank < Kokkos::min(first + stretch, segments.count); ++rank)
+      mark(rank, line, segments.begin(rank), segments.begin(rank + 1));
+  }
+
+  // Marks a stretch in 32-bit arithmetic, with one atomic operation for each word. It returns false
+  // instead if a segment is empty, invalid or very long.
+  KOKKOS_FUNCTION bool try_mark_short(Index rank) const {
     Index bounds[stretch + 1];
-    for (int k = 0; k <= stretch; ++k)
-      bounds[k] = segments.begin(Kokkos::min(rank + k, segments.count));
-    for (auto left = static_cast<int>(Kokkos::min<Index>(segments.count - rank, stretch)); left > 0;
-         --left, ++rank) {
-      mark(rank, line, bounds[0], bounds[1]);
-      for (int k = 0; k < stretch; ++k) bounds[k] = bounds[k + 1];
+    for (int k = 0; k <= stretch; ++k) bounds[k] = segments.begin(rank, k);
+    bool rises = bounds[0] >= 0 && bounds[stretch] <= segments.length;
+    for (int k = 0; k < stretch; ++k) rises &= bounds[k] < bounds[k + 1];
+    if (!rises || bounds[stretch] - bounds[0] > INT_MAX / 2) return false;
+
+    const Index origin = bounds[0] >> 5;
+    std::uint32_t* const words = heads.words + origin;
+    const SegmentRanks own{ranks.words == nullptr ? nullptr : ranks.words + origin};
+    std::uint32_t bits = 0;
+    for (int k = 0; k < stretch; ++k) {
+      const auto begin = static_cast<int>(bounds[k] - 32 * origin);
+      const auto end = static_cast<int>(bounds[k + 1] - 32 * origin);
+      bits |= 1U << (begin & 31);
+      if (k + 1 == stretch || begin >> 5 != end >> 5) {
+        Kokkos::atomic_or(&words[begin >> 5], bits);
+        bits = 0;
+      }
+      set_ranks(own, static_cast<std::uint32_t>(rank + k), begin, end);
     }
+    return true;
+  }
+
+  template <class I>
+  KOKKOS_FUNCTION static void set_ranks(SegmentRanks of, std::uint32_t rank, I begin, I end) {
+    const I first = (begin + 31) >> 5;  // the words whose first element the segment has
+    const I last = (end - 1) >> 5;
+    if (of.words == nullptr || first > last) return;
+    of.at(first) = rank;
+    if (first < last) of.at(last - 1) = of.at(last) = rank;
   }
 
   KOKKOS_FUNCTION void mark(Index rank, Index line, Index begin, Index end) const {
@@ -75,12 +107,7 @@ struct MarkSegments {
     if (!has_head || line != 0) return;
 
     Kokkos::atomic_or(&heads.words[begin >> 5], 1U << (begin & 31));
-    const Index first = (begin + 31) >> 5;  // the words whose first element it has
-    const Index last = (end - 1) >> 5;
-    if (ranks.words != nullptr && first <= last) {
-      ranks.at(first) = static_cast<std::uint32_t>(rank);  // a lower bound if it is cut
-      if (first < last) ranks.at(last - 1) = ranks.at(last) = static_cast<std::uint32_t>(rank);
-    }
+    set_ranks(ranks, static_cast<std::uint32_t>(rank), begin, end);  // a lower bound if it is cut
   }
 };
 
@@ -168,7 +195,7 @@ struct MarkKeys {
   // keys must be contiguous, and the line must have those elements and the one before.
   template <int count>
   KOKKOS_FORCEINLINE_FUNCTION std::uint32_t inner_flags(Index origin, Index first) const {
-    static_assert(std::has_single_bit(unsigned{count}));
+    static_assert(count == 8 || count == 32);
     const bool forward = keys.layout.step > 0;
     const Key* const lowest = keys.data + (origin + (forward ? first - 1 : 1 - first - count));
     std::uint32_t bits = 0;

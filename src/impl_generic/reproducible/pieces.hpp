@@ -47,7 +47,7 @@ struct Cuts<SegmentedProblem<Inner, Search>> : Segments<Inner, Search> {
   KOKKOS_INLINE_FUNCTION const Inner& inner() const { return Base::inner; }
   KOKKOS_INLINE_FUNCTION Index id(Index line, Index i) const { return this->inner_line(line, i); }
   KOKKOS_INLINE_FUNCTION bool cut_at(Index line, Index i) const {
-    return heads.from(line, i).starts_segment();
+    return heads.from(line, i).head() != 0;
   }
   KOKKOS_INLINE_FUNCTION Index next_cut(Index line, Index after, Index limit) const {
     for (Index i = after + 1; i < limit; i = (i | 31) + 1) {
