@@ -82,6 +82,7 @@ class TilingChoice {
     else cut_rows();
     if (tiling_.wide) tiling_.width = Divisor(tiling_.lines);  // its strips need no stacking
     if (may_align()) tiling_.skip = (tiling_.lines - lead % tiling_.lines) % tiling_.lines;
+    for (int row = 0; row < 32; row += tiling_.span.value()) tiling_.strip_starts |= 1U << row;
     number_tiles();
   }
 

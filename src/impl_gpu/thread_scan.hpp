@@ -4,6 +4,8 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <cstdint>
+
 #include "../problem/problem.hpp"
 #include "../problem/segmented.hpp"
 #include "block_scan.hpp"
@@ -97,8 +99,9 @@ class ThreadScan {
       const bool restarts = k == cursor.next_head;
       if (problem_.sink.wants_total() && restarts && k > 0) finish(k - 1, cursor, cursor.running);
       const Running seed = restarts ? convert<Running>(problem_.seed(line(k))) : cursor.running;
+      if (restarts) cursor.next_head += tiling_.span.value();
       items_.scan_one(k, problem_.source.position(line(k), index(k)),
-                      [&](const Acc& x) { return step<true>(cursor, k, x, seed); });
+                      [&](const Acc& x) { return step(cursor, restarts, x, seed); });
     }
     if (problem_.sink.wants_total() && index(count_ - 1) == tiling_.length - 1) {
       finish(count_ - 1, cursor, cursor.running);
@@ -146,21 +149,27 @@ class ThreadScan {
     int k = 0;
 #pragma unroll 1
     for (; k + batch <= count_; k += batch) {
+      const std::uint32_t starts = heads ? take_line_starts(cursor, k) : 0;
       items_.template scan_batch<direction>(
           k, problem_.source.position(line(0), index(0) + k),
-          [&](int j, const Acc& x) { return step<heads>(cursor, k + j, x, seed); });
+          [&](int j, const Acc& x) { return step(cursor, (starts & 1U << j) != 0, x, seed); });
     }
     return k;
   }
 
-  template <bool heads>
-  __device__ __forceinline__ Step<Running> step(Cursor& cursor, int k, const Acc& x,
+  // A bit for each row of the batch from k on that starts a line. The cursor moves past them.
+  __device__ __forceinline__ std::uint32_t take_line_starts(Cursor& cursor, int k) const {
+    const int first = Kokkos::min(cursor.next_head - k, int{batch});
+    const std::uint32_t starts = (tiling_.strip_starts << first) % (1U << batch);
+    cursor.next_head += static_cast<int>(__popc(starts)) * tiling_.span.value();
+    return starts;
+  }
+
+  __device__ __forceinline__ Step<Running> step(Cursor& cursor, bool head, const Acc& x,
                                                 const Running& seed) const {
     const Op& op = problem_.op;
-    const bool head = heads && k == cursor.next_head;
-    if (head) {
-      cursor.next_head += tiling_.span.value();
-      if constexpr (!is_flagged<Acc>) cursor.ended = cursor.running;
+    if constexpr (!is_flagged<Acc>) {
+      if (head) cursor.ended = cursor.running;
     }
     const Running before = head ? seed : cursor.running;
     cursor.running = head && !problem_.seeded() ? convert<Running>(x)

@@ -14,6 +14,8 @@
 
 #include <Kokkos_Macros.hpp>
 
+#include <cstdint>
+
 #include "divisor.hpp"
 
 namespace ksscan::impl::gpu {
@@ -52,6 +54,7 @@ struct Tiling {
   Divisor layer;
   Divisor width;
   Divisor span;
+  std::uint32_t strip_starts;  // of a column's first 32 rows, a bit for each that starts a strip
 
   // of its slots in shared memory
   int pitch;    // from row to row
