@@ -11,6 +11,7 @@
 #include "look_back.hpp"
 #include "mark_heads.hpp"
 #include "passed_carries.hpp"
+#include "prefetch.hpp"
 #include "row_look_back.hpp"
 #include "staging.hpp"
 #include "strip_scan.hpp"
@@ -151,7 +152,7 @@ struct ScanAgent : TileSize<Tuning, P, block> {
       staging(problem.source.factors, factor_strides, job.factors)
           .load(buffer + Size::factors_offset);
     }
-    if constexpr (scans != Scans::in_order) prefetch(job);
+    if constexpr (Tuning::prefetch_tiles > 0) prefetch(job);
     if constexpr (requires { problem.mark; }) {
       if (!problem.marked) mark_heads<threads, Size::items>(problem.mark, job.tile);
     }
@@ -268,19 +269,18 @@ struct ScanAgent : TileSize<Tuning, P, block> {
     return InteriorScan<P, threads, Size::items>(problem, tiling.backwards, tile, items);
   }
 
-  // Brings a later tile of a shared row into L2, so that memory stays busy while blocks compute.
   __device__ __forceinline__ void prefetch(const Job& job) const {
-    if (Tuning::prefetch_tiles == 0 || !tiling.shared || has_columns()) return;
+    if (has_columns()) return;
     if constexpr (Addressable<decltype(P::source.memory)>) {
-      constexpr int ahead = Tuning::prefetch_tiles;
-      if (job.tile.part + ahead + 1 < tiling.parts.value()) {
-        const Index distance = Index{ahead} * (tiling.backwards ? -1 : 1) * tiling.span.value();
-        staging(problem.source.memory, input, job.in).prefetch(distance);
-        if constexpr (loads_factors)
-          staging(problem.source.factors, factor_strides, job.factors).prefetch(distance);
-      }
+      const auto later = [&](const auto& memory, const TileOrigin& origin) {
+        prefetch_tile<threads, Tuning::prefetch_tiles>(memory, problem.shape, tiling, job.tile,
+                                                       origin);
+      };
+      later(problem.source.memory, job.in);
+      if constexpr (loads_factors) later(problem.source.factors, job.factors);
     }
     if constexpr (is_flagged<Acc>) {
+      if (!tiling.shared) return;
       const Index word =
           (job.tile.first + Kokkos::min(thread_index() * Size::items, job.tile.span)) >> 5;
       vendor::prefetch_sector(problem.source.segments.heads.of(job.tile.line) + word);

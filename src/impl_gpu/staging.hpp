@@ -48,17 +48,6 @@ class Staging {
     for_each_item(load_items);
   }
 
-  // Brings a contiguous tile like this one, `distance` items further on, into L2.
-  __device__ __forceinline__ void prefetch(Index distance) const {
-    if (!box_.contiguous) return;
-    const auto* const global =
-        reinterpret_cast<const std::byte*>(data() + origin_.offset + distance);
-#pragma unroll 1
-    for (int byte = thread_index() * line_bytes; byte < run_items() * item_bytes;
-         byte += threads * line_bytes)
-      vendor::prefetch_sector(global + byte);
-  }
-
   // Fetches the sectors of short runs, which `store` will write only part of.
   __device__ __forceinline__ void prefetch_edges() const {
     if constexpr (packable && vendor::sector_bytes > 1) {
