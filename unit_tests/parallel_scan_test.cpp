@@ -1,4 +1,6 @@
 // `parallel_scan`, with the bodies and arguments that Kokkos's takes.
+#include <algorithm>
+
 #include "support/user_operators.hpp"
 #include "support/user_values.hpp"
 #include "support/views.hpp"
@@ -53,6 +55,18 @@ struct SumInPlace {
   }
 };
 
+// Moves each element up by one. Its `join` has an identity only on the left.
+struct Shift {
+  Kokkos::View<short*> values;
+
+  KOKKOS_FUNCTION static void join(short& earlier, const short& later) { earlier = later; }
+  KOKKOS_FUNCTION void operator()(int i, short& last, bool final) const {
+    const short own = values(i);
+    if (final) values(i) = last;
+    last = own;
+  }
+};
+
 template <class T>
 std::vector<T> exclusive_sums(std::vector<T> values, Index begin, T& sum) {
   for (Index i = begin; i < std::ssize(values); ++i) {
@@ -91,6 +105,29 @@ TEST_P(ParallelScan, UsesTheTagsInitAndJoinInOrder) {
     for (Affine& map : maps) map = wanted = Compose{}(wanted, map);
     EXPECT_TRUE(holds(body.maps, maps)) << "n " << n;
     EXPECT_TRUE(holds(all, {wanted})) << "n " << n;
+  }
+}
+
+// A GPU's tiles are full from about half a million indices on, and the last may end in any wave.
+TEST(ParallelScanValues, SmallOnesKeepTheirOrderWhereverTheLastTileEnds) {
+  for (int trial = 0; trial < 8; ++trial) {
+    const auto n = static_cast<Index>(hash(6, trial) % 3000 + (trial % 2 == 0 ? 1 : 600'000));
+    auto wanted = tabulate<short>(n, [&](Index i) { return hash(trial, i) % 999 + 1; });
+    const Shift shift{to_device(wanted)};
+    short last = 0;
+    ksscan::parallel_scan(n, shift, last);
+    ASSERT_EQ(last, wanted.back()) << "n " << n;
+    std::shift_right(wanted.begin(), wanted.end(), 1);
+    wanted[0] = 0;
+    ASSERT_TRUE(holds(shift.values, wanted)) << "n " << n;
+
+    const auto input = tabulate<int>(n, [&](Index i) { return hash(trial, i) % 100; });
+    const SumInPlace<int> add{to_device(input)};
+    int wanted_sum = 0;
+    int sum = -1;
+    ksscan::parallel_scan(n, add, sum);
+    ASSERT_TRUE(holds(add.values, exclusive_sums(input, 0, wanted_sum))) << "n " << n;
+    ASSERT_EQ(sum, wanted_sum) << "n " << n;
   }
 }
 

@@ -21,12 +21,13 @@ struct Tuning {
   static constexpr int extra_word_blocks = 1;
   static constexpr int radix_bits = 5;         // of the tree of tile totals
   static constexpr int unshared_chains = 512;  // from this many chains on, none needs a look-back
-  // How far ahead a long row is prefetched. That gains 3% to 7% on an H200.
+  // How far ahead rows are prefetched. That gains 3% to 7% on a long one on an H200.
   static constexpr int prefetch_tiles = 128;
   static constexpr bool nontemporal_loads = false;
 };
 
-// For `parallel_scan`. Its final calls wait for their loads one by one, so more threads are better.
+// For a `parallel_scan` of wide values. Its final calls wait for their loads one by one, so a
+// thread should have few.
 struct BodyTuning : Tuning {
   static constexpr int bytes_per_thread = 68;
 };

@@ -5,6 +5,7 @@
 #include <Kokkos_Core.hpp>
 #include <cub/block/block_scan.cuh>
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -120,6 +121,18 @@ inline constexpr int small_loads_in_flight = 9;
 
 // Whether a loop of unknown length may be told to unroll, whatever it calls.
 inline constexpr bool unrolls_any_loop = true;
+
+#if __CUDA_ARCH__ == 750
+inline constexpr int max_resident_threads = 1024;
+#elif (__CUDA_ARCH__ > 800 && __CUDA_ARCH__ < 900) || __CUDA_ARCH__ >= 1100
+inline constexpr int max_resident_threads = 1536;
+#else
+inline constexpr int max_resident_threads = 2048;
+#endif
+
+// The second argument of __launch_bounds__. ptxas warns if a multiprocessor cannot hold as many.
+template <int threads, int wanted>
+inline constexpr int min_blocks_bound = std::min(wanted, max_resident_threads / threads);
 
 // Returns the kernel's argument. Only HIP needs to read it again in each iteration.
 template <class T>

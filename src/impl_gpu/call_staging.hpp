@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 
 #include "../problem/problem.hpp"
 #include "tile_strides.hpp"
@@ -43,9 +42,12 @@ class CallStaging {
   __device__ __forceinline__ void prefetch_edges() const {}
 
   __device__ __forceinline__ void store(std::byte* buffer, int shift) const {
-    auto* const shared = reinterpret_cast<Item*>(buffer + shift);
-    if constexpr (CallsBody<Memory> && sizeof(Item) <= 8) make_final_calls(shared);
-    else store_items(shared);
+    const auto* const shared = reinterpret_cast<const Item*>(buffer + shift);
+    const Index first = origin_ + thread_index();
+#pragma unroll unrolled_item_stores
+    for (int k = 0; k < slots_ - thread_index(); k += threads) {
+      memory_.store(first + k, shared[thread_index() + k]);
+    }
   }
 
  private:
@@ -66,36 +68,6 @@ class CallStaging {
       for (int k = done; k < done + batch && k < items; ++k)
         shared[thread_index() + k * threads] = loaded[k - done];
     }
-  }
-
-  __device__ __forceinline__ void store_items(const Item* shared) const {
-    const Index first = origin_ + thread_index();
-#pragma unroll unrolled_item_stores
-    for (int k = 0; k < slots_ - thread_index(); k += threads) {
-      memory_.store(first + k, shared[thread_index() + k]);
-    }
-  }
-
-  // A body's final call usually reads its input again, and no such load can pass the stores of the
-  // call before. So the thread first repeats its other calls, whose loads overlap and fill the L1
-  // cache. Their results go to a used slot, only so that they are not optimised out.
-  __device__ __forceinline__ void make_final_calls(Item* shared) const {
-    if (thread_index() >= slots_) return;
-    std::uint32_t results = 0;
-    if (slots_ == threads * items) {
-#pragma unroll
-      for (int k = 0; k < items; ++k) {
-        const auto words = Words<Item>::of(memory_.load(origin_ + thread_index() + k * threads));
-        for (const std::uint32_t word : words.word) results ^= word;
-      }
-    }
-    Index element = origin_ + thread_index();
-#pragma unroll 1
-    for (int slot = thread_index(); slot < slots_; slot += threads, element += threads) {
-      const Item before = shared[slot];
-      memory_.store(element, before);
-    }
-    *reinterpret_cast<std::byte*>(shared + thread_index()) = static_cast<std::byte>(results);
   }
 
   const Memory& memory_;

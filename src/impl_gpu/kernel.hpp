@@ -36,6 +36,9 @@ static void begin_launch(const Queue& queue) {
   if constexpr (OneOf<typename P::Owner, ThisFile>) vendor::prepare_atomics(queue.stream);
 }
 
+template <class Agent>
+inline constexpr int min_blocks_of = vendor::min_blocks_bound<Agent::threads, Agent::min_blocks>;
+
 // An Agent has a Tiling `tiling`, a TileCounter `tile_counter`, the constants used below, and these
 // steps:
 //   find_job      one thread computes what `fetch` needs to know of a tile
@@ -48,7 +51,7 @@ static void begin_launch(const Queue& queue) {
 // One without buffers may have `cannot_wait`. If that holds for a block's first tile, the block
 // finishes each tile at once.
 template <class Agent>
-static __global__ __launch_bounds__(Agent::threads, Agent::min_blocks) void scan_tiles(
+static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void scan_tiles(
     KSSCAN_IMPL_KERNEL_ARGUMENT Agent agent) {
   extern __shared__ __attribute__((aligned(64))) std::byte ksscan_shared[];
   __shared__ Uninitialized<typename Agent::Job, 3>

@@ -8,6 +8,7 @@
 
 #include "../problem/line.hpp"
 #include "../problem/path_plan.hpp"
+#include "body_agent.hpp"
 #include "kernel.hpp"
 #include "scan_agent.hpp"
 #include "select_agent.hpp"
@@ -102,6 +103,8 @@ auto with_agent(const P& problem, const Use& use) {
   using Small = ScanAgent<Tuning, P, light, Scans::rows>;
   if constexpr (Emits<decltype(P::sink.memory)>) {
     return use(std::type_identity<SelectAgent<Tuning, P>>());
+  } else if constexpr (is_small_body<P>) {
+    return use(std::type_identity<BodyAgent<Tuning, P>>());
   } else if constexpr (CallsBody<decltype(P::source.memory)>) {
     using Body = vendor::BodyTuning;
     return use(std::type_identity<ScanAgent<Body, P, Body::threads, Scans::rows>>());
@@ -133,6 +136,8 @@ TiledPlan<gpu::Tiling> TunedGpuPath<Tuning>::plan(const P& problem) const {
     }
     if (Emits<decltype(P::sink.memory)>)
       return {{name, "tiles of the predicate's bits", 1, Agent::scratch_bytes(tiling)}, tiling};
+    if (gpu::is_small_body<P>)
+      return {{name, "tiles of the body's calls", 1, Agent::scratch_bytes(tiling)}, tiling};
     const bool vendor_scan = BuiltInNumeric<typename P::Op, typename P::Acc>;
     return {{name, gpu::describe_kernel(tiling, vendor_scan), 1, Agent::scratch_bytes(tiling),
              tiling.passes()},

@@ -9,29 +9,25 @@
 #include <cstdint>
 
 #include "../problem/indexed.hpp"
+#include "call_agent.hpp"
 #include "make_tiling.hpp"
-#include "row_look_back.hpp"
-#include "tile_state.hpp"
 #include "wave_scan.hpp"
 
 namespace ksscan::impl::gpu {
 
 template <class Tuning, class P>
-struct SelectAgent {
+struct SelectAgent : CallAgent<Tuning, P, Index> {
+  using Base = CallAgent<Tuning, P, Index>;
+  using Base::threads, Base::problem, Base::tiling, Base::look_back;
+  using typename Base::Job;
+
   // A user's `emit` usually reads what the predicate has read. That stays in L2 only if the tiles
   // in flight are small.
   static constexpr bool reads_again = !is_index_writer<decltype(P::sink.memory.function)>;
-  static constexpr int threads = Tuning::threads;
   static constexpr int min_blocks = 2 * Tuning::min_blocks;
   static constexpr int items = reads_again ? 20 : 32;
   static constexpr int batch = 8;  // of the calls in a smaller tile
-  static constexpr int buffer_bytes = 0;
   static constexpr int spare_bytes = threads * items * sizeof(std::uint16_t);
-
-  struct Job {
-    int number;
-    Tile tile;
-  };
 
   struct Pending {
     std::uint32_t hits;  // a bit for each of 32 consecutive indices
@@ -39,16 +35,11 @@ struct SelectAgent {
     int total;
   };
 
-  P problem;
-  Tiling tiling;
-  TileState<Index> tile_state;
-  TileCounter tile_counter;
-
-  static Tiling tiling_of(const P& problem) {
+  static Tiling tiling_of(const P& scan) {
     // A predicate may be costly, and each thread makes its calls one after another. So a short
     // range is spread over this many tiles, of whole batches if it has enough.
     constexpr int tiles = 256;
-    const Index batched = problem.shape.length / (Index{tiles} * threads * batch) * batch;
+    const Index batched = scan.shape.length / (Index{tiles} * threads * batch) * batch;
     const Capacity capacity{.threads = threads,
                             .row_items = static_cast<int>(std::clamp<Index>(batched, batch, items)),
                             .word_items = 1,
@@ -56,23 +47,12 @@ struct SelectAgent {
                             .unshared_chains = INT_MAX,
                             .single_tile_items = 0,
                             .small_scan_tiles = batched > 0 ? 1 : tiles};
-    return make_tiling(problem.shape, {}, {}, capacity);
+    return make_tiling(scan.shape, {}, {}, capacity);
   }
 
-  static std::size_t scratch_bytes(const Tiling& tiling) {
-    return TileState<Index>::bytes(tiling, Tuning::radix_bits);
+  static SelectAgent make(const P& scan, const Tiling& tiles, const Scratch& scratch) {
+    return {Base::make(scan, tiles, scratch)};
   }
-
-  static SelectAgent make(const P& problem, const Tiling& tiling, const Scratch& scratch) {
-    return {problem, tiling, {scratch, tiling, Tuning::radix_bits}, {}};
-  }
-
-  __device__ __forceinline__ void find_job(int number, Job& job) const {
-    job = {number, number < tiling.tiles ? tiling.tile(number) : Tile{}};
-  }
-
-  __device__ __forceinline__ void fetch(const Job& /*job*/, std::byte* /*buffer*/) const {}
-  __device__ __forceinline__ void complete_job(Job& /*job*/) const {}
 
   __device__ __forceinline__ void prepare_finish(const Job& /*job*/) const {}
 
@@ -183,10 +163,6 @@ struct SelectAgent {
       *selected = static_cast<std::uint16_t>(first + k);
       hits ^= 0x80000000U >> k;
     }
-  }
-
-  __device__ __forceinline__ auto look_back(const Tile& tile) const {
-    return RowLookBack<threads, Tuning::radix_bits, Index, Plus>(tile_state, problem.op, tile);
   }
 };
 

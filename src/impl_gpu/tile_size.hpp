@@ -26,9 +26,7 @@ struct TileSize {
   static constexpr int threads = large ? 64 : block;
   static constexpr bool needs_registers = sizeof(Acc) > 16;
   static constexpr bool light_words =
-      overwrites && read_bytes == 4 && sizeof(Acc) == 4 &&
-      (Addressable<decltype(P::source.memory)> || CallsBody<decltype(P::source.memory)>) &&
-      !OneOf<typename P::Op, LogAddExp>;
+      overwrites && read_bytes == 4 && sizeof(Acc) == 4 && Addressable<decltype(P::source.memory)>;
   static constexpr int resident_threads =
       (Tuning::min_blocks + (light_words ? Tuning::extra_word_blocks : 0)) * Tuning::threads;
   static constexpr int min_blocks =

@@ -26,7 +26,7 @@ struct Gfx90aTuning {
   static constexpr int min_blocks = 3;  // HIP reads this as waves per SIMD; caps the registers
   static constexpr int extra_word_blocks = 0;  // added to that for 4-byte elements
   static constexpr int radix_bits = 5;  // of the tree of tile totals; a wave reads a whole level
-  static constexpr int prefetch_tiles = 0;     // how far ahead a long row is prefetched, if at all
+  static constexpr int prefetch_tiles = 0;     // how far ahead rows are prefetched, if at all
   static constexpr int unshared_chains = 512;  // from this many chains on, none needs a look-back
 };
 
@@ -71,6 +71,6 @@ struct Tuning : Gfx950Tuning {};
 struct Tuning : RdnaTuning {};
 #endif
 
-using BodyTuning = Tuning;  // for `parallel_scan`
+using BodyTuning = Tuning;  // for a `parallel_scan` of wide values
 
 }  // namespace ksscan::impl::vendor

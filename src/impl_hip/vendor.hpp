@@ -141,6 +141,10 @@ inline constexpr int small_loads_in_flight = 6;
 // cannot if a user's function has a ballot, as Kokkos's atomics with locks do.
 inline constexpr bool unrolls_any_loop = false;
 
+// The second argument of __launch_bounds__.
+template <int threads, int wanted>
+inline constexpr int min_blocks_bound = wanted;
+
 // This is HIP's warpSize, as rocPRIM's calls for it differ between releases and Clang 18 has no
 // built-in.
 __device__ __forceinline__ int wave_size() { return warpSize; }
