@@ -20,16 +20,16 @@ check_rocm() {
     -x hip -std=c++20 -O3 "${warnings[@]}" -Wpedantic
     --gcc-install-dir="/usr/lib/gcc/$(uname -m)-linux-gnu/13"
     --rocm-device-lib-path="$3" "${@:4}"
-    -isystem unit_tests/hip/kokkos_config -isystem /usr/include/kokkos -I "$scratch/include")
+    -isystem tools/kokkos_config -isystem /usr/include/kokkos -I "$scratch/include")
   for arch in $2; do
     echo "Clang $1, $arch"
     target=(--offload-arch="$arch" -DKOKKOS_ARCH_AMD_GPU="\"$arch\"" -DKOKKOS_ARCH_AMD_"${arch^^}")
-    printf '%s -o %s\n' "$gpu_sums" "$sums" unit_tests/rocm/callers.cpp "$calls" |
+    printf '%s -o %s\n' "$gpu_sums" "$sums" unit_tests/gpu/rocm/callers.cpp "$calls" |
       "${compile[@]}" "${target[@]}" --cuda-device-only -S
-    in_root python3 -B unit_tests/hip/check_isa.py --quiet --tuned "$sums" "$calls"
+    in_root python3 -B tools/check_isa.py --quiet --tuned "$sums" "$calls"
   done
   echo "Clang $1, host"
-  printf '%s\n' unit_tests/rocm/*.cpp | "${compile[@]}" "${target[@]}" --cuda-host-only -fsyntax-only
+  printf '%s\n' unit_tests/gpu/rocm/*.cpp | "${compile[@]}" "${target[@]}" --cuda-host-only -fsyntax-only
 }
 
 # Clang 18 is that of ROCm 6.2 and 6.3, and Clang 19 that of 6.4. Both get the root's HIP and

@@ -4,45 +4,31 @@ set(ksscan_BENCHMARK_CUB "" CACHE PATH
 
 find_package(benchmark 1.7 REQUIRED)
 
-add_executable(ksscan_bench
-  main.cpp
-  race.cpp
-  body_cases.cpp
-  dense_cases.cpp
-  everyday_irregular.cpp
-  everyday_operators.cpp
-  everyday_selections.cpp
-  everyday_sums.cpp
-  in_kernel_cases.cpp
-  irregular_cases.cpp
-  ksscan_irregular.cpp
-  ksscan_max.cpp
-  ksscan_sum.cpp
-  ksscan_user_op.cpp
-  random_cases.cpp
-  recurrence_cases.cpp
-  reproducible_cases.cpp
-)
+include_directories(.)
+
+# Each file in cases/ registers its cases itself.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS harness/*.cpp cases/*.cpp)
+add_executable(ksscan_bench ${sources})
 target_link_libraries(ksscan_bench PRIVATE benchmark::benchmark)
 
 if(ksscan_BENCHMARK_PEERS)
-  target_sources(ksscan_bench PRIVATE peer_kokkos_scan.cpp peer_kokkos_team.cpp)
+  target_sources(ksscan_bench PRIVATE peers/kokkos_scan.cpp peers/kokkos_team.cpp)
   if(Kokkos_ENABLE_CUDA)
-    set(cub peer_cub_block.cpp peer_cub_by_key.cpp peer_cub_scan.cpp peer_cub_segmented.cpp)
+    set(cub peers/cub_block.cpp peers/cub_by_key.cpp peers/cub_scan.cpp peers/cub_segmented.cpp)
     target_sources(ksscan_bench PRIVATE ${cub})
     set_source_files_properties(${cub} PROPERTIES INCLUDE_DIRECTORIES "${ksscan_BENCHMARK_CUB}")
   elseif(Kokkos_ENABLE_HIP)
-    target_sources(ksscan_bench PRIVATE peer_rocprim.cpp)
+    target_sources(ksscan_bench PRIVATE peers/rocprim.cpp)
   elseif(NOT Kokkos_ENABLE_SYCL)
-    target_sources(ksscan_bench PRIVATE peer_serial.cpp)
+    target_sources(ksscan_bench PRIVATE peers/serial.cpp)
     find_package(TBB 2021 CONFIG QUIET)
     if(TBB_FOUND AND LINUX)
-      target_sources(ksscan_bench PRIVATE peer_tbb.cpp)
+      target_sources(ksscan_bench PRIVATE peers/tbb.cpp)
       target_link_libraries(ksscan_bench PRIVATE TBB::tbb)
     endif()
   endif()
   if(ksscan_ENABLE_KOKKOS_KERNELS)
-    target_sources(ksscan_bench PRIVATE peer_kokkos_kernels.cpp)
+    target_sources(ksscan_bench PRIVATE peers/kokkos_kernels.cpp)
   endif()
 endif()
 ksscan_kokkos_target(ksscan_bench)
@@ -52,7 +38,8 @@ add_test(NAME bench_smoke COMMAND ksscan_bench --size=16 --rounds=1 --shapes=40)
 # For owners of AMD GPUs; see docs/amd.md.
 if(Kokkos_ENABLE_HIP)
   add_executable(ksscan_hip_sweep EXCLUDE_FROM_ALL
-    main.cpp race.cpp dense_cases.cpp ksscan_sum.cpp peer_rocprim.cpp hip_sweep.cpp)
+    harness/main.cpp harness/race.cpp cases/dense.cpp cases/entries/sum.cpp
+    peers/rocprim.cpp peers/hip_sweep.cpp)
   target_link_libraries(ksscan_hip_sweep PRIVATE benchmark::benchmark)
   ksscan_kokkos_target(ksscan_hip_sweep)
   add_custom_target(ksscan_tune_hip USES_TERMINAL VERBATIM

@@ -1,7 +1,8 @@
-add_executable(across_test main.cpp results_test.cpp errors_test.cpp)
-ksscan_test_target(across_test)
-target_link_libraries(across_test PRIVATE GTest::gtest)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(mpi_test ${sources})
+ksscan_test_target(mpi_test)
+target_link_libraries(mpi_test PRIVATE GTest::gtest)
 
 foreach(ranks IN ITEMS 1 2 3 5)
-  ksscan_add_mpi_test(mpi.ranks${ranks} ${ranks} across_test --gtest_brief=1)
+  ksscan_add_mpi_test(mpi.ranks${ranks} ${ranks} mpi_test --gtest_brief=1)
 endforeach()

@@ -7,7 +7,7 @@
 #include <random>
 #include <vector>
 
-#include "../support/views.hpp"
+#include "support/views.hpp"
 
 namespace ksscan::mpi_test {
 

@@ -1,6 +1,8 @@
 add_test(NAME package.layers COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}/src
                                      -P ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.cmake)
 
+add_subdirectory(linking)
+
 if(ksscan_ENABLE_KOKKOS_KERNELS)
   add_executable(sparse_test sparse_test.cpp)
   ksscan_kokkos_target(sparse_test)
@@ -12,6 +14,8 @@ endif()
 if(NOT ksscan_ENABLE_DEVELOPER_TESTS)
   return()
 endif()
+
+add_subdirectory(faults)
 
 # Optional headers whose dependency is off, as a regular expression.
 set(unavailable "")

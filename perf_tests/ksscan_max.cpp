@@ -1,7 +1,0 @@
-#include "ksscan_lines.hpp"
-
-namespace bench {
-
-const Entrant<KsscanLines<ksscan::Maximum>> ksscan_max;
-
-}  // namespace bench

@@ -1,7 +1,0 @@
-#include "ksscan_lines.hpp"
-
-namespace bench {
-
-const Entrant<KsscanLines<LargerMagnitude>> ksscan_user_op;
-
-}  // namespace bench

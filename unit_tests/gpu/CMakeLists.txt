@@ -1,0 +1,8 @@
+if(on_gpu)
+  ksscan_test_folder(.)
+endif()
+if(ksscan_EMULATED_ARCH)
+  add_subdirectory(emulated)
+elseif(ksscan_ENABLE_HIP_EMULATION)
+  include(each_architecture.cmake)
+endif()
