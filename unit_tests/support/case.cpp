@@ -62,13 +62,21 @@ Index Geometry::operator[](Index k) const {
 
 std::ostream& operator<<(std::ostream& stream, const Case& scan) {
   constexpr std::array forms{"inclusive", "exclusive", "offsets"};
-  constexpr std::array extras{"", ", total View", ", init value, scratch",
-                              ", init and total Views"};
+  constexpr std::array extras{"",
+                              ", total View",
+                              ", init value, scratch",
+                              ", init and total Views",
+                              ", init View",
+                              ", init value, total View",
+                              ", total scalar",
+                              ", init View, total scalar",
+                              ", init value, total scalar"};
   stream << forms.at(static_cast<std::size_t>(scan.form)) << " of ";
   print_list(stream, scan.extents);
   stream << " along axis " << scan.axis << (scan.reverse ? ", reverse" : "")
          << (scan.in_place ? ", in place" : "") << extras.at(static_cast<std::size_t>(scan.extras));
   if (!scan.segments.empty()) print_list(stream << ", segments ", scan.segments);
+  if (scan.threads > 0) stream << ", " << scan.threads << " threads";
   return stream << ", seed " << scan.seed;
 }
 

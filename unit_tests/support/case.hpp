@@ -19,12 +19,17 @@ constexpr std::uint64_t hash(std::uint64_t key, std::uint64_t i) {
 
 enum class Form : unsigned char { inclusive, exclusive, offsets };
 
-// Options that change a call's type. Each set is a call to compile, hence only four.
+// The forms of `init` and `total`. Each is a call to compile, so most tests take the first four.
 enum class Extras : unsigned char {
   none,
   total,        // total(View)
   common_init,  // init(value) and scratch(...)
   own_init,     // init(View) and total(View)
+  init_view,
+  init_value_total_view,
+  total_scalar,  // this and the next two need a single line
+  init_view_total_scalar,
+  init_value_total_scalar,
 };
 
 enum class Order : unsigned char { right, left, shuffled };
@@ -48,12 +53,21 @@ struct Case {
   Extras extras = Extras::none;
   std::vector<Index> segments{};  // CSR offsets, or none
   std::uint64_t seed = 0;
+  int threads = 0;  // of an OpenMP instance, or 0 for the default one
 
   int rank() const { return static_cast<int>(extents.size()); }
   int scan_axis() const { return axis < 0 ? axis + rank() : axis; }
   Index length() const { return extents[scan_axis()]; }
-  bool has_init() const { return extras == Extras::common_init || extras == Extras::own_init; }
-  bool has_total() const { return extras == Extras::total || extras == Extras::own_init; }
+  bool has_init() const { return extras > Extras::total && extras != Extras::total_scalar; }
+  bool has_init_view() const {
+    using enum Extras;
+    return extras == own_init || extras == init_view || extras == init_view_total_scalar;
+  }
+  bool has_total() const {
+    using enum Extras;
+    return extras != none && extras != common_init && extras != init_view;
+  }
+  bool has_total_scalar() const { return extras >= Extras::total_scalar; }
 };
 
 // Elements before and after an array that no call may touch. It keeps any type 64-byte aligned.

@@ -1,6 +1,7 @@
 #include "case_lists.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <initializer_list>
 #include <set>
@@ -19,6 +20,13 @@ class Random {
   // From 1 to `most`, with every magnitude as likely.
   Index up_to(Index most) {
     return static_cast<Index>(std::pow(static_cast<double>(most + 1), 1e-3 * below(1000)));
+  }
+
+  // The same, and half of the time at most one away from a power of two.
+  Index extent(Index most) {
+    const Index any = up_to(most);
+    const auto power = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(any)));
+    return one_in(2) ? any : std::clamp<Index>(power - 1 + below(3), 1, most);
   }
 
  private:
@@ -156,18 +164,19 @@ Cases device_filling_cases(Index item_bytes) {
           matrix(columns, n / columns, Order::left, random)};
 }
 
-Cases random_cases(int count, Index most, std::uint64_t seed) {
+Cases random_cases(int count, Index most, std::uint64_t seed, int max_rank) {
   Random random(seed);
   Cases cases;
   while (std::ssize(cases) < count) {
-    const Index rank = 1 + random.below(random.one_in(2) ? 8 : 3);
+    const Index rank = 1 + random.below(std::min(random.one_in(2) ? 8 : 3, max_rank));
     Case scan{.extents = std::vector<Index>(rank), .axis = int(random.below(2 * rank) - rank)};
-    Index room = most;
-    const Index first = random.one_in(2) ? scan.scan_axis() : random.below(rank);
+    const bool one_line = rank == 1 || random.one_in(8);
+    Index room = random.one_in(6) ? most : most / 16;
+    const Index first = one_line || random.one_in(2) ? scan.scan_axis() : random.below(rank);
     for (Index k = 0; k < rank; ++k) {
-      const Index extent = random.up_to(rank > 3 && k > 0 ? std::min<Index>(room, 5) : room);
-      scan.extents[(first + k) % rank] = random.one_in(50) ? 0 : extent;
-      room /= extent;
+      const Index extent = random.extent(rank > 3 && k > 0 ? std::min<Index>(room, 5) : room);
+      scan.extents[(first + k) % rank] = (k == 0 || !one_line) && random.one_in(50) ? 0 : extent;
+      room = one_line ? 1 : room / extent;
     }
     for (Placement* placement : {&scan.in, &scan.out}) {
       const auto order = static_cast<Order>(random.below(3));
@@ -176,9 +185,29 @@ Cases random_cases(int count, Index most, std::uint64_t seed) {
       if (rank > 3) placement->padding %= 2;  // it multiplies up
     }
     if (random.one_in(2)) scan.in = scan.out;
+    scan.threads = static_cast<int>(random.among({0, 0, 1, 2, 3, 4, 5, 8}));
     cases.push_back(with_any_options(scan, random));
   }
   return cases;
+}
+
+Cases with_all_extras(Cases cases) {
+  for (Case& scan : cases) {
+    const Index lines = Geometry::of(scan.extents, {}, 0).without_axis(scan.scan_axis()).size();
+    scan.extras = static_cast<Extras>(Random(~scan.seed).below(lines == 1 ? 9 : 6));
+    if (scan.extras > Extras::own_init && scan.extras != Extras::init_value_total_scalar) {
+      scan.form = Form::inclusive;  // the other forms are not compiled
+    }
+  }
+  return cases;
+}
+
+Case with_any_segments(Case scan) {
+  Random random(scan.seed);
+  if (scan.form == Form::offsets) scan.form = Form::exclusive;
+  if (scan.has_total_scalar()) scan.extras = Extras::total;
+  scan.segments = any_segments(scan.length(), random.extent(scan.length() + 1), random);
+  return scan;
 }
 
 Cases segment_cases(Index item_bytes, Index most) {

@@ -26,8 +26,15 @@ Cases column_cases(Index item_bytes, Index most);
 // One line, few and many rows, few and many columns: 20 MB each, which fills a large GPU.
 Cases device_filling_cases(Index item_bytes);
 
-// Any rank, axis and placement.
-Cases random_cases(int count, Index most, std::uint64_t seed);
+// Any rank, axis, placement and thread count, with extents that are log-uniform or next to
+// a power of two. A third have a single line.
+Cases random_cases(int count, Index most, std::uint64_t seed, int max_rank = 8);
+
+// The same cases with any Extras, where the other lists have only the first four.
+Cases with_all_extras(Cases cases);
+
+// `scan`, cut into even, uneven or empty segments.
+Case with_any_segments(Case scan);
 
 // One line cut into even, uneven and empty segments.
 Cases segment_cases(Index item_bytes, Index most);

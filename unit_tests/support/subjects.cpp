@@ -20,7 +20,7 @@ void add(std::vector<Subject>& subjects, const char* name) {
 
 }  // namespace
 
-std::uint64_t Subject::seed() const {
+std::uint64_t seed_of(const std::string& name) {
   std::uint64_t bits =
       GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0;
   for (const char letter : name) bits = hash(bits, letter);

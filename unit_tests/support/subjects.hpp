@@ -9,6 +9,9 @@
 
 namespace ksscan::test {
 
+// Differs between names, and between rounds of --gtest_shuffle.
+std::uint64_t seed_of(const std::string& name);
+
 struct Subject {
   std::string name;
   Index item_bytes;  // of the input
@@ -16,8 +19,7 @@ struct Subject {
   Path path;
   std::string (*attempt)(const Case& scan, Path path);
 
-  // Differs between kinds, and between rounds of --gtest_shuffle.
-  std::uint64_t seed() const;
+  std::uint64_t seed() const { return seed_of(name); }
 
   // Runs all cases, or a random share of them.
   void expect_agreement(const Cases& cases, int one_in = 1) const;

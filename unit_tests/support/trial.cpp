@@ -67,8 +67,8 @@ Trial::Trial(Case description, ItemType input, ItemType output) : scan(std::move
     in = Buffer(Geometry::of(scan.extents, scan.in, scan.seed + scan.seed % 2), input, 0);
   }
 
-  extents = out.geometry.without_axis(scan.scan_axis()).extents;
-  if (!scan.segments.empty()) extents = {std::ssize(scan.segments) - 1};
+  if (scan.segments.empty()) extents.erase(extents.begin() + scan.scan_axis());
+  else extents[scan.scan_axis()] = std::ssize(scan.segments) - 1;
   const Index step = scan.seed % 4 == 3 ? 2 : 1;
   init =
       Buffer(Geometry::of(extents, {.order = scan.in.order, .step = step}, scan.seed), output, 1);

@@ -120,12 +120,16 @@ Trial make_trial(const Case& description, Element element, First first) {
   const Index in_step = trial.in.geometry.strides[axis];
   const Index out_step = trial.out.geometry.strides[axis];
   const bool segmented = !scan.segments.empty();
+  const Index segments = segmented ? std::ssize(scan.segments) - 1 : 1;
+  Index inner_lines = 1;  // along the axes after the scanned one
+  for (int later = axis + 1; later < scan.rank(); ++later) inner_lines *= scan.extents[later];
   Buffer& input = trial.input();
 
   for (Index k = 0, count = trial.total.geometry.size(); k < count; ++k) {
-    const Index line = segmented ? 0 : k;
-    const Index begin = segmented ? scan.segments[k] : 0;
-    const Index n = (segmented ? scan.segments[k + 1] : scan.length()) - begin;
+    const Index line = k / inner_lines / segments * inner_lines + k % inner_lines;
+    const Index segment = k / inner_lines % segments;
+    const Index begin = segmented ? scan.segments[segment] : 0;
+    const Index n = (segmented ? scan.segments[segment + 1] : scan.length()) - begin;
     const Index from = in_lines[line] + begin * in_step;
     const Index to = out_lines[line] + begin * out_step;
     for (Index i = 0; i < n; ++i) input.put<In>(from + i * in_step, element(line, begin + i));
@@ -133,7 +137,7 @@ Trial make_trial(const Case& description, Element element, First first) {
     std::optional<Acc> start =
         scan.form != Form::inclusive || n == 0 ? K::identity() : std::nullopt;
     if (scan.has_init()) {
-      const Out init = first(scan.extras == Extras::own_init ? k : 0);
+      const Out init = first(scan.has_init_view() ? k : 0);
       trial.init.put(trial.init.geometry[k], init);
       start = Acc(init);
     }
