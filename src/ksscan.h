@@ -41,8 +41,9 @@ enum {
   KSSCAN_PRODUCT = 1,
   KSSCAN_MIN = 2,
   KSSCAN_MAX = 3,
-  KSSCAN_LOGADDEXP = 4, /* log(exp(earlier) + exp(later)) */
-  KSSCAN_RECURRENCE = 5 /* out(t) = a(t) * out(t - 1) + in(t) */
+  KSSCAN_LOGADDEXP = 4,       /* log(exp(earlier) + exp(later)) */
+  KSSCAN_RECURRENCE = 5,      /* out(t) = a(t) * out(t - 1) + in(t) */
+  KSSCAN_RESET_RECURRENCE = 6 /* the same in double, but in(t) alone wherever a(t) is 0 */
 };
 
 /* Back ends: where a scan runs, and so where its arrays and scratch must be. */
@@ -82,7 +83,7 @@ typedef struct ksscan_args {
   int64_t segment_count;
   int32_t a_type;
   int32_t init_type;
-  int32_t total_type; /* `out_type`, but KSSCAN_FLOAT32 for a recurrence in 16 bits */
+  int32_t total_type; /* `out_type`, or KSSCAN_FLOAT32 if that is a 16-bit float */
   int32_t segments_type;
 
   int32_t offsets; /* non-zero: a sum with both ends, so `out` is one longer along the axis */

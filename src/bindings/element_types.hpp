@@ -55,10 +55,14 @@ constexpr TypeCode find_type(ElementType::Kind kind, int bytes) {
   return 0;
 }
 
-// The type of `total`, to which `init` is converted too. A recurrence keeps its state in float, so
-// that one call can continue another without a rounding in between.
-constexpr TypeCode state_type_of(std::int32_t op, TypeCode out) {
-  return op == KSSCAN_RECURRENCE && element_type(out).bytes == 2 ? TypeCode{KSSCAN_FLOAT32} : out;
+// The type of a kernel's `init` and `total`. It is float for 16-bit floats, so that one call can
+// continue another without a rounding in between.
+constexpr TypeCode state_type_of(TypeCode out) {
+  return element_type(out).is_real() && element_type(out).bytes == 2 ? KSSCAN_FLOAT32 : out;
+}
+
+constexpr bool has_factors(std::int32_t op) {
+  return op == KSSCAN_RECURRENCE || op == KSSCAN_RESET_RECURRENCE;
 }
 
 }  // namespace ksscan::impl

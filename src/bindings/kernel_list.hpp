@@ -38,6 +38,8 @@ template <class Out, class... In>
 using SumsTo = std::tuple<KernelSpec<KSSCAN_SUM, false, In, Out>...>;
 template <bool segmented, class A, class... T>
 using Recurrences = std::tuple<KernelSpec<KSSCAN_RECURRENCE, segmented, T, T, A>...>;
+template <bool segmented, class... T>
+using Resets = std::tuple<KernelSpec<KSSCAN_RESET_RECURRENCE, segmented, T, T, T>...>;
 
 template <int32_t op>
 using Reals = Lines<op, Half, BFloat16, float, double>;
@@ -67,7 +69,9 @@ using All = Join<Wrapping<KSSCAN_SUM>,                                          
                  Recurrences<false, double, double>,                                 //
                  Recurrences<true, BFloat16, BFloat16>,                              //
                  Recurrences<true, float, float>,                                    //
-                 Recurrences<true, double, double>>;
+                 Recurrences<true, double, double>,                                  //
+                 Resets<false, float, double>,                                       //
+                 Resets<true, float, double>>;
 
 }  // namespace kernel_list
 

@@ -16,31 +16,6 @@
 namespace ksscan::impl {
 namespace {
 
-#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-template <class Functor>
-struct IndexLoop {
-  Functor functor;
-  Index count;
-};
-
-template <class Functor>
-__global__ void run_loop(const IndexLoop<Functor> loop) {
-  const Index threads = Index{gridDim.x} * blockDim.x;
-  for (Index i = Index{blockIdx.x} * blockDim.x + threadIdx.x; i < loop.count; i += threads) {
-    loop.functor(i);
-  }
-}
-
-template <class Functor>
-void loop_on_gpu(const Target& target, Index count, const Functor& functor) {
-  constexpr int threads = 256;
-  const auto blocks = static_cast<unsigned>(std::min<Index>((count - 1) / threads + 1, 1 << 14));
-  IndexLoop<Functor> loop{functor, count};
-  vendor::launch(reinterpret_cast<const void*>(run_loop<Functor>), blocks, threads, 0, false,
-                 queue_of(target).stream, &loop);
-}
-#endif
-
 // Threads draw `grain` indices at a time.
 template <class Functor>
 void loop_on_host(const Target& target, Index count, Index grain, const Functor& functor) {
@@ -61,7 +36,7 @@ void loop_on_host(const Target& target, Index count, Index grain, const Functor&
 template <class Functor>
 void loop(const Target& target, Index count, const Functor& functor) {
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-  if (target.backend != KSSCAN_HOST) return loop_on_gpu(target, count, functor);
+  if (target.backend != KSSCAN_HOST) return loop_on_gpu(queue_of(target), count, functor);
 #endif
   loop_on_host(target, count, 16384, functor);
 }
@@ -194,13 +169,38 @@ struct NoTotals {
   KOKKOS_FUNCTION void finish_empty(Index /*line*/) const {}
 };
 
+// Writes 0 to the first output of a line or segment for each index.
+struct ClearFirst {
+  Shape shape;
+  Side out;
+  SegmentOffsets<std::int64_t> offsets;  // without data, a line is one segment
+
+  KOKKOS_FUNCTION void operator()(Index index) const {
+    const Index i = offsets.offsets.data != nullptr ? offsets.begin(index / shape.lines) : 0;
+    if (i < 0 || i >= shape.length) return;
+    const Index place = offset_of(shape, out.layout, index % shape.lines) + i * out.layout.step;
+    with_type(out.type, out.data, [&](auto* items) {
+      items[place] = convert<std::remove_reference_t<decltype(*items)>>(0.0F);
+    });
+  }
+};
+
 }  // namespace
+
+void clear_first_outputs(const Job& job) {
+  const Request& scan = job.request;
+  const auto offsets = segment_offsets(scan);
+  const ClearFirst clear{
+      job.geometry.shape, {scan.out.type, scan.out.data, job.geometry.out}, offsets};
+  loop(scan.target, clear.shape.lines * (scan.segments ? offsets.count : 1), clear);
+}
 
 void run_conversion(const Target& target, const Conversion& conversion) {
   const Index elements = conversion.to.size();
   if (elements == 0) return;
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-  if (target.backend != KSSCAN_HOST) return loop_on_gpu(target, elements, in_runs<1>(conversion));
+  if (target.backend != KSSCAN_HOST)
+    return loop_on_gpu(queue_of(target), elements, in_runs<1>(conversion));
 #endif
   const auto runs = in_runs<host_run>(conversion);
   loop_on_host(target, runs.shape.lines * runs.runs_in_line(), 256, runs);

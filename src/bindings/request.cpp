@@ -56,7 +56,7 @@ void require_type(const char* field, TypeCode type) {
 void check_fields(const ksscan_args& args) {
   require_type("in_type", args.in_type);
   require_type("out_type", args.out_type);
-  if (args.a_type != 0 || args.a != nullptr || args.op == KSSCAN_RECURRENCE) {
+  if (args.a_type != 0 || args.a != nullptr || has_factors(args.op)) {
     require_type("a_type", args.a_type);
   }
   if (args.init_type != 0 || args.init != nullptr || args.init_value != nullptr) {
@@ -68,7 +68,7 @@ void check_fields(const ksscan_args& args) {
   }
   require_range("segment_count", args.segment_count, 0, max_elements - 1);
   require_range("rank", args.rank, 1, max_rank);
-  require_range("op", args.op, KSSCAN_SUM, KSSCAN_RECURRENCE);
+  require_range("op", args.op, KSSCAN_SUM, KSSCAN_RESET_RECURRENCE);
   require_range("backend", args.backend, KSSCAN_HOST, KSSCAN_HIP);
   require_range("threads", args.threads, 0, INT32_MAX);
   if (args.extents == nullptr) c_call.fail("extents is null");
@@ -86,13 +86,13 @@ void check_combination(const ksscan_args& args) {
     throw Unsupported(std::string("this library was built on a Kokkos without ") +
                       (args.backend == KSSCAN_CUDA ? "CUDA" : "HIP"));
   }
-  const bool recurrence = args.op == KSSCAN_RECURRENCE;
+  const bool recurrence = has_factors(args.op);
   const ElementType& out = element_type(args.out_type);
   if ((recurrence || args.op == KSSCAN_LOGADDEXP) && !out.is_real()) {
     c_call.fail(std::string("out_type is ") + out.name + ", but this op needs a real type");
   }
-  const TypeCode state = state_type_of(args.op, args.out_type);
-  if (args.total_type != 0 && args.total_type != state) {
+  const TypeCode state = state_type_of(args.out_type);
+  if (args.total_type != 0 && args.total_type != state && args.total_type != args.out_type) {
     c_call.fail(std::string("total_type is ") + element_type(args.total_type).name +
                 " but must be " + element_type(state).name);
   }

@@ -51,7 +51,7 @@ Schedule::Schedule(const Request& request, void* scratch)
     widen_segments_ = {scan.segments, temporary_like(scan.segments, KSSCAN_INT64)};
     scan.segments = widen_segments_->to;
   }
-  stage_ends(state_type_of(scan.op, scan.out.type));
+  stage_ends(state_type_of(scan.out.type));
 
   // The kernels write nothing for a line or segment without elements.
   const bool empty = scan.in.size() == 0;
@@ -60,7 +60,7 @@ Schedule::Schedule(const Request& request, void* scratch)
   if (scan.total && (empty || scan.segments)) fill_with_seeds(scan.total);
   if (empty) return;
 
-  if (!before_.empty()) job_.geometry = scan.geometry();
+  if (!before_.empty() || !after_.empty()) job_.geometry = scan.geometry();
   if (scan.segments) reserve_mask();
   const std::size_t path_bytes = kernel_->scan(kernel_->index, job_, nullptr);
   path_scratch_ = {static_cast<std::byte*>(reserve(path_bytes)), path_bytes};
@@ -80,6 +80,7 @@ void Schedule::run() const {
   if (kernel_ == nullptr) return;
   if (scan.segments) mark_heads(job_);
   kernel_->scan(kernel_->index, job_, &path_scratch_);
+  if (scan.exclusive && !scan.init && !scan.init_value) clear_first_outputs(job_);
   for (const Conversion& conversion : after_) run_conversion(scan.target, conversion);
 }
 
@@ -94,6 +95,7 @@ void Schedule::choose_kernel() {
       kernel_ = find_kernel(scan.op, static_cast<bool>(scan.segments), from, to, a);
       if (kernel_ == nullptr) continue;
       if (from != scan.in.type || to != out) stage_elements(to);
+      stage_output(scan.total, state_type_of(to));
       if (scan.a) scan.a = as_type(scan.a, a);
       return;
     }
@@ -116,19 +118,23 @@ void Schedule::stage_elements(TypeCode scanned) {
   if ((scan.op == KSSCAN_MIN || scan.op == KSSCAN_MAX) && !scan.init && !scan.init_value) {
     scan.init_value = identity_of(scan.op, scan.out.type);
   }
-  for (TypedArray* output : {&scan.out, &scan.total}) {
-    if (!*output || output->type == scanned) continue;
-    after_.push_back({temporary_like(*output, scanned), *output});
-    *output = after_.back().from;
-  }
+  stage_output(scan.out, scanned);
   move_input();
   stage_ends(scanned);
 }
 
-// Gives the seeds that type, and makes up one where the kernel would show or need it.
+// Unless it has that type, replaces an output by a temporary that is converted after the scan.
+void Schedule::stage_output(TypedArray& output, TypeCode type) {
+  if (!output || output.type == type) return;
+  after_.push_back({temporary_like(output, type), output});
+  output = after_.back().from;
+}
+
+// Gives the seeds that type, and makes up one where the kernel would show or need it. A
+// recurrence gets none, as even a state of 0 would be multiplied by the first factor.
 void Schedule::stage_ends(TypeCode state) {
   Request& scan = job_.request;
-  const bool shows_seed = scan.exclusive || scan.offsets;
+  const bool shows_seed = (scan.exclusive || scan.offsets) && !has_factors(scan.op);
   if (scan.init) scan.init = as_type(scan.init, state);
   else if (scan.init_value) scan.init_value = converted(*scan.init_value, state);
   else if (shows_seed || state == KSSCAN_BOOL) scan.init_value = identity_of(scan.op, state);

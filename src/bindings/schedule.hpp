@@ -23,6 +23,7 @@ class Schedule {
  private:
   void choose_kernel();
   void stage_elements(TypeCode scanned);
+  void stage_output(TypedArray& output, TypeCode type);
   void stage_ends(TypeCode state);
   void fill_with_seeds(const TypedArray& ends);
   void reserve_mask();

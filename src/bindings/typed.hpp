@@ -10,6 +10,7 @@
 #include "../problem/segmented.hpp"
 #include "../run/dispatch.hpp"
 #include "kernel_list.hpp"
+#include "reset_recurrence.hpp"
 #include "segments.hpp"
 #include "target.hpp"
 
@@ -23,12 +24,13 @@ Array<T> array_of(const TypedArray& array, const Layout& layout) {
 // The problem of a job, without its segments.
 template <class Spec>
 auto line_problem(const Job& job) {
-  using Operators = std::tuple<Plus, Multiplies, Minimum, Maximum, LogAddExp, Recur>;  // by code
+  using Operators = std::tuple<Plus, Multiplies, Minimum, Maximum, LogAddExp, Recur, RecurOrReset>;
   using Op = std::tuple_element_t<Spec::op, Operators>;
   using Out = typename Spec::Out;
-  constexpr bool recurs = OneOf<Op, Recur>;
-  using State = std::conditional_t<recurs, widened_t<Out>, Out>;
-  using Acc = std::conditional_t<recurs, Affine<State>, working_t<Op, widened_t<Out>>>;
+  constexpr bool recurs = has_factors(Spec::op);
+  using State = widened_t<Out>;
+  using Map = std::conditional_t<OneOf<Op, Recur>, Affine<State>, ResetMap>;
+  using Acc = std::conditional_t<recurs, Map, working_t<Op, State>>;
   using Terms = Source<Acc, Array<const typename Spec::In>, State>;
   using Results = Sink<Acc, Array<Out>, State>;
 
@@ -63,15 +65,38 @@ std::size_t scan_on(const Path& path, const P& problem, const Scratch* scratch) 
   return plan.scratch_bytes;
 }
 
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+// Sums of float and double take the kernels of `reproducible`, with which a sum of non-negative
+// values never falls.
+template <class P>
+std::size_t scan_on_gpu(const gpu::Queue& queue, const P& problem, const Scratch* scratch) {
+  // Only the library's own kernels launch without an initialised Kokkos.
+  using Own = Problem<decltype(P::source), decltype(P::sink), typename P::Op, Library>;
+  const Own own{problem.shape, problem.source, problem.sink, problem.op};
+  if constexpr (OneOf<typename P::Op, Plus, SegmentedOp<Plus>> &&
+                OneOf<typename P::Out, float, double>) {
+    using Tuned = TunedGpuReproduciblePath<vendor::Tuning>;
+    if constexpr (Tuned::holds<Own>) {
+      if (const auto plan = Tuned{queue}.plan(own)) {
+        if (scratch != nullptr) Tuned{queue}.run(own, *plan, *scratch);
+        return plan->scratch_bytes;
+      }
+    }
+    // Twice the usual scratch allows segments pieces of 256, and so 16 times as many threads.
+    const GenericReproduciblePath<GpuLoops> generic{{queue}, "ksscan::scan", 64};
+    const auto local = make_problem(problem.shape, problem.source, problem.sink, problem.op);
+    if (scratch != nullptr) generic.run(local, *scratch);
+    return generic.plan(local).scratch_bytes;
+  } else {
+    return scan_on(GpuPath{queue}, own, scratch);
+  }
+}
+#endif
+
 template <class P>
 std::size_t scan_on_target(const Target& target, const P& problem, const Scratch* scratch) {
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-  if (target.backend != KSSCAN_HOST) {
-    // Only the library's own kernels launch without an initialised Kokkos.
-    const Problem<decltype(P::source), decltype(P::sink), typename P::Op, Library> own{
-        problem.shape, problem.source, problem.sink, problem.op};
-    return scan_on(GpuPath{queue_of(target)}, own, scratch);
-  }
+  if (target.backend != KSSCAN_HOST) return scan_on_gpu(queue_of(target), problem, scratch);
 #endif
   return scan_on(HostPath{workers_of(target)}, problem, scratch);
 }

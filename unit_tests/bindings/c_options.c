@@ -91,10 +91,10 @@ static bool matches_loop(const ksscan_args* args, const int64_t* bounds, int64_t
 }
 
 static bool random_call_matches(const Device* device, int number) {
-  static const int32_t ops[] = {KSSCAN_SUM, KSSCAN_PRODUCT, KSSCAN_MAX, KSSCAN_LOGADDEXP,
-                                KSSCAN_RECURRENCE};
+  static const int32_t ops[] = {KSSCAN_SUM,       KSSCAN_PRODUCT,    KSSCAN_MAX,
+                                KSSCAN_LOGADDEXP, KSSCAN_RECURRENCE, KSSCAN_RESET_RECURRENCE};
   static const int64_t lengths[] = {0, 1, 5, 100, 1000, 40000};
-  const int32_t op = ops[number % 5];
+  const int32_t op = ops[number % 6];
   const int64_t length = lengths[draw(6)];
   const int32_t out_type = codes[draw(op >= KSSCAN_LOGADDEXP ? REALS : WIDE_TYPES)];
   const bool offsets = op == KSSCAN_SUM && draw(2);
@@ -131,7 +131,7 @@ static bool random_call_matches(const Device* device, int number) {
   args.exclusive = !offsets && draw(2);
   args.reverse = (int32_t)draw(2);
   args.threads = (int32_t)draw(3);
-  if (op == KSSCAN_RECURRENCE) args.a = a.data, args.a_type = a.type;
+  if (op >= KSSCAN_RECURRENCE) args.a = a.data, args.a_type = a.type;
   const uint32_t seeds = op == KSSCAN_MAX ? 1 + draw(2) : draw(3);
   if (seeds == 1) args.init = init.data, args.init_type = init.type;
   if (seeds == 2) args.init_value = &five, args.init_type = KSSCAN_INT16;
@@ -161,8 +161,45 @@ static bool random_call_matches(const Device* device, int number) {
   return good;
 }
 
+/* 257 ones of bfloat16, which holds only the even numbers from 256 on. */
+static bool total_of_16_bits_matches(const Device* device, int32_t total_type, bool segmented) {
+  struct {
+    uint16_t ones[257];
+    uint16_t rounded;
+    float exact;
+    int64_t segments[2];
+    char scratch[1 << 16];
+  }* const data = device->allocate(sizeof *data);
+  for (int i = 0; i < 257; ++i) data->ones[i] = 0x3f80;
+  data->segments[0] = 0, data->segments[1] = 257;
+  const bool exact = total_type == KSSCAN_FLOAT32;
+  ksscan_args args = {.size = sizeof args,
+                      .in = data->ones,
+                      .out = data->ones,
+                      .extents = &data->segments[1],
+                      .stream = device->stream,
+                      .in_type = KSSCAN_BFLOAT16,
+                      .out_type = KSSCAN_BFLOAT16,
+                      .rank = 1,
+                      .backend = device->backend,
+                      .total = exact ? (void*)&data->exact : (void*)&data->rounded,
+                      .total_type = total_type};
+  if (segmented) args.segments = data->segments, args.segments_type = KSSCAN_INT64;
+  args.segment_count = segmented;
+  size_t bytes = sizeof data->scratch;
+  bool good = ksscan_scan(&args, data->scratch, &bytes) == KSSCAN_SUCCESS;
+  device->wait();
+  good = good && (exact ? data->exact == 257 : data->rounded == 0x4380);
+  if (!good) printf("a total of type %d of bfloat16: %s\n", total_type, ksscan_error_message());
+  device->release(data);
+  return good;
+}
+
 int test_options(const Device* device) {
   int failures = 0;
+  for (int k = 0; k < 4; ++k) {
+    failures += !total_of_16_bits_matches(device, k < 2 ? KSSCAN_FLOAT32 : KSSCAN_BFLOAT16, k % 2);
+  }
   for (int number = 0; number < 500; ++number) failures += !random_call_matches(device, number);
   return failures;
 }

@@ -50,7 +50,7 @@ static void test_bad_arguments(Fixture* fixture, const ksscan_args good) {
   INVALID("rank is 9", args.rank = 9);
   INVALID("axis 2 is out of range", args.axis = 2);
   INVALID("axis -3 is out of range", args.axis = -3);
-  INVALID("op is 6", args.op = 6);
+  INVALID("op is 7", args.op = 7);
   INVALID("backend is -1", args.backend = -1);
   INVALID("stream is set", args.backend = KSSCAN_HOST, args.stream = &args);
   INVALID("in is null", args.in = NULL);

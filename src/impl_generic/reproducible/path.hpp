@@ -15,6 +15,7 @@ struct GenericReproduciblePath {
 
   Exec exec;
   const char* label;
+  Index input_per_scratch = 128;  // the least ratio of their bytes
 
   template <class P>
   PathPlan plan(const P& problem) const {
@@ -53,13 +54,13 @@ struct GenericReproduciblePath {
     return round_up(starts.bytes(), alignof(std::max_align_t));
   }
 
-  // The largest pieces that occupy every thread, unless their totals would take 1% of the input.
+  // The largest pieces that occupy every thread, unless their totals would take too much scratch.
   template <class P>
   auto tree_of(const P& problem, Scratch scratch) const {
     using T = typename generic_path::VisitPieces<P>::T;
     constexpr bool segmented = generic_path::Cuts<P>::many;
     constexpr Index slot_bytes = sizeof(T) + (segmented ? sizeof(Index) : 0);
-    constexpr Index shortest = 128 * divide_up<Index>(slot_bytes, sizeof(typename P::In));
+    const Index shortest = input_per_scratch * divide_up<Index>(slot_bytes, sizeof(typename P::In));
     const Shape& shape = problem.shape;
     const Index workers = exec.concurrency();
     const auto too_short = [&](Index length) {
