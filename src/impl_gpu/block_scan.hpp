@@ -24,12 +24,9 @@ __device__ __forceinline__ T guarded_inclusive_scan(T value, int count, const Op
   value = own[0];
   if (lane == vendor::wave_size() - 1) wave_totals[wave] = value;
   __syncthreads();
-  // This is not fold_wave_totals, whose other bracketing would change users' results.
-#pragma unroll 1
-  for (int earlier = active ? wave - 1 : -1; earlier >= 0; --earlier) {
-    value = combine(op, wave_totals[earlier], value);
-  }
-  return value;
+  if (!active || wave == 0) return value;
+  return combine(op, fold_wave_totals(&wave_totals[0], wave, false, wave, op, [](const T&) {}),
+                 value);
 }
 
 // The vendor's scan if `any_operands` may be passed to the operator, and else the guarded one.
