@@ -1,4 +1,4 @@
-// Tuning values for NVIDIA GPUs, measured on an H100.
+// Tuning values for NVIDIA GPUs, measured on Hopper.
 #pragma once
 
 #include <Kokkos_Macros.hpp>
@@ -21,7 +21,7 @@ struct Tuning {
   static constexpr int extra_word_blocks = 1;
   static constexpr int radix_bits = 5;         // of the tree of tile totals
   static constexpr int unshared_chains = 512;  // from this many chains on, none needs a look-back
-  // How far ahead rows are prefetched. That gains 3% to 7% on a long one on an H200.
+  // How far ahead rows are prefetched. That gains 3% to 7% on a long one.
   static constexpr int prefetch_tiles = 128;
   static constexpr bool nontemporal_loads = false;
 };

@@ -196,8 +196,7 @@ __device__ __forceinline__ T block_inclusive_scan(T value, Op op) {
 
 using Word = unsigned long long;
 
-// These are PTX because cuda::atomic_ref, which has to allow for any address space, adds 1% to
-// scans of 2^13 to 2^21 elements on an H100.
+// These are PTX, as cuda::atomic_ref allows for any address space and so is slower.
 __device__ __forceinline__ Word load_word(Word* address) {
   Word word;
   asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(address));
@@ -223,7 +222,7 @@ using Packet = uint4;
 // Whether `stage` returns before the packet arrives, which `await_staged` waits for.
 inline constexpr bool stages_asynchronously = true;
 
-// __pipeline_memcpy_async has no L2 prefetch, and is up to 2% slower on strided lines on an H100.
+// This is PTX for its L2 prefetch, which helps strided lines and __pipeline_memcpy_async lacks.
 // With a branch around it in place of `wanted`, nvcc would compute each address afresh.
 __device__ __forceinline__ void stage(Packet* shared, const Packet* global, bool wanted = true) {
 #if __CUDA_ARCH__ >= 800
