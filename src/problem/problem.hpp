@@ -11,8 +11,9 @@
 //     before = after
 //   if (sink.wants_total()) finish(line, after)
 //
-// in any bracketing. It may load an element twice, both times before storing it, and decode it any
-// number of times. It encodes and stores each exactly once. Paths never see an empty problem.
+// in any bracketing. It may load and decode an element any number of times, but uses no load that
+// follows the element's store. A user's `load` alone runs at most twice, both times before `store`.
+// It encodes and stores each element exactly once. Paths never see an empty problem.
 //
 // A source that LoadsFactors has a second array, whose element i is one more argument of `decode`.
 #pragma once
