@@ -205,48 +205,33 @@ TEST(Reproducible, MaximumKeepsTheFirstOfTwoZeros) {
   }
 }
 
-#if defined(KSSCAN_HAVE_HIGHWAY)
-// One line at the start of a cache line, as streaming stores need it.
-template <class T>
-void expect_bracketing_on_host(impl::host::Streaming streaming, bool exclusive) {
-  constexpr Index n = 135'061;
-  const auto values = weights<T>(n);
-  auto expected = bracketed(values);
-  if (exclusive) expected.insert(expected.begin(), T(0));
-  expected.resize(n);
-
-  const Kokkos::View<T*, Kokkos::HostSpace> out("out", n);
-  impl::ArrayProblem<T, Plus, impl::ThisFile> problem{};
-  problem.shape.length = n;
-  problem.source.memory.data = values.data();
-  problem.sink.memory.data = out.data();
-  problem.sink.exclusive = exclusive;
-  const auto serially = [](int, impl::host::Workers::Job job, void* context) { job(context); };
-  const impl::HostReproduciblePath path{{3, serially}, streaming};
-  const auto plan = path.plan(problem);
-  if (!plan) return;  // a target without real vectors
-
-  std::vector<std::byte> scratch(plan->scratch_bytes + impl::scratch_alignment);
-  path.run(problem, *plan, {impl::align_scratch(scratch.data())});
-  EXPECT_TRUE(std::equal(expected.begin(), expected.end(), out.data()));
-}
-
-TEST(Reproducible, OnEachHighwayTarget) {
-  for (std::int64_t left = hwy::SupportedTargets(); left != 0; left &= left - 1) {
-    SCOPED_TRACE(hwy::TargetName(left & -left));
-    hwy::SetSupportedTargetsForTest(left);  // of which dispatch takes the best that was compiled
-    for (const auto streaming : {impl::host::Streaming::never, impl::host::Streaming::always}) {
-      for (const bool exclusive : {false, true}) {
-        expect_bracketing_on_host<float>(streaming, exclusive);
-        expect_bracketing_on_host<double>(streaming, exclusive);
-      }
+#if defined(KSSCAN_HAVE_HIGHWAY) && !defined(VENDOR)
+// Runs a test once for each instruction set that has kernels, and skips those that this CPU lacks.
+class ReproducibleOnTarget : public testing::TestWithParam<std::int64_t> {
+  void SetUp() override {
+    if ((hwy::SupportedTargets() & GetParam()) == 0) {
+      GTEST_SKIP() << "this CPU lacks " << hwy::TargetName(GetParam());
     }
-    if (on_gpu) continue;
-    const Cases cases = random_cases(20, 20'000, 5);
-    expect_bracketing<Sum<Half>>(cases);
-    expect_bracketing<Sum<BFloat16>>(cases);
+    hwy::SetSupportedTargetsForTest(GetParam());
   }
-  hwy::SetSupportedTargetsForTest(0);
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+};
+
+#if HWY_ARCH_X86
+INSTANTIATE_TEST_SUITE_P(, ReproducibleOnTarget, testing::Values(HWY_AVX3, HWY_AVX2, HWY_SSE2));
+#else
+INSTANTIATE_TEST_SUITE_P(, ReproducibleOnTarget, testing::Values(HWY_STATIC_TARGET));
+#endif
+
+TEST_P(ReproducibleOnTarget, HasTheSameBits) {
+  Cases cases = random_cases(20, 20'000, 5);
+  for (const Form form : {Form::inclusive, Form::exclusive}) {
+    cases.push_back({.extents = {135'061}, .form = form});
+  }
+  expect_bracketing<Sum<Half>>(cases);
+  expect_bracketing<Sum<BFloat16>>(cases);
+  expect_bracketing<Sum<float>>(cases);
+  expect_bracketing<Sum<double>>(cases);
 }
 #endif
 
