@@ -44,6 +44,13 @@ in_root() {
   ' sh "$root" "$here" "$cache" "${host:-}" "$@"
 }
 
+# list_skipped FOLDER: names the GoogleTest cases that skipped themselves in ctest's last run there,
+# which ctest counts as passed.
+list_skipped() {
+  sed -En '/: Skipped$/ { N; s|^(.*/unit_tests/)?(.*): Skipped\n|not run: \2: |p }' \
+    "$1/Testing/Temporary/LastTest.log" | sort -u
+}
+
 # debian_apt SUITES FOLDER STATUS ARG...: apt-get on these suites of Debian, with its lists and
 # downloads in FOLDER. The file STATUS says what counts as installed, and `architecture`, if set,
 # names another CPU than this one.
@@ -74,17 +81,18 @@ sid_apt() { debian_apt sid "$cache/apt" "$status" "$@"; }
 
 # extract PREFIX SUITES ARG...: unless PREFIX exists, fills it with the /usr of the packages that
 # `apt-get download ARG...` gets. This is for packages that would clash with those of the root.
-extract() {
-  [ -d "$1" ] && return
+extract() (
   local work=$1.new deb
   local apt=(debian_apt "$2" "$work/apt" /dev/null)
+  mkdir -p "$(dirname "$1")" && exec 8>"$1.lock" && flock 8
+  [ ! -d "$1" ] || return 0
   rm -rf "$work"
   "${apt[@]}" update --error-on=any
   (cd "$work" && "${apt[@]}" download "${@:3}")
   for deb in "$work"/*.deb; do dpkg-deb --extract "$deb" "$work"; done
   mv "$work/usr" "$1"
   rm -r "$work"
-}
+)
 
 # add_kokkos_archives FOLDER: Debian's Kokkos names two archives, both without code, that it does
 # not ship.

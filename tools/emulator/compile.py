@@ -1,12 +1,13 @@
 """A compiler launcher that builds HIP source files for the emulator, and others as usual.
 
-The host half is compiled by itself. The device half is compiled to LLVM IR, which stays beside the
-object as OBJECT.ll, and is retargeted to this CPU. The object holds both.
+The host half is compiled by itself. The device half is compiled to LLVM IR, and that is retargeted
+to this CPU. The object holds both, and keeps the IR in its section .device_ir.
 """
 
 import hashlib
 import subprocess
 import sys
+import tempfile
 from itertools import pairwise
 from pathlib import Path
 
@@ -25,33 +26,39 @@ def take(command: list[str], flag: str) -> str:
     return command.pop(place)
 
 
-def compile_halves(llvm: Path, command: list[str]) -> None:
+def compile_halves(command: list[str], work: Path) -> None:
+    llvm = Path(command[0]).parent
     output, depfile, rule = take(command, "-o"), Path(take(command, "-MF")), take(command, "-MT")
     command.remove("-MD")
     command.remove("-c")
     # Both halves derive the name of the GPU binary from this.
     command.append("-cuid=" + hashlib.sha1(str(Path(output).resolve()).encode()).hexdigest())
-    host, device, ir = (Path(output + suffix) for suffix in (".host", ".device", ".ll"))
+    host, device, ir, headers = (work / name for name in ("host.o", "device.o", "ir.ll", "headers"))
+    prerequisites: list[str] = []
 
-    # The driver gives -MD to the host half only, but the device half includes more.
-    dependencies = ["-dependency-file", str(depfile), "-MT", rule, "-sys-header-deps"]
-    to_frontend = [word for flag in dependencies for word in ("-Xclang", flag)]
-    subprocess.run(
-        [*command, *to_frontend, "--cuda-device-only", "-emit-llvm", "-S", "-o", ir], check=True
-    )
+    def compile_half(*flags: str | Path) -> None:
+        # The driver gives -MD to the host half only, and each half includes files of its own.
+        dependencies = ["-dependency-file", str(headers), "-MT", "half", "-sys-header-deps"]
+        to_frontend = [word for flag in dependencies for word in ("-Xclang", flag)]
+        subprocess.run([*command, *to_frontend, *flags], check=True)
+        prerequisites.append(headers.read_text().removeprefix("half:").rstrip())
+
+    compile_half("--cuda-device-only", "-emit-llvm", "-S", "-o", ir)
     retarget.compile_for_cpu(llvm, ir, device)
     # The time goes to emulating kernels, so the host half need not be fast.
-    subprocess.run([*command, "--cuda-host-only", "-O0", "-c", "-o", host], check=True)
+    compile_half("--cuda-host-only", "-O0", "-c", "-o", host)
     subprocess.run(["ld", "-r", host, device, "-o", output], check=True)
-    host.unlink()
-    device.unlink()
+    section = [f"--add-section=.device_ir={ir}", "--set-section-flags=.device_ir=exclude,readonly"]
+    subprocess.run([llvm / "llvm-objcopy", *section, output], check=True)
+    depfile.write_text(f"{rule}:{''.join(prerequisites)}\n")
 
 
 def main() -> None:
-    llvm, *command = sys.argv[1:]
+    command = sys.argv[1:]
     try:
         if is_hip(command):
-            compile_halves(Path(llvm), command)
+            with tempfile.TemporaryDirectory() as work:
+                compile_halves(command, Path(work))
         else:
             subprocess.run(command, check=True)
     except subprocess.CalledProcessError as error:

@@ -9,8 +9,16 @@ find_package(Boost CONFIG REQUIRED COMPONENTS context)
 find_package(Kokkos 5.2 CONFIG REQUIRED)
 find_path(ksscan_HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS ENV ROCM_PATH PATH_SUFFIXES include REQUIRED)
 
-set(CMAKE_CXX_COMPILER_LAUNCHER
-  ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_LIST_DIR}/compile.py ${ksscan_HIP_LLVM_DIR})
+if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "(^|/)ccache$")
+  # ccache runs compile.py on a miss, and learns the headers of both halves from its dependency file.
+  file(GLOB ksscan_emulator_scripts ${CMAKE_CURRENT_LIST_DIR}/*.py)
+  list(JOIN ksscan_emulator_scripts : ksscan_emulator_scripts)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env PYTHONPATH=${CMAKE_CURRENT_LIST_DIR} CCACHE_DEPEND=1
+    "CCACHE_PREFIX=${Python3_EXECUTABLE} -BPm compile" CCACHE_EXTRAFILES=${ksscan_emulator_scripts}
+    ${CMAKE_CXX_COMPILER_LAUNCHER})
+else()
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_LIST_DIR}/compile.py)
+endif()
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(Kokkos_ENABLE_HIP ON)
 

@@ -10,7 +10,8 @@ foreach(arch IN LISTS ksscan_EMULATED_ARCHS)
     CMAKE_ARGS --toolchain ${PROJECT_SOURCE_DIR}/tools/emulator/toolchain.cmake
                -Dksscan_EMULATED_ARCH=${arch} -DKokkos_DIR=${Kokkos_DIR} -Dksscan_ENABLE_TESTS=ON
                -Dksscan_ENABLE_HIGHWAY=OFF -Dksscan_ENABLE_WERROR=${ksscan_ENABLE_WERROR}
-    BUILD_ALWAYS ON USES_TERMINAL_BUILD ON INSTALL_COMMAND "")
+               -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}
+    BUILD_ALWAYS ON USES_TERMINAL_BUILD ON INSTALL_COMMAND "" STEP_TARGETS configure)
   add_dependencies(ksscan_hip_tests ksscan_on_${arch})
   file(CONFIGURE OUTPUT ${arch}.cmake CONTENT "subdirs(\"${build}\")\n")
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${build}.cmake)

@@ -27,14 +27,11 @@ if(NOT ksscan_ENABLE_KOKKOS_KERNELS)
 endif()
 list(JOIN unavailable "|" unavailable)
 
-# Adds a test that passes if these sources compile.
+# Adds sources that only have to compile. They are part of the build, which takes them in parallel.
 function(add_compile_test name)
-  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${ARGN})
+  add_library(${name} OBJECT ${ARGN})
   ksscan_kokkos_target(${name})
   target_compile_options(${name} PRIVATE -O0)
-  add_test(NAME package.${name}
-           COMMAND ${CMAKE_COMMAND} --build ${CMAKE_BINARY_DIR} --config $<CONFIG> --target ${name})
-  set_tests_properties(package.${name} PROPERTIES RUN_SERIAL ON TIMEOUT 1800)
 endfunction()
 
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)

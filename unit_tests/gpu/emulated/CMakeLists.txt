@@ -4,11 +4,13 @@ set(arch ${ksscan_EMULATED_ARCH})
 
 ksscan_test_folder(.)
 
-# Checks the assembly of the device half that compile.py keeps beside an object file.
+# Checks the assembly of the device half, whose IR compile.py keeps in an object file.
 function(ksscan_isa_test name objects filter)
-  add_test(NAME ${prefix}.isa.${name} COMMAND sh -c [["$0" -O3 -mcpu="$1" "$2.ll" -o "$2.s" && shift && o=$1 && shift && "$@" "$o.s"]]
-    ${ksscan_HIP_LLVM_DIR}/llc ${arch} $<FILTER:$<TARGET_OBJECTS:${objects}>,INCLUDE,${filter}>
-    ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/tools/check_isa.py ${ARGN})
+  add_test(NAME ${prefix}.isa.${name}
+    COMMAND sh -c [["$0/llvm-objcopy" --dump-section .device_ir=- "$1" /dev/null |
+                    "$0/llc" -O3 -mcpu="$2" -o "$3" && assembly=$3 && shift 3 && "$@" "$assembly"]]
+      ${ksscan_HIP_LLVM_DIR} $<FILTER:$<TARGET_OBJECTS:${objects}>,INCLUDE,${filter}> ${arch} ${name}.s
+      ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/tools/check_isa.py ${ARGN})
 endfunction()
 
 ksscan_isa_test(sums ksscan impl_gpu/sums --tuned)

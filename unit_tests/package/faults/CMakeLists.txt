@@ -6,4 +6,5 @@ add_test(NAME package.faults
          COMMAND ${CMAKE_COMMAND} -DBUILD=${CMAKE_BINARY_DIR} -DCONFIG=$<CONFIG>
                  -DFAULTS=${PROJECT_SOURCE_DIR}/src/arguments/faults.hpp
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/check.cmake)
-set_tests_properties(package.faults PROPERTIES LABELS compile RUN_SERIAL ON)
+# Its cost makes ctest start it first, beside the quick tests.
+set_tests_properties(package.faults PROPERTIES LABELS compile COST 100)

@@ -13,14 +13,14 @@ need_rocm() {
 
 # check_rocm CLANG-VERSION ARCHITECTURES DEVICE-LIBRARIES [FLAG...]
 check_rocm() {
-  local arch target sums=$scratch/sums.s calls=$scratch/callers.s
+  local arch target sums=build/rocm/sums.s calls=build/rocm/callers.s
   # Takes the further arguments of one compilation from each line of standard input. Clang 18
   # and 19 are older than the root's newest libstdc++.
-  local compile=(in_root xargs -L1 -P "$jobs" "$rocm/clang/bin/clang-$1" --no-default-config
+  local compile=(in_root xargs -L1 -P "$jobs" ccache "$rocm/clang/bin/clang-$1" --no-default-config
     -x hip -std=c++20 -O3 "${warnings[@]}" -Wpedantic
     --gcc-install-dir="/usr/lib/gcc/$(uname -m)-linux-gnu/13"
     --rocm-device-lib-path="$3" "${@:4}"
-    -isystem tools/kokkos_config -isystem /usr/include/kokkos -I "$scratch/include")
+    -isystem tools/kokkos_config -isystem /usr/include/kokkos -I build/rocm/include)
   for arch in $2; do
     echo "Clang $1, $arch"
     target=(--offload-arch="$arch" -DKOKKOS_ARCH_AMD_GPU="\"$arch\"" -DKOKKOS_ARCH_AMD_"${arch^^}")
@@ -33,20 +33,15 @@ check_rocm() {
 }
 
 # Clang 18 is that of ROCm 6.2 and 6.3, and Clang 19 that of 6.4. Both get the root's HIP and
-# rocPRIM, which are from 6.4. The arguments are the architectures for those two and for Clang 22.
-check_each_rocm() {
+# rocPRIM, which are from 6.4.
+step_rocm() {
+  local each='gfx90a gfx942 gfx1100'
   need_rocm
-  link_headers
-  check_rocm 18 "$1" "$rocm/6.0/lib/llvm-17/lib/clang/17/amdgcn/bitcode" --rocm-path=/usr
-  check_rocm 19 "$2" "$rocm/clang/lib/amdgcn/bitcode" --rocm-path=/usr
-  check_rocm 22 "$3" "$rocm/7.2/lib/llvm-22/lib/clang/22/amdgcn/bitcode" \
+  link_headers rocm
+  check_rocm 18 "$(either gfx1100 "$each")" "$rocm/6.0/lib/llvm-17/lib/clang/17/amdgcn/bitcode" \
+    --rocm-path=/usr
+  check_rocm 19 "$(either gfx942 "$each")" "$rocm/clang/lib/amdgcn/bitcode" --rocm-path=/usr
+  check_rocm 22 "$(either gfx950 "$each gfx950")" \
+    "$rocm/7.2/lib/llvm-22/lib/clang/22/amdgcn/bitcode" \
     --rocm-path="$rocm/7.2" -isystem "$rocm/7.2/include"
-}
-
-step_rocm() { check_each_rocm 'gfx90a gfx1100' gfx942 'gfx950 gfx1100'; }
-
-# Runs only by name.
-step_rocm_all() {
-  local architectures='gfx90a gfx942 gfx1100'
-  check_each_rocm "$architectures" "$architectures" "$architectures gfx950"
 }

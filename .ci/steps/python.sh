@@ -1,9 +1,9 @@
 # The step `python` of .ci/run: installs the package with pip as users do, and tests it outside the
-# checkout. The builds use the prefix's own tools, and share their objects through ccache.
+# checkout. The builds use the prefix's own tools, and get their objects from ccache.
 
 # with_pip COMMAND...: runs a command that builds the package, from any folder under /tmp.
 with_pip() {
-  in_root env CCACHE_BASEDIR=/tmp CCACHE_NOHASHDIR=1 SKBUILD_BUILD_DIR=build/pip \
+  in_root env SKBUILD_BUILD_DIR=build/pip \
     SKBUILD_CMAKE_DEFINE='CMAKE_CXX_COMPILER_LAUNCHER=ccache;ksscan_ENABLE_WERROR=ON' "$@"
 }
 
@@ -17,7 +17,7 @@ pip_install() {
 test_installed() {
   in_root env -C "$scratch" PYTHONPATH="$scratch/$1" OMP_WAIT_POLICY=passive \
     TORCHINDUCTOR_CACHE_DIR="$cache/inductor" \
-    "$python/bin/python" -B -m pytest -q -p no:cacheprovider "${@:2}"
+    "$python/bin/python" -B -m pytest -q -rs -p no:cacheprovider "${@:2}"
 }
 
 step_python() {

@@ -16,11 +16,13 @@ need_arm() {
 step_arm() {
   local qemu=(in_root qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu
     -E LD_LIBRARY_PATH="$arm/lib/aarch64-linux-gnu" -E OMP_PROC_BIND=false -E OMP_WAIT_POLICY=passive)
+  local program programs=(host_path_test $(either "" reproducible_test))
   need_arm
   configure arm -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
-    -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_CXX_FLAGS=-O2 -DCMAKE_PREFIX_PATH="$arm" \
+    -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_CXX_FLAGS=-O1 -DCMAKE_PREFIX_PATH="$arm" \
     -DCMAKE_REQUIRE_FIND_PACKAGE_hwy=ON -Dksscan_ENABLE_TESTS=ON
-  in_root cmake --build build/arm --target host_path_test reproducible_test
-  "${qemu[@]}" build/arm/unit_tests/host_path_test
-  "${qemu[@]}" build/arm/unit_tests/reproducible_test
+  build build/arm "${programs[@]}"
+  for program in "${programs[@]}"; do
+    "${qemu[@]}" "build/arm/unit_tests/$program" --gtest_brief=1
+  done
 }
