@@ -1,12 +1,11 @@
 #!/usr/bin/env python3
-"""Turns benchmark results into Markdown: a verdict on each target, then the figures."""
+"""Turns benchmark results into Markdown tables."""
 
 import argparse
 import re
 from pathlib import Path
 
 from results import DENSE, IRREGULAR, Case, Results, load
-from targets import Target, cpu_targets, gpu_targets
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:
@@ -14,31 +13,25 @@ def table(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join("| " + " | ".join(line) + " |" for line in lines) if rows else ""
 
 
-def verdicts(targets: list[Target]) -> list[str]:
-    rows, notes = [], []
-    for target in targets:
-        bound = f"{'≤' if target.at_most else '≥'} {target.bound:g}"
-        misses = target.misses()
-        if not target.figures:
-            rows.append([target.claim, bound, "", "not measured"])
-            continue
-        name, worst = target.worst_first()[0]
-        verdict = "**missed**" if misses else "met"
-        if misses and len(target.figures) > 1:
-            verdict += f" in {len(misses)} of {len(target.figures)}"
-            listed = ", ".join(f"`{case}` {figure:.3f}" for case, figure in misses)
-            notes.append(f"- {target.claim}: {listed}.")
-        rows.append([target.claim, bound, f"{worst:.3f} ({name})", verdict])
-    summary = table(["target", "bound", "worst", "verdict"], rows)
-    return [summary, "Every case that misses:", "\n".join(notes)] if notes else [summary]
-
-
-def cell(case: Case | None) -> str:
+def cell(case: Case | None, name_peer: bool = True) -> str:
     if case is None:
         return ""
     ours = "wrong" if "ksscan" in case.wrong else f"**{case.share:.2f}**"
     best = case.best_peer()
-    return f"{ours} / {best[1]:.2f} {best[0]}" if best else ours
+    if best is None:
+        return ours
+    return f"{ours} / {best[1]:.2f}" + (f" {best[0]}" if name_peer else "")
+
+
+def body_table(cases: list[Case]) -> str:
+    """A row for each body, and a column for each size."""
+    sizes = sorted({case.shape for case in cases}, key=int)
+    found = {(case.dtype, case.shape): case for case in cases}
+    rows = [
+        [body, *(cell(found.get((body, size)), name_peer=False) for size in sizes)]
+        for body in dict.fromkeys(case.dtype for case in cases)
+    ]
+    return table(["body", *(f"{int(size):,}" for size in sizes)], rows)
 
 
 def grid_table(cases: list[Case]) -> str:
@@ -67,24 +60,27 @@ def entry_table(cases: list[Case], microseconds: bool = False) -> str:
     return table(["case", *entries], rows)
 
 
-def markdown(results: Results, crowded: Results | None) -> str:
+def markdown(results: Results) -> str:
     context = results.context
     parts = [f"{results.hardware()}, Kokkos {context['kokkos']} {context['backend']}."]
-    parts += verdicts(cpu_targets(results, crowded) if results.on_cpu else gpu_targets(results))
     wrong = [f"{e} in `{c.name}`" for c in results.cases.values() for e in sorted(c.wrong)]
     if wrong:
         parts.append(f"Failed or wrong, and so not timed: {', '.join(wrong)}.")
 
-    floats = [case for case in results.of("sum") if case.dtype == "float" and case.peers()]
+    # No case stands twice. The sweep's line of the grid's size is sum/float/line.
+    floats = [case for case in results.of("sum") if case.dtype == "float"]
+    others = [case for case in results.of("sum") if case.dtype != "float"]
+    sweep = [case for case in results.of("sweep") if int(case.shape) != 2 ** int(context["size"])]
     sections = {
-        "Sums, as shares of copy speed: **ksscan** / its best peer": grid_table(results.of("sum")),
+        "Float sums, as shares of copy speed": entry_table(floats),
+        "Other sums: **ksscan** / its best peer": grid_table(others),
         "Other calls, likewise": grid_table(results.of(*DENSE[1:], *IRREGULAR)),
-        "Float sums, with every peer": entry_table(floats),
-        "One line by size, in microseconds a call": entry_table(results.of("sweep"), True),
+        "One line by size, in microseconds a call": entry_table(sweep[::2], True),
+        "Bodies of `parallel_scan` by size: **ksscan** / Kokkos": body_table(results.of("body")),
     }
     for family in dict.fromkeys(case.family for case in results.cases.values()):
         # Scans inside a kernel have a page of their own.
-        if family not in (*DENSE, *IRREGULAR, "sweep", "team", "block", "random"):
+        if family not in (*DENSE, *IRREGULAR, "sweep", "body", "team", "block", "random"):
             sections[f"`{family}`, as shares of copy speed"] = entry_table(results.of(family))
     parts += [f"{title}:\n\n{body}" for title, body in sections.items() if body]
     return "\n\n".join(parts) + "\n"
@@ -102,13 +98,12 @@ def paste(page: Path, section: str, text: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path, nargs="+", help="JSON files, ksscan_bench's first")
-    parser.add_argument("--crowded", type=Path, help="a CPU run with four threads for each core")
     parser.add_argument("--into", type=Path, help="replace the figures in this page")
     parser.add_argument("--plot", type=Path, help="draw the sums, as SVG or PNG")
     arguments = parser.parse_args()
 
     results = load(arguments.results)
-    text = markdown(results, load([arguments.crowded]) if arguments.crowded else None)
+    text = markdown(results)
     if arguments.into:
         paste(arguments.into, "CPU" if results.on_cpu else "GPU", text)
     else:

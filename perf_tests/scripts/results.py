@@ -17,7 +17,6 @@ class Case:
     seconds: dict[str, float] = field(default_factory=dict)
     shares: dict[str, float] = field(default_factory=dict)  # of the copy in the entry's own run
     wrong: set[str] = field(default_factory=set)
-    facts: dict[str, Any] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -44,8 +43,6 @@ class Case:
                 self.wrong.add(entry)
                 self.seconds.pop(entry, None)
                 self.shares.pop(entry, None)
-            if not entry:
-                self.facts[key] = value
 
 
 @dataclass
