@@ -21,7 +21,7 @@ conda_prefix() {
 
 need_python() {
   conda_prefix "$python" python=3.12 jax 'jaxlib=*=cpu*' pytorch-cpu pytest ruff mypy nanobind \
-    scikit-build-core python-build pip pandas xarray dask-core expecttest
+    scikit-build-core python-build pip pandas xarray dask-core python-flatbuffers
 }
 
 # Trilinos' Kokkos clashes with Debian's main one, so it has a prefix of its own.

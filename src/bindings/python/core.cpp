@@ -2,11 +2,15 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
+#include <exception>
+#include <fstream>
 #include <optional>
 #include <span>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -17,8 +21,47 @@ namespace {
 
 namespace nb = nanobind;
 
-// GNU OpenMP hangs if the child of a fork uses threads after its parent has.
+// Whether this process is the child of a fork and has run no new program since. Linux says so in
+// the flag PF_FORKNOEXEC, in the seventh field after the program's name.
+bool is_fork() {
+  std::string text;
+  std::getline(std::ifstream("/proc/self/stat"), text, '\0');
+  std::istringstream fields(text.substr(text.rfind(')') + 1));
+  for (int k = 0; k < 6; ++k) fields >> text;
+  unsigned flags = 0;
+  fields >> flags;
+  return (flags & 0x40U) != 0;
+}
+
+// GNU OpenMP hangs if the child of a fork uses threads after its parent has, in any library.
 bool forked = false;
+
+// Calls a function that takes the GIL. While Python exits, it ends a daemon thread that does so by
+// unwinding its stack, which would abort in nanobind. So the thread waits, as from Python 3.14 on.
+template <class Function>
+auto or_wait_for_exit(const Function& function) {
+  try {
+    return function();
+  } catch (const std::exception&) {
+    throw;
+  } catch (...) {
+    for (;;) pause();
+  }
+}
+
+// Releases the GIL for as long as it lives.
+class Unlocked {
+ public:
+  Unlocked() = default;
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked() {  // NOLINT(bugprone-exception-escape): taking the GIL throws no C++ exception
+    or_wait_for_exit([&] { PyEval_RestoreThread(state_); });
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
 
 TypeCode type_of(nb::dlpack::dtype dtype) {
   using Code = nb::dlpack::dtype_code;
@@ -57,17 +100,13 @@ class Borrowed {
     if (tensor_.type == 0) {
       throw nb::type_error(("ksscan: " + std::string(name) + " cannot be read by DLPack").c_str());
     }
-    if (backend() != KSSCAN_HOST) restore_signs();
+    if (array_.device_type() != nb::device::cpu::value) restore_signs();
   }
 
   const Tensor& tensor() const { return tensor_; }
 
-  std::int32_t backend() const {
-    const int device = array_.device_type();
-    if (device == nb::device::cuda::value || device == nb::device::cuda_managed::value) {
-      return KSSCAN_CUDA;
-    }
-    return device == nb::device::rocm::value ? KSSCAN_HIP : KSSCAN_HOST;
+  std::int32_t gpu_backend() const {
+    return array_.device_type() == nb::device::rocm::value ? KSSCAN_HIP : KSSCAN_CUDA;
   }
 
  private:
@@ -103,10 +142,11 @@ class Borrowed {
 }
 
 // The caller has checked that the arrays are on one device, and that it may write the outputs.
+// It gives an allocator for a GPU. DLPack cannot tell, as managed memory may be a host's array.
 void scan(std::int32_t op, std::int64_t axis, bool exclusive, bool reverse, bool offsets,
           nb::handle x, nb::handle a, nb::handle init, nb::handle segments, nb::handle out,
           nb::handle total, std::uintptr_t stream, nb::handle allocate) {
-  const char* const x_name = op == KSSCAN_RECURRENCE ? "b" : "x";
+  const char* const x_name = has_factors(op) ? "b" : "x";
   const Borrowed arrays[] = {{x_name, x},    {"out", out},     {"a", a},
                              {"init", init}, {"total", total}, {"segments", segments}};
   const TensorScan call{.in = arrays[0].tensor(),
@@ -120,15 +160,19 @@ void scan(std::int32_t op, std::int64_t axis, bool exclusive, bool reverse, bool
                         .exclusive = exclusive,
                         .reverse = reverse,
                         .offsets = offsets,
-                        .backend = arrays[0].backend(),
+                        .backend = allocate.is_none() ? KSSCAN_HOST : arrays[0].gpu_backend(),
                         .stream = reinterpret_cast<void*>(stream),
                         .threads = forked ? 1 : 0};
   std::optional<Borrowed> scratch;
   try {
-    const nb::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     scan_tensors(call, [&](std::size_t bytes) {
-      const nb::gil_scoped_acquire locked;
-      return scratch.emplace("scratch", allocate(bytes)).tensor().data;
+      std::optional<nb::gil_scoped_acquire> locked;
+      const nb::object memory = or_wait_for_exit([&] {
+        locked.emplace();
+        return allocate(bytes);
+      });
+      return scratch.emplace("scratch", memory).tensor().data;
     });
   } catch (const StatusError& error) {
     raise(error, x_name);
@@ -141,6 +185,7 @@ void scan(std::int32_t op, std::int64_t axis, bool exclusive, bool reverse, bool
 NB_MODULE(_core, module) {
   using namespace ksscan::impl;
   using namespace nanobind::literals;
+  forked = is_fork();
   pthread_atfork(nullptr, nullptr, [] { forked = true; });
 
   nanobind::list names;

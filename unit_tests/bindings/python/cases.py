@@ -4,8 +4,18 @@ import itertools
 
 import ksscan
 import numpy as np
+import pytest
 
 SEGMENTS = [0, 2, 2, 5]
+
+# For a test that compiles: a sampled run takes two of the functions.
+sampled_functions = pytest.mark.parametrize(
+    "name",
+    [
+        name if name in ("cumprod", "recurrence") else pytest.param(name, marks=pytest.mark.slow)
+        for name in ksscan.__all__
+    ],
+)
 
 
 def function_and_inputs(name, reverse=False, exclusive=False, ends=False, segmented=False):
@@ -40,3 +50,10 @@ def all_options(name):
             continue
         if not (infinite and options["exclusive"]):
             yield options
+
+
+def torch_case(device, name, **options):
+    import torch
+
+    function, inputs = function_and_inputs(name, **options)
+    return function, [torch.tensor(each, device=device, requires_grad=True) for each in inputs]

@@ -20,11 +20,18 @@ def storage_of(array):
     return base.ravel("K"), offset, [stride // array.itemsize for stride in array.strides]
 
 
-@dataclass
-class NumPy:
+class Library:
     mutable = True
     negative_strides = True
+    unsigned_sums = True
 
+    @property
+    def on_gpu(self):
+        return False
+
+
+@dataclass
+class NumPy(Library):
     def give(self, array):
         return array
 
@@ -34,10 +41,26 @@ class NumPy:
 
 
 @dataclass
-class PyTorch:
+class PyTorch(Library):
     device: str
-    mutable = True
     negative_strides = False
+    unsigned_sums = False
+
+    @property
+    def on_gpu(self):
+        return self.device != "cpu"
+
+    def vjp(self, function, arrays, cotangent):
+        import torch
+
+        result, pull_back = torch.func.vjp(function, *map(self.give, arrays))
+        return [self.take(g) for g in pull_back(self.give(cotangent).to(result.dtype))]
+
+    def jvp(self, function, arrays, tangents):
+        import torch
+
+        pairs = (tuple(map(self.give, each)) for each in (arrays, tangents))
+        return self.take(torch.func.jvp(function, *pairs)[1])
 
     def give(self, array):
         import torch
@@ -59,10 +82,29 @@ class PyTorch:
 
 
 @dataclass
-class Jax:
+class Jax(Library):
     platform: str
     mutable = False
-    negative_strides = True
+
+    @property
+    def on_gpu(self):
+        return self.platform != "cpu"
+
+    def vjp(self, function, arrays, cotangent):
+        import jax
+
+        def gradients(given, g):
+            result, pull_back = jax.vjp(function, *given)
+            return pull_back(g.astype(result.dtype))
+
+        found = jax.jit(gradients)(list(map(self.give, arrays)), self.give(cotangent))
+        return list(map(self.take, found))
+
+    def jvp(self, function, arrays, tangents):
+        import jax
+
+        pairs = (tuple(map(self.give, each)) for each in (arrays, tangents))
+        return self.take(jax.jit(lambda *both: jax.jvp(function, *both)[1])(*pairs))
 
     def give(self, array):
         import jax
@@ -75,9 +117,8 @@ class Jax:
 
 
 @dataclass
-class CuPy:
-    mutable = True
-    negative_strides = True
+class CuPy(Library):
+    on_gpu = True
 
     def give(self, array):
         import cupy
@@ -112,7 +153,7 @@ def installed():
         import jax
 
         jax.config.update("jax_enable_x64", True)
-        jax.config.update("jax_num_cpu_devices", 2)
+        jax.config.update("jax_num_cpu_devices", 4)
         found += [Jax(platform) for platform in sorted({"cpu", jax.default_backend()})]
     if importlib.util.find_spec("cupy"):
         found.append(CuPy())

@@ -18,13 +18,15 @@ def is_real(dtype):
     return "float" in np.dtype(dtype).name
 
 
-def default_dtype(name, x, a=None):
+def default_dtype(name, x, a=None, unsigned_sums=True):
     if name == "recurrence":
         dtype = x.dtype if np.isscalar(a) else (a.ravel()[:0] * x.ravel()[:0]).dtype
         return dtype if is_real(dtype) else np.dtype(np.float64)
     if is_real(x.dtype) or name in ("cummin", "cummax"):
         return x.dtype
-    return np.dtype(np.float64) if name == "logcumsumexp" else np.cumsum(x.ravel()[:0]).dtype
+    if name == "logcumsumexp":
+        return np.dtype(np.float64)
+    return np.cumsum(x.ravel()[:0]).dtype if unsigned_sums else np.dtype(np.int64)
 
 
 def identity(name, dtype):
@@ -50,7 +52,7 @@ def prefixes(name, first, a, x):
 def scan(name, x, a, axis, dtype, reverse=False, exclusive=False, init=None, segments=None):
     """The result and the totals. Reals are computed in float64, and rounded once."""
     wide = np.float64 if is_real(dtype) else dtype
-    state = np.float32 if name == "recurrence" and dtype.itemsize == 2 else dtype
+    state = np.float32 if is_real(dtype) and dtype.itemsize == 2 else dtype
     bounds = [0, x.shape[axis]] if segments is None else segments
     a = np.moveaxis(np.broadcast_to(np.asarray(0 if a is None else a, wide), x.shape), axis, 0)
     lines = np.moveaxis(x.astype(dtype).astype(wide), axis, 0)

@@ -1,9 +1,11 @@
 """Bad arguments raise what NumPy's users expect, name the argument, and write nothing."""
 
+import array
+
 import ksscan
 import numpy as np
 import pytest
-from libraries import Jax, NumPy, PyTorch
+from libraries import Jax, NumPy
 
 BAD_KEYWORDS = [
     (np.exceptions.AxisError, "cumsum: axis 2 is out of bounds", {"axis": 2}),
@@ -17,6 +19,11 @@ BAD_KEYWORDS = [
     (TypeError, "init", {"init": "one"}),
     (OverflowError, "init", {"init": 300, "dtype": "int8"}),
     (OverflowError, "init", {"init": np.int64(300), "dtype": "int8"}),
+    (OverflowError, "init holds -1, which is no uint8", {"init": [-1, 0], "dtype": "uint8"}),
+    (OverflowError, "init holds 256", {"init": (0, np.int64(256)), "dtype": "uint8"}),
+    (OverflowError, "init holds 2", {"init": range(1, 3), "dtype": "bool"}),
+    (OverflowError, "init holds -1", {"init": array.array("i", [0, -1]), "dtype": "uint8"}),
+    (TypeError, "init is a float", {"init": [1, 0.5], "dtype": "int32"}),
     (TypeError, "init", {"init": [None]}),
     (ValueError, r"init has shape \(3,\), but must broadcast to \(2,\)", {"init": np.ones(3)}),
     (TypeError, "segments has dtype", {"segments": np.array([0.0, 3.0])}),
@@ -24,7 +31,6 @@ BAD_KEYWORDS = [
 ]
 BAD_OUTPUTS = [
     (ValueError, r"out has shape \(3, 2\), but needs \(2, 3\)", {"out": np.ones((3, 2))}),
-    (TypeError, "out has dtype .*float64, but needs", {"out": np.ones((2, 3)), "dtype": "int8"}),
     (TypeError, "out is a list", {"out": [0] * 6}),
     (ValueError, r"total has shape \(3,\)", {"total": np.ones(3)}),
     (TypeError, "total has dtype", {"total": np.ones(2, np.float32)}),
@@ -76,18 +82,15 @@ def test_overlap_writes_nothing(library):
 
 @pytest.mark.parametrize("segments", [[1, 4], [0, 3, 2, 4], [0, 5], [0, -(2**62), 2**62, 4]])
 def test_bad_segments(library, segments):
-    """A CPU checks them. A GPU cannot without a wait, but stays inside the arrays."""
+    if library.on_gpu:
+        pytest.skip("the kernel aborts, so test_process.py has this")
     memory = library.give(np.ones(6, np.int32))
     options = {"segments": segments, "total": True, "init": 1}
     if library.mutable:
         options["out"] = memory[1:5]
-    if library in (NumPy(), PyTorch("cpu"), Jax("cpu")):
-        with pytest.raises((ValueError, RuntimeError), match="segments must start at 0"):
-            library.take(ksscan.cumsum(memory[1:5], **options)[0])
-        assert library.take(memory).tolist() == [1] * 6
-    else:
-        ksscan.cumsum(memory[1:5], **options)
-        assert library.take(memory)[[0, 5]].tolist() == [1, 1]
+    with pytest.raises((ValueError, RuntimeError), match="segments must start at 0"):
+        library.take(ksscan.cumsum(memory[1:5], **options)[0])
+    assert library.take(memory).tolist() == [1] * 6
 
 
 def test_numpy_arrays_that_cannot_be_used():

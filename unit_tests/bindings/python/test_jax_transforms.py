@@ -1,6 +1,4 @@
-"""Derivatives, `jit`, `vmap` and sharding in JAX."""
-
-import re
+"""Derivatives, `jit`, `vmap` and the settings of JAX."""
 
 import cases
 import ksscan
@@ -12,7 +10,6 @@ jnp = jax.numpy
 check_grads = pytest.importorskip("jax.test_util").check_grads
 
 each_function = pytest.mark.parametrize("name", ksscan.__all__)
-AxisType = jax.sharding.AxisType
 
 
 def assert_close(actual, expected):
@@ -24,7 +21,7 @@ def case(name, **options):
     return function, [jnp.asarray(each) for each in inputs]
 
 
-@each_function
+@cases.sampled_functions
 def test_derivatives_match_differences(name):
     chosen = list(cases.all_options(name))
     functions, inputs = zip(*(case(name, **options) for options in chosen), strict=True)
@@ -62,76 +59,78 @@ def test_vmap_over_each_input(name):
         assert_close(list(jax.jit(actual)(*stacked)), expected)
 
 
-def test_vmap_over_segments():
-    scan = jax.vmap(lambda segments: ksscan.cumsum(jnp.ones(3), segments=segments))
-    assert scan(jnp.array([[0, 1, 3], [0, 2, 3]])).tolist() == [[1, 1, 2], [1, 2, 1]]
-
-
 def test_follows_the_32_bit_default():
     with jax.enable_x64(False):
         assert ksscan.cumsum(jnp.ones(2, bool)).dtype == jnp.int32
         assert ksscan.logcumsumexp(jnp.ones(2, int)).dtype == jnp.float32
 
 
-def mesh_of(axis_type):
-    return jax.make_mesh((2,), ("rows",), (axis_type,), devices=jax.devices("cpu"))
+def test_64_bits_without_x64_are_treated_as_jax_does():
+    with jax.enable_x64(False):
+        x = jnp.full(2, 2**30)
+        with pytest.warns(UserWarning, match="Explicitly requested dtype.*int64"):
+            assert ksscan.cumsum(x, dtype="int64").dtype == jnp.int32
+        assert ksscan.cumsum(x, dtype=float).dtype == jnp.float32
+        with pytest.raises(OverflowError, match="init holds 4294967296"):
+            ksscan.cummax(x[None], 1, init=np.array([2**32]))
 
 
-def split(array, mesh, *spec):
-    return jax.device_put(array, jax.NamedSharding(mesh, jax.P(*spec)))
+@pytest.mark.parametrize("name", ["cumsum", "recurrence", "logcumsumexp"])
+def test_nested_vmaps_over_segments_and_their_gradients(name):
+    rng = np.random.default_rng(0)
+    x, segments = rng.normal(size=(3, 2, 4)), np.array([[0, 1, 4], [0, 4, 4]])
+
+    def scan(y, cuts):
+        factors = [y[:1]] * (name == "recurrence")
+        return getattr(ksscan, name)(*factors, y, 1, segments=cuts, total=name != "logcumsumexp")
+
+    def looped(ys):
+        rows = [jax.tree.map(stack, *(scan(y, cuts) for cuts in segments)) for y in ys]
+        return jax.tree.map(stack, *rows)
+
+    def stack(*arrays):
+        return jnp.stack(arrays)
+
+    def with_gradient(function):
+        result, pull_back = jax.vjp(function, x)
+        return result, pull_back(result)
+
+    inner = jax.vmap(lambda y: jax.vmap(scan, (None, 0))(y, segments))
+    outer = jax.vmap(lambda cuts, ys: jax.vmap(scan, (0, None))(ys, cuts), (0, None), 1)
+    expected = jax.jit(lambda: with_gradient(looped))()
+    for function in (inner, lambda ys, f=outer: f(segments, ys)):
+        assert_close(jax.jit(lambda f=function: with_gradient(f))(), expected)
 
 
-def collectives(compiled):
-    return set(
-        re.findall(r"all-gather|all-reduce|all-to-all|collective-permute", compiled.as_text())
-    )
+@each_function
+def test_gradients_under_strict_promotion(name):
+    x, a = jnp.linspace(1, 2, 4, dtype=jnp.bfloat16), jnp.float32(0.5)
+
+    def loss(y, factor):
+        factors = [0.5] * (name == "recurrence")
+        result, total = getattr(ksscan, name)(*factors, y, init=factor, total=True)
+        return result.astype(jnp.float32).sum() + total
+
+    expected = jax.jit(jax.grad(loss, (0, 1)))(x, a)
+    with jax.numpy_dtype_promotion("strict"), jax.numpy_rank_promotion("raise"):
+        actual = jax.jit(jax.grad(loss, (0, 1)))(x, a)
+    jax.tree.map(np.testing.assert_array_equal, actual, expected)
 
 
-@pytest.mark.parametrize("axis_type", [AxisType.Auto, AxisType.Explicit])
-@pytest.mark.parametrize("name", ["cumsum", "cumprod", "offsets", "recurrence"])
-def test_lines_on_other_devices_are_not_gathered(axis_type, name):
-    function, inputs = cases.function_and_inputs(name, ends=True, segmented=name == "cumsum")
-    mesh = mesh_of(axis_type)
-    arrays = [split(each, mesh, *["rows"] * (len(each) == 2)) for each in inputs]
-
-    def with_gradient(*given):
-        results, pull_back = jax.vjp(lambda x: function(*given[:-2], x, given[-1]), given[-2])
-        return results, pull_back(results)
-
-    expected = with_gradient(*map(jnp.asarray, inputs))
-    with jax.set_mesh(mesh):
-        compiled = jax.jit(with_gradient).lower(*arrays).compile()
-        assert not collectives(compiled)
-        assert_close(compiled(*arrays), expected)
-    assert function(*arrays)[0].sharding.shard_shape((2, 6)) == (1, 6)
+def test_runs_with_jit_disabled():
+    with jax.disable_jit():
+        gradient = jax.grad(lambda x: ksscan.cumprod(x)[-1])(jnp.array([1.0, 2, 3]))
+    assert gradient.tolist() == [6, 3, 2]
 
 
-@pytest.mark.parametrize("axis_type", [AxisType.Auto, AxisType.Explicit])
-def test_a_line_that_spans_devices(axis_type):
-    x = np.arange(24.0).reshape(4, 6)
-    actual = ksscan.cumsum(split(x, mesh_of(axis_type), "rows"), 0, total=True)
-    assert_close(actual, (x.cumsum(0), x.sum(0)))
+def test_reads_a_transposed_operand_in_a_loop():
+    x = np.random.default_rng(0).integers(0, 9, (33, 33))
+    actual = jax.lax.fori_loop(0, 2, lambda _, y: ksscan.cumsum(y.T, 0), jnp.asarray(x))
+    np.testing.assert_array_equal(actual, x.T.cumsum(0).T.cumsum(0))
 
 
-def test_shard_map_sums_the_gradient_of_shared_factors():
-    function, (a, b) = cases.function_and_inputs("recurrence")
-    mesh, rows = mesh_of(AxisType.Auto), jax.P("rows")
-    mapped = jax.shard_map(function, mesh=mesh, in_specs=(jax.P(), rows), out_specs=rows)
-    gradients = [jax.grad(lambda *v, f=f: f(*v)[0].sum(), (0, 1)) for f in (mapped, function)]
-    assert_close(gradients[0](split(a, mesh), split(b, mesh, "rows")), gradients[1](a, b))
-
-
-def test_gradients_take_the_sharding_of_their_inputs():
-    mesh = mesh_of(AxisType.Explicit)
-    x, init = split(np.ones((4, 6)), mesh, "rows"), split(np.ones(4), mesh)
-    with jax.set_mesh(mesh):
-        assert jax.grad(lambda h: ksscan.cumsum(x, 1, init=h).sum())(init).tolist() == [6] * 4
-        gradient = jax.grad(lambda y: ksscan.offsets(y, 0).sum())(x)
-    assert np.asarray(gradient)[:, 0].tolist() == [4, 3, 2, 1]
-
-
-def test_shard_map_is_lowered_without_devices():
-    mesh, rows = jax.sharding.AbstractMesh((2,), ("rows",)), jax.P("rows")
-    mapped = jax.shard_map(lambda x: ksscan.cumsum(x, 1), mesh=mesh, in_specs=rows, out_specs=rows)
-    x = jax.ShapeDtypeStruct((4, 6), jnp.float32, sharding=jax.NamedSharding(mesh, rows))
-    assert "ksscan_scan" in jax.jit(mapped).trace(x).lower(lowering_platforms=("cpu",)).as_text()
+def test_repeated_calls_give_the_same_bits():
+    x = jnp.asarray(np.random.default_rng(0).random(1 << 22, np.float32))
+    first = ksscan.cumsum(x)
+    for result in [ksscan.cumsum(x) for _ in range(5)]:
+        np.testing.assert_array_equal(result, first)

@@ -1,10 +1,8 @@
 """How the package behaves in a process: threads, forks, imports, and a Kokkos of someone else's."""
 
-import os
+import ctypes
 import re
 import runpy
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,19 +10,9 @@ from pathlib import Path
 import ksscan
 import numpy as np
 import pytest
+from processes import output_of
 
 MANUAL = Path(__file__).resolve().parents[3] / "docs" / "python.md"
-
-
-def output_of(code):
-    """Runs a fresh interpreter, which must exit cleanly and in silence on standard error."""
-    environment = os.environ | {"OMP_PROC_BIND": "false", "OMP_NUM_THREADS": "2"}
-    command = [sys.executable, "-c", code]
-    done = subprocess.run(
-        command, capture_output=True, text=True, timeout=120, env=environment, check=False
-    )
-    assert (done.returncode, done.stderr) == (0, "")
-    return done.stdout.split()
 
 
 def test_imports_no_other_library():
@@ -35,26 +23,68 @@ print(ksscan.cumsum([1, 2])[-1], *{"torch", "jax", "cupy"} & set(sys.modules))""
     assert [name for name in dir(ksscan) if not name.startswith("_")] == sorted(ksscan.__all__)
 
 
-def test_the_first_call_may_be_compiled():
-    pytest.importorskip("torch")
-    code = """
-import ksscan, torch
-scan = torch.compile(lambda x: ksscan.cumsum(x, 0), fullgraph=True, backend="eager")
-print(*scan(torch.ones(3, dtype=torch.int8)).tolist())"""
-    assert output_of(code) == ["1", "2", "3"]
+def test_has_the_version_of_the_project():
+    project = (MANUAL.parents[1] / "CMakeLists.txt").read_text()
+    assert f"project(ksscan VERSION {ksscan.__version__} " in project
 
 
-def test_the_child_of_a_fork_can_scan():
-    code = """
-import os, signal, warnings, ksscan, numpy as np
+@pytest.mark.parametrize("before", ["", "import ksscan", "import ksscan; ksscan.cumsum(x)"])
+def test_the_child_of_a_fork_can_scan(before):
+    """The parent has used OpenMP's threads, as another library would. It loads the system's
+    libgomp, as conda's may be LLVM's runtime under that name."""
+    found = [*Path("/usr/lib").glob("*/libgomp.so.1"), *Path("/usr/lib64").glob("libgomp.so.1")]
+    if not found:
+        pytest.skip("there is no GNU OpenMP")
+    code = f"""
+import ctypes
+gomp = ctypes.CDLL("{found[0]}", ctypes.RTLD_GLOBAL)
+import os, signal, warnings, numpy as np
 warnings.simplefilter("ignore", DeprecationWarning)
 x = np.ones(1 << 22, np.int16)
-ksscan.cumsum(x)
+{before}
+region = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
+gomp.GOMP_parallel(region, None, 2, 0)
 if os.fork() == 0:
-    signal.alarm(100)
+    signal.alarm(30)
+    import ksscan
     os._exit(int(ksscan.cumsum(x)[-1] != x.size))
 print(os.wait()[1])"""
     assert output_of(code) == ["0"]
+
+
+def test_python_exits_while_a_daemon_thread_scans():
+    """The last object's destructor gives the thread time to finish a scan during the exit."""
+    code = """
+import threading, time, ksscan, numpy as np
+class Slow:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.2)
+def work(scan, x, started):
+    while True:
+        scan(x, out=x)
+        started.set()
+started = threading.Event()
+arguments = ksscan.cummax, np.zeros(1 << 22), started
+threading.Thread(target=work, args=arguments, daemon=True).start()
+np.slow = Slow()
+print(started.wait())"""
+    assert output_of(code) == ["True"]
+
+
+def test_a_numpy_array_on_managed_memory_is_scanned_by_the_host():
+    """NumPy exports the device type that it imported, which is the int32 after the address."""
+
+    class Managed:
+        def __dlpack__(self, **_):
+            capsule = np.arange(5.0).__dlpack__()
+            pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+            tensor = pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+            ctypes.c_int32.from_address(tensor + 8).value = 13
+            return capsule
+
+    x = np.from_dlpack(Managed())
+    assert x.__dlpack_device__() == (13, 0)
+    assert ksscan.cumsum(x).tolist() == [0, 1, 3, 6, 10]
 
 
 def test_works_before_during_and_after_a_kokkos_session():

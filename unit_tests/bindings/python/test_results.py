@@ -1,6 +1,7 @@
 """Every function against NumPy, in every library, on seeded random calls."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import ksscan
@@ -45,7 +46,7 @@ def stretchable(rng, shape):
     return tuple(1 if rng.random() < 0.3 else n for n in shape)[rng.choice([0, 0, 1]) :]
 
 
-def draw_call(rng, name):
+def draw_call(rng, name, library):
     """The input, the factors of a recurrence, and the keywords."""
     shape = SHAPES[rng.integers(len(SHAPES) - 3 * (rng.random() < 0.7))]
     x = values(rng, name, shape, rng.choice(TYPES))
@@ -63,7 +64,9 @@ def draw_call(rng, name):
     if rng.random() < 0.4:
         fits_all = is_real(x.dtype) or name in ("logcumsumexp", "recurrence")
         options["dtype"] = str(rng.choice(reals if fits_all else TYPES[name == "offsets" :]))
-    dtype = np.dtype(options.get("dtype") or reference.default_dtype(name, x, a))
+    dtype = np.dtype(
+        options.get("dtype") or reference.default_dtype(name, x, a, library.unsigned_sums)
+    )
     if name == "cumprod" and is_real(dtype) and not is_real(x.dtype):
         x = np.asarray(x != 0).astype(x.dtype)
     if is_real(dtype) and x.dtype.kind == "u":
@@ -86,8 +89,10 @@ def draw_call(rng, name):
 
 def check_random_call(library, name, seed):
     rng = np.random.default_rng(seed)
-    x, a, options = draw_call(rng, name)
-    dtype = np.dtype(options.get("dtype") or reference.default_dtype(name, x, a))
+    x, a, options = draw_call(rng, name, library)
+    dtype = np.dtype(
+        options.get("dtype") or reference.default_dtype(name, x, a, library.unsigned_sums)
+    )
     plain = {key: value for key, value in options.items() if key not in ("axis", "dtype")}
     if "axis" in options:
         expected = reference.scan(name, x, a, options["axis"] % x.ndim, dtype, **plain)
@@ -145,7 +150,7 @@ def test_integers_use_their_whole_range(library, dtype):
     x = np.random.default_rng(0).integers(limits.min, limits.max, 300, dtype, endpoint=True)
     for name in ("cumsum", "cummin", "cummax"):
         for segments in (None, [0, 100, 100, 300]):
-            wide = reference.default_dtype(name, x)
+            wide = reference.default_dtype(name, x, None, library.unsigned_sums)
             expected, _ = reference.scan(name, x, None, 0, wide, exclusive=True, segments=segments)
             actual = getattr(ksscan, name)(library.give(x), exclusive=True, segments=segments)
             reference.assert_matches(name, library.take(actual), expected)
@@ -164,16 +169,43 @@ def test_special_values(library):
     assert np.signbit(run(ksscan.cumsum, [-0.0, -0.0])).all()
 
 
-@pytest.mark.skipif("bfloat16" not in TYPES, reason="NumPy has no bfloat16 without ml_dtypes")
-def test_bfloat16_keeps_its_state_in_float32(library):
-    x = np.full((20_000, 8), 0.01, "bfloat16")
-    sums = library.take(ksscan.cumsum(library.give(x), 0)).astype(float)
-    np.testing.assert_allclose(sums, np.cumsum(x.astype(float), 0), rtol=2**-8 + 1e-5)
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize("segments", [None, [0, 0, 3000, 3001, 9000, 9000]])
+def test_a_recurrence_ignores_its_first_factor(library, reverse, segments):
+    for dtype, axis in [("float32", 0), ("float32", 1), ("float64", 1), ("float16", 1)]:
+        a, b = np.full((2, 3, 9000), 0.5, dtype)
+        options = {"reverse": reverse, "exclusive": True, "segments": segments}
+        a, b = (np.ascontiguousarray(np.moveaxis(each, 1, axis)) for each in (a, b))
+        expected = reference.scan("recurrence", b, a, axis, b.dtype, **options)
+        bounds = np.unique(segments or [0, 9000])
+        np.moveaxis(a, axis, 0)[bounds[1:] - 1 if reverse else bounds[:-1]] = np.nan, np.inf, 2
+        actual = ksscan.recurrence(library.give(a), library.give(b), axis, total=True, **options)
+        for result, wanted in zip(actual, expected, strict=True):
+            reference.assert_matches("recurrence", library.take(result), wanted)
 
-    _, state = ksscan.recurrence(0.999, library.give(x[:500]), 0, total=True)
-    _, state = ksscan.recurrence(0.999, library.give(x[:500]), 0, init=state, total=True)
-    expected = float(x[0, 0]) * (1 - 0.999**1000) / (1 - 0.999)
-    np.testing.assert_allclose(library.take(state), expected, rtol=1e-4)
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    ("shape", "axis"),
+    [((1_000_003,), 0), ((3, 70_001), 1), ((70_001, 3), 0), ((5000, 67), 0), ((3000, 47), 1)],
+)
+def test_a_sum_of_weights_never_falls(library, dtype, shape, axis):
+    """And a weight of 0 repeats the sum, so that a search never picks it."""
+    rng = np.random.default_rng(0)
+    weights = (rng.random(shape) ** 8 * (rng.random(shape) < 0.5)).astype(dtype)
+    length, given = shape[axis], library.give(weights)
+    cuts = [0, *np.sort(rng.integers(0, length, 5)).tolist(), length]
+    seeded: dict[str, Any] = {"reverse": True, "init": 0.3}
+    calls: list[dict[str, Any]] = [{}, seeded, {"exclusive": True}, {"segments": cuts}]
+    for options in [*calls, seeded | {"segments": cuts}]:
+        sums = library.take(ksscan.cumsum(given, axis, **options))
+        expected, _ = reference.scan("cumsum", weights, None, axis, weights.dtype, **options)
+        np.testing.assert_allclose(sums, expected, 1e-5 if dtype == "float32" else 1e-11)
+        for begin, end in pairwise(options.get("segments", [0, length])):
+            order = slice(None, None, -1 if options.get("reverse") else 1)
+            y, x = (np.moveaxis(each, axis, 0)[begin:end][order] for each in (sums, weights))
+            steps, added = np.diff(y, axis=0), x[:-1] if options.get("exclusive") else x[1:]
+            assert (steps >= 0).all() and not steps[added == 0].any(), options
 
 
 def test_b_broadcasts_with_a(library):

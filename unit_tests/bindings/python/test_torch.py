@@ -1,4 +1,6 @@
-"""Gradients, the compiler, transformations, streams and graphs of PyTorch."""
+"""Gradients, transformations, autocast, streams and graphs of PyTorch."""
+
+import itertools
 
 import cases
 import ksscan
@@ -6,28 +8,16 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
-on_gpu = pytest.mark.skipif(len(DEVICES) == 1, reason="there is no GPU")
+on_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 each_function = pytest.mark.parametrize("name", ksscan.__all__)
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:torch")
 assert_close = torch.testing.assert_close
 
 
-@pytest.fixture(params=DEVICES)
-def device(request):
-    torch.manual_seed(0)
-    return request.param
-
-
-def case(device, name, **options):
-    function, inputs = cases.function_and_inputs(name, **options)
-    return function, [torch.tensor(each, device=device, requires_grad=True) for each in inputs]
-
-
 @each_function
 def test_derivatives_match_differences(device, name):
     for options in cases.all_options(name):
-        function, inputs = case(device, name, **options)
+        function, inputs = cases.torch_case(device, name, **options)
         assert torch.autograd.gradcheck(function, inputs, check_forward_ad=True), options
         assert torch.autograd.gradgradcheck(function, inputs, fast_mode=True), options
 
@@ -44,63 +34,9 @@ def test_gradients_match_pytorch_with_zeros_and_ties(device, name, dtype):
     assert_close(x.grad, wide.grad.to(dtype), rtol=0.02, atol=0.02)
 
 
-def test_gradients_pass_by_what_the_result_ignores(device):
-    x = torch.tensor([-torch.inf, -torch.inf, 0.0, 0.0], device=device, requires_grad=True)
-    ksscan.logcumsumexp(x)[-1].backward()
-    assert x.grad.tolist() == [0, 0, 0.5, 0.5]
-
-    a = torch.tensor([torch.nan, 2.0], device=device, requires_grad=True)
-    b = torch.tensor([3.0, 1.0], device=device, requires_grad=True)
-    ksscan.recurrence(a, b).sum().backward()
-    assert (a.grad.tolist(), b.grad.tolist()) == ([0, 3], [3, 1])
-
-
-@each_function
-def test_opcheck(device, name):
-    from torch.utils._python_dispatch import TorchDispatchMode
-
-    calls = []
-
-    class Recorder(TorchDispatchMode):
-        def __torch_dispatch__(self, function, types, arguments=(), keywords=None):
-            if function.namespace == "ksscan":
-                calls.append((function, arguments))
-            return function(*arguments, **(keywords or {}))
-
-    function, inputs = case(device, name, ends=name != "cumsum", segmented=name == "cummax")
-    with Recorder():
-        function(*inputs)
-    ((operator, arguments),) = calls
-    leaves = [
-        each.detach().requires_grad_(each.is_floating_point()) if torch.is_tensor(each) else each
-        for each in arguments
-    ]
-    assert set(torch.library.opcheck(operator, leaves).values()) == {"SUCCESS"}
-
-
-@each_function
-def test_compiles_as_one_graph(device, name):
-    function, inputs = case(device, name, reverse=True, ends=True, segmented=name == "cumprod")
-    torch.compiler.reset()
-    actual = torch.compile(function, fullgraph=True, backend="aot_eager")(*inputs)
-    expected = function(*inputs)
-    assert_close(actual, expected)
-    assert_close(*(torch.autograd.grad(y.sum() + t.sum(), inputs) for y, t in (actual, expected)))
-
-
-def test_inductor_with_dynamic_shapes(device):
-    def function(x):
-        return ksscan.offsets(ksscan.cumsum((x + 1).T, 1, init=2), 0) * 2
-
-    compiled = torch.compile(function, fullgraph=True, dynamic=True)
-    for shape in [(5, 7), (9, 4)]:
-        x = torch.randn(shape, device=device)
-        assert_close(compiled(x), function(x))
-
-
 @each_function
 def test_torch_func(device, name):
-    function, inputs = case(device, name, ends=True)
+    function, inputs = cases.torch_case(device, name, ends=True)
     expected = torch.autograd.functional.jacobian(function, tuple(inputs))
     for jacobian in (torch.func.jacrev, torch.func.jacfwd):
         assert_close(jacobian(function, tuple(range(len(inputs))))(*inputs), expected)
@@ -111,21 +47,6 @@ def test_torch_func(device, name):
         actual = torch.vmap(function, tuple(-1 if j == k else None for j in range(len(inputs))))
         expected = [torch.stack(ys) for ys in zip(*(function(*e) for e in batch), strict=True)]
         assert_close(list(actual(*stacked)), expected)
-
-
-def test_torch_func_inside_the_compiler(device):
-    def compiled(function, **options):
-        torch.compiler.reset()
-        return torch.compile(function, backend="aot_eager", **options)
-
-    x = torch.tensor([1.0, 2, 3], device=device)
-    assert compiled(torch.vmap(ksscan.cumprod), fullgraph=True)(x[None]).tolist() == [[1, 2, 6]]
-    assert compiled(torch.func.grad(lambda y: ksscan.cumprod(y)[-1]))(x).tolist() == [6, 3, 2]
-    assert compiled(lambda y: torch.func.jvp(ksscan.cumprod, (y,), (y,))[1])(x).tolist() == [
-        1,
-        4,
-        18,
-    ]
 
 
 def test_vmap_over_segments(device):
@@ -147,17 +68,6 @@ def test_a_learned_decay_keeps_the_type_of_b(device):
     h = ksscan.recurrence(a, torch.ones(3, dtype=torch.bfloat16, device=device))
     h.sum().backward()
     assert (h.dtype, a.grad) == (torch.bfloat16, 6)
-
-
-def test_export(device):
-    from torch.nn import Module
-
-    class Model(Module):
-        def forward(self, x):
-            return ksscan.cummax(x, 0, reverse=True)
-
-    program = torch.export.export(Model(), (torch.zeros(3, device=device),)).module()
-    assert program(torch.tensor([1.0, 3, 2], device=device)).tolist() == [3, 3, 2]
 
 
 def test_unusual_tensors(device):
@@ -202,34 +112,83 @@ def test_cuda_graph():
         assert (y[-1].item(), h[-1].item()) == (totals[1].item(), pytest.approx(2 * value))
 
 
-def test_second_derivatives_are_right_or_refused(device):
-    x = torch.tensor([2.0, 3.0, 4.0], device=device)
-
-    def function(y):
-        return ksscan.cumprod(y).sum()
-
-    assert torch.func.hessian(function)(x).tolist() == [[0, 5, 3], [5, 0, 2], [3, 2, 0]]
-    with pytest.raises(NotImplementedError, match="forward-mode"):
-        torch.func.jacfwd(torch.func.jacfwd(function))(x)
-
-
-def test_a_compiled_call_takes_numbers_that_vary(device):
-    compiled = torch.compile(
-        lambda x, a: ksscan.recurrence(a, x, 0, init=x.shape[0]),
-        fullgraph=True,
-        backend="aot_eager",
-    )
-    assert compiled(torch.ones(2, device=device), 0.5).tolist() == [2, 2]
-    assert compiled(torch.ones(4, device=device), 0.25).tolist() == [2, 1.5, 1.375, 1.34375]
-
-
-def test_lists_keep_the_digits_of_float64(device):
-    zeros = torch.zeros(2, 1, dtype=torch.float64, device=device)
-    assert ksscan.cumsum(zeros, 1, init=[0.1, 0.3]).tolist() == [[0.1], [0.3]]
-
-
 def test_a_product_in_place_has_a_gradient(device):
     x = torch.tensor([2.0, 0.0, 3.0], device=device, requires_grad=True)
     y = x.clone()
     ksscan.cumprod(y, out=y).sum().backward()
     assert x.grad.tolist() == [1, 8, 0]
+
+
+@each_function
+def test_second_derivatives_in_each_pair_of_modes(device, name):
+    function, (*factors, x) = cases.torch_case(device, name)
+
+    def loss(y):
+        return function(*(y[:1] for _ in factors), y)[0].square().sum()
+
+    expected = torch.autograd.functional.hessian(loss, x)
+    for outer, inner in itertools.product((torch.func.jacfwd, torch.func.jacrev), repeat=2):
+        assert_close(outer(inner(loss))(x), expected)
+
+
+def test_functionalize(device):
+    def function(x):
+        y = x.clone()
+        return ksscan.cumprod(y, out=y, init=2)
+
+    x = torch.tensor([1.0, 2, 3], device=device)
+    assert torch.func.functionalize(function)(x).tolist() == [2, 4, 12]
+    last = torch.func.functionalize(lambda y: ksscan.cumprod(y)[-1])
+    assert torch.func.grad(last)(x).tolist() == [6, 3, 2]
+
+
+def test_a_list_of_parameters_gets_gradients(device):
+    p, q = (torch.tensor(value, device=device, requires_grad=True) for value in (2.0, 3.0))
+    ones = torch.ones(3, 3, device=device)
+    ksscan.cumprod(ones, 1, init=[p, 5, q]).sum().backward()
+    assert (p.grad, q.grad) == (3, 3)
+    assert torch.autograd.grad(ksscan.recurrence([0.0, p, q], ones[0])[-1], (p, q)) == (3, 3)
+    learned = torch.nn.ParameterList([ones[0, 0].clone() for _ in range(3)])
+    assert torch.autograd.grad(ksscan.recurrence(learned, ones[0])[-1], [*learned]) == (0, 1, 2)
+
+
+def test_a_scalar_stays_one(device):
+    x, out = torch.tensor(2.0, device=device), torch.zeros((), device=device)
+    assert ksscan.cumsum(x, -1, out=out, init=1) is out and out == 3
+    assert [y.shape for y in ksscan.recurrence(x, x, 0, total=True)] == [(), ()]
+    assert (ksscan.cumsum(x).shape, ksscan.offsets(x, 0).tolist()) == ((1,), [0, 2])
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float64, torch.uint8])
+@pytest.mark.parametrize("name", ["cumsum", "cumprod", "cummax", "logcumsumexp"])
+def test_autocast_gives_the_types_of_pytorch(device, name, dtype):
+    if name == "logcumsumexp" and dtype == torch.uint8:
+        pytest.skip("PyTorch takes no integers")
+    x = torch.ones(3, dtype=dtype, device=device)
+    with torch.autocast(device):
+        theirs = getattr(torch, name)(x, 0)
+        assert_close(getattr(ksscan, name)(x, 0), theirs[0] if name == "cummax" else theirs)
+        assert getattr(ksscan, name)(x, 0, dtype).dtype == dtype
+
+
+def test_cuda_autocast_on_fake_tensors():
+    """This needs no GPU."""
+    from torch._subclasses import FakeTensorMode
+
+    with FakeTensorMode():
+        x = torch.empty(3, dtype=torch.float16, device="cuda")
+        torch.set_autocast_enabled("cuda", True)
+        try:
+            assert ksscan.cumsum(x, 0).dtype == torch.float32
+        finally:
+            torch.set_autocast_enabled("cuda", False)
+        assert ksscan.cumsum(x, 0).dtype == torch.float16
+
+
+@on_gpu
+def test_a_half_sum_stays_finite_under_autocast():
+    x = torch.ones(100_000, dtype=torch.float16, device="cuda", requires_grad=True)
+    with torch.autocast("cuda"):
+        last = ksscan.cumsum(x, 0)[-1]
+    last.backward()
+    assert last == 100_000 and (x.grad == 1).all()

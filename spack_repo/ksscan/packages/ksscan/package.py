@@ -71,7 +71,7 @@ class Ksscan(CMakePackage, CudaPackage, ROCmPackage):
     extends("python", when="+python")
     depends_on("python@3.11:", when="+python", type=("build", "link", "run"))
     depends_on("kokkos+pic", when="+python")
-    depends_on("py-nanobind@2.4:", when="+python", type="build")
+    depends_on("py-nanobind@2.5:", when="+python", type="build")
     depends_on("py-numpy@1.25:", when="+python", type=("build", "run"))
     depends_on("py-pytest", when="+python", type="test")
 

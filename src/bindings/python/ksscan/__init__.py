@@ -10,6 +10,7 @@ dtype
     accumulate in float32, and integers wrap.
 out
     An array to write the result to, which may be the input. It is returned. Not for JAX.
+    For NumPy and CuPy it may have another type, to which the results are converted.
 reverse
     Scans each line from its end.
 exclusive
@@ -19,11 +20,16 @@ init
     totals.
 total
     If True, the call returns `(result, totals)`. An array is filled with the totals instead. They
-    have the input's shape without `axis`, or with one entry along it for each segment.
+    have the input's shape without `axis`, or with one entry along it for each segment. Those
+    of 16-bit floats are float32, so that they can be the `init` of the next call.
 segments
     Integer offsets along `axis`, from 0 to its length, at each of which the scan starts again.
 """
 
+from . import _registration
 from ._functions import cummax, cummin, cumprod, cumsum, logcumsumexp, offsets, recurrence
+from ._version import __version__ as __version__
 
 __all__ = ["cummax", "cummin", "cumprod", "cumsum", "logcumsumexp", "offsets", "recurrence"]
+
+_registration.register()

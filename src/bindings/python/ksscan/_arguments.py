@@ -1,18 +1,39 @@
 """The checks of a call's arguments. Each error names the function and the argument."""
 
 import operator
+import sys
 from typing import Any
 
 import numpy as np
 
-from ._scan import Kind, Scan, Shape, is_real
+from . import _containers
+from ._containers import LISTS, NUMBERS
+from ._kind import Kind
+from ._scan import Scan, Shape, is_real
 
-NUMBERS = (int, float, np.bool_, np.integer, np.floating)
+_RANGES = {"bool": (0, 1)}
+for _bits in (8, 16, 32, 64):
+    _RANGES[f"int{_bits}"] = -(1 << _bits - 1), (1 << _bits - 1) - 1
+    _RANGES[f"uint{_bits}"] = 0, (1 << _bits) - 1
 
 
-def _broadcasts(shape: Shape, to: Shape) -> bool:
-    pairs = zip(shape[::-1], to[::-1], strict=False)
-    return len(shape) <= len(to) and all(have == 1 or have == want for have, want in pairs)
+def kind_of(value: Any) -> Kind | None:
+    """None for NumPy's arrays and anything else. It imports no library that the program has not."""
+    if value is None or isinstance(value, np.ndarray):
+        return None
+    if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
+        from . import _torch
+
+        return _torch.KIND
+    if "jax" in sys.modules and isinstance(value, sys.modules["jax"].Array):
+        from . import _jax
+
+        return _jax.KIND
+    if "cupy" in sys.modules and isinstance(value, sys.modules["cupy"].ndarray):
+        from . import _cupy
+
+        return _cupy.KIND
+    return None
 
 
 def with_rank(array: Any, rank: int) -> Any:
@@ -38,29 +59,53 @@ class Arguments:
             raise TypeError(self.says(f"{subject} {dtype}, but must be {types}"))
         return found
 
+    def is_number(self, value: Any) -> bool:
+        """`torch.compile` turns NumPy's scalars into arrays of rank 0."""
+        if isinstance(value, np.ndarray) and not isinstance(value, np.ma.MaskedArray):
+            return not self.kind.TAKES_NUMPY and value.ndim == 0
+        return isinstance(value, NUMBERS)
+
+    def check_container(self, name: str, value: Any) -> None:
+        """Refuses an array that a conversion would copy between libraries, or misread."""
+        is_list = isinstance(value, LISTS)
+        for array in _containers.listed_arrays(value) if is_list else (value,):
+            if self.is_number(array) or not _containers.is_array(array):
+                continue
+            if is_list and kind_of(array) is not None or _containers.is_plain_series(array):
+                continue
+            if (is_list or self.kind.TAKES_NUMPY) and _containers.is_plain_numpy(array):
+                continue
+            given = f"{'holds' if is_list else 'is'} a {type(array).__module__}"
+            given += f".{type(array).__name__}, not a dense array of {self.kind.NAME}"
+            raise TypeError(self.says(f"{name} {given}. {_containers.advice(name, array)}"))
+
     def converted(self, name: str, value: Any, like: Any, dtype: str | None) -> Any:
-        if self.kind.refuses(value):
-            given = f"{type(value).__module__}.{type(value).__name__}"
-            raise TypeError(
-                self.says(f"{name} is a {given}, not a dense array of {self.kind.NAME}")
-            )
-        if dtype is not None and isinstance(value, np.generic):
-            value = value.item()  # whose conversion is checked, where NumPy's scalar would wrap
+        self.check_container(name, value)
+        if isinstance(value, np.generic) and dtype is not None:
+            value = value.item()
+        elif not isinstance(value, (*NUMBERS, *LISTS)) and _containers.is_plain_series(value):
+            value = value.to_numpy()
         try:
             return self.kind.asarray(value, like, dtype)
         except (TypeError, ValueError, OverflowError, RuntimeError) as error:
             error_type = OverflowError if isinstance(error, OverflowError) else TypeError
             raise error_type(self.says(f"cannot make an array of {name}: {error}")) from error
 
+    def in_full_precision(self, name: str, value: Any, array: Any) -> Any:
+        """Converts Python's floats again for a scan in 64 bits, if `array` has rounded them."""
+        rounded = self.type_name(name, array.dtype) in ("float16", "bfloat16", "float32")
+        if rounded and isinstance(value, (float, *LISTS)):
+            return self.converted(name, value, array, "float64")
+        return array
+
     def check_device(self, name: str, array: Any) -> None:
         if self.kind.HAS_DEVICES and array.device != self.x.device:
             places = f"{name} is on {array.device}, but {self.x_name} is on {self.x.device}"
             raise ValueError(self.says(places))
 
-    def input(self, name: str, value: Any, number_dtype: str | None = None) -> Any:
-        """An array that is only read. A number becomes one of `number_dtype`."""
+    def input(self, name: str, value: Any, dtype: str | None = None) -> Any:
+        """An array that is only read. Anything else becomes one of `dtype`."""
         if not self.kind.owns(value):
-            dtype = number_dtype if isinstance(value, NUMBERS) else None
             value = self.converted(name, value, self.x, dtype)
         self.check_device(name, value)
         self.type_name(name, value.dtype)
@@ -75,10 +120,22 @@ class Arguments:
         self.check_device(name, array)
         return self.type_name(name, array.dtype)
 
+    def differ(self, shape: Shape, other: Shape) -> bool:
+        """What a compiler cannot tell here, the kernel checks."""
+        if len(shape) != len(other):
+            return True
+        return any(self.kind.surely(m != n) for m, n in zip(shape, other, strict=True))
+
+    def broadcasts(self, shape: Shape, to: Shape) -> bool:
+        surely, pairs = self.kind.surely, zip(shape[::-1], to[::-1], strict=False)
+        return len(shape) <= len(to) and not any(
+            surely(m != n) and surely(m != 1) for m, n in pairs
+        )
+
     def check_output(self, name: str, array: Any, shape: Shape, dtype: str) -> None:
         if self.output_dtype(name, array) != dtype:
             raise TypeError(self.says(f"{name} has dtype {array.dtype}, but needs {dtype}"))
-        if tuple(array.shape) != shape:
+        if self.differ(tuple(array.shape), shape):
             raise ValueError(self.says(f"{name} has shape {tuple(array.shape)}, but needs {shape}"))
 
     def axis(self, axis: Any) -> int:
@@ -93,30 +150,55 @@ class Arguments:
         """Gives `a` the rank of the result, and `b` its shape."""
         rank = max(a.ndim, self.x.ndim)
         full_a, b = with_rank(a, rank), with_rank(self.x, rank)
-        shape = tuple(m if n == 1 else n for m, n in zip(full_a.shape, b.shape, strict=True))
-        if not _broadcasts(tuple(a.shape), shape):
+        surely, pairs = self.kind.surely, list(zip(full_a.shape, b.shape, strict=True))
+        shape = tuple(m if surely(n == 1) else n for m, n in pairs)
+        if not self.broadcasts(tuple(a.shape), shape):
             shapes = f"a has shape {tuple(a.shape)} and b has {tuple(self.x.shape)}"
             raise ValueError(self.says(f"{shapes}, which do not broadcast"))
-        self.x = b if tuple(b.shape) == shape else self.kind.xp.broadcast_to(b, shape)
+        stretches = any(surely(n == 1) and not surely(m == 1) for m, n in pairs)
+        self.x = self.kind.xp.broadcast_to(b, shape) if stretches else b
         return full_a
 
     def segments(self, value: Any) -> Any:
         segments = self.input("segments", value)
         if "int" not in self.type_name("segments", segments.dtype):
             raise TypeError(self.says(f"segments has dtype {segments.dtype}, but needs integers"))
-        if segments.ndim != 1 or segments.shape[0] == 0:
+        if segments.ndim != 1 or self.kind.surely(segments.shape[0] == 0):
             shape = tuple(segments.shape)
             raise ValueError(self.says(f"segments has shape {shape}, but needs (count + 1,)"))
         return segments
 
+    def check_init(self, value: Any, dtype: str) -> None:
+        """Checks a number or an array in `init`. The kernel sees our own arrays in their type."""
+        if isinstance(value, NUMBERS):
+            fractional, ends = isinstance(value, (float, np.floating)), [value]
+        else:
+            array = value if self.kind.owns(value) else self.converted("init", value, self.x, None)
+            fractional, ends = is_real(self.type_name("init", array.dtype)), []
+        if is_real(dtype):
+            return
+        if fractional:
+            raise TypeError(self.says(f"init is a float, but the result has dtype {dtype}"))
+        if (
+            isinstance(value, np.ndarray)
+            and not self.kind.owns(value)
+            and value.ndim
+            and value.size
+        ):
+            ends = [value.min(), value.max()]
+        least, most = _RANGES[dtype]
+        for end in ends:
+            number = end.item() if isinstance(end, np.generic) else end
+            if self.kind.surely(number < least) or self.kind.surely(number > most):
+                raise OverflowError(self.says(f"init holds {number}, which is no {dtype}"))
+
     def init(self, value: Any, scan: Scan, shape: Shape) -> Any:
-        loses_fraction = isinstance(value, (float, np.floating))
-        if is_real(scan.dtype) or not loses_fraction:
-            value = self.input("init", value, scan.total_dtype())
-            loses_fraction = is_real(self.type_name("init", value.dtype))
-        if loses_fraction and not is_real(scan.dtype):
-            raise TypeError(self.says(f"init is a float, but the result has dtype {scan.dtype}"))
-        if not _broadcasts(tuple(value.shape), shape):
+        if not self.kind.owns(value):
+            value = _containers.as_list(value)
+        for leaf in _containers.leaves(value):
+            self.check_init(leaf, scan.dtype)
+        value = self.input("init", value, scan.total_dtype())
+        if not self.broadcasts(tuple(value.shape), shape):
             given = tuple(value.shape)
             raise ValueError(self.says(f"init has shape {given}, but must broadcast to {shape}"))
         return with_rank(value, len(shape))

@@ -1,38 +1,15 @@
 """Scans of CuPy's arrays."""
 
+import contextlib
 from typing import Any
 
 import cupy
 import numpy as np
 
-from . import _core, _numpy
+from . import _core
+from ._containers import NUMBERS
+from ._numpy import NumPyLike, type_name
 from ._scan import Scan
-
-NAME = "CuPy"
-MUTABLE = True
-HAS_DEVICES = True
-xp: Any = cupy
-
-type_name = _numpy.type_name
-promoted = _numpy.promoted
-
-
-def owns(value: Any) -> bool:
-    return isinstance(value, cupy.ndarray)
-
-
-def refuses(value: Any) -> bool:
-    return hasattr(value, "__dlpack__")
-
-
-def asarray(value: Any, like: Any, dtype: str | None) -> Any:
-    with like.device:
-        if dtype is None:
-            return cupy.asarray(value)
-        # NumPy checks the range. Unlike a copy from the host, `full` can be captured in a graph.
-        number = np.asarray(value, dtype)
-        bits = number.view(f"uint{8 * number.itemsize}")
-        return cupy.full((), bits[()], bits.dtype).view(dtype)
 
 
 def _lend(array: Any) -> Any:
@@ -44,15 +21,47 @@ def _lend(array: Any) -> Any:
     return array.__dlpack__(stream=-1)
 
 
-def run(
-    scan: Scan, x: Any, a: Any, init: Any, segments: Any, out: Any, total: Any
-) -> tuple[Any, Any]:
-    with x.device:
-        out, total = _numpy.allocate_results(cupy, scan, x, segments, out, total)
-        _core.scan(
-            *(scan.op, scan.axis, scan.exclusive, scan.reverse, scan.offsets),
-            *(_lend(x), _lend(a), _lend(init), _lend(segments), _lend(out), _lend(total)),
-            cupy.cuda.get_current_stream().ptr,
-            lambda size: _lend(cupy.empty(size, cupy.uint8)),
-        )
-    return out, total
+class _CuPy(NumPyLike):
+    NAME = "CuPy"
+    xp = cupy
+
+    def owns(self, value: Any) -> bool:
+        return isinstance(value, cupy.ndarray)
+
+    def temporaries(self) -> contextlib.AbstractContextManager[Any]:
+        """A graph must own its temporaries, or each launch would write to what the pool has since
+        given to others. It does own what `malloc_async` allocates. CuPy has no graphs on HIP."""
+        if cupy.cuda.runtime.is_hip or not cupy.cuda.get_current_stream().is_capturing():
+            return contextlib.nullcontext()
+        return cupy.cuda.using_allocator(cupy.cuda.malloc_async)  # type: ignore[no-any-return]
+
+    def asarray(self, value: Any, like: Any, dtype: str | None) -> Any:
+        with like.device, self.temporaries():
+            if not isinstance(value, (*NUMBERS, np.ndarray)) or np.ndim(value) > 0:
+                return cupy.asarray(value, dtype)
+            # Unlike a copy from the host, `full` can be captured in a graph.
+            number = np.asarray(value, dtype)
+            bits = number.view(f"uint{8 * number.itemsize}")
+            return cupy.full((), bits[()], bits.dtype).view(number.dtype)
+
+    def flattened(self, array: Any) -> Any:
+        with array.device, self.temporaries():
+            return array.reshape(-1)
+
+    def run(
+        self, scan: Scan, x: Any, a: Any, init: Any, segments: Any, out: Any, total: Any
+    ) -> tuple[Any, Any]:
+        with x.device:
+            return super().run(scan, x, a, init, segments, out, total)
+
+    def launch(self, scan: Scan, *arrays: Any) -> None:
+        x, a, init, segments, out, total = map(_lend, arrays)
+        stream = cupy.cuda.get_current_stream().ptr
+        _core.scan(*scan[:5], x, a, init, segments, out, total, stream, self._scratch)
+
+    def _scratch(self, size: int) -> Any:
+        with self.temporaries():
+            return _lend(cupy.empty(size, cupy.uint8))
+
+
+KIND = _CuPy()

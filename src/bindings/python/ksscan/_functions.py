@@ -20,8 +20,8 @@ def cumsum(
 ) -> Any:
     """Returns the running sum of `x` along `axis`: 1 2 3 gives 1 3 6.
 
-    As in NumPy, booleans and integers are summed in 64 bits unless `dtype` or `out` has another
-    type. `help(ksscan)` describes the options.
+    Booleans and integers are summed in 64 bits unless `dtype` or `out` has another type. A float32
+    or float64 sum of non-negative values never falls. `help(ksscan)` describes the options.
     """
     return call("cumsum", SUM, None, x, axis, dtype, out, reverse, exclusive, init, total, segments)
 

@@ -1,32 +1,16 @@
 """Scans of NumPy's arrays."""
 
+import contextlib
 import functools
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._scan import Scan
-
-NAME = "NumPy"
-MUTABLE = True
-HAS_DEVICES = False
-xp: Any = np
-
-
-def owns(value: Any) -> bool:
-    """A matrix cannot be flattened, so it is converted like a list."""
-    if type(value) is np.ndarray:
-        return True
-    return isinstance(value, np.ndarray) and not isinstance(value, (np.matrix, np.ma.MaskedArray))
-
-
-def refuses(value: Any) -> bool:
-    return isinstance(value, np.ma.MaskedArray)
-
-
-def asarray(value: Any, like: Any, dtype: str | None) -> Any:
-    return np.asarray(value, dtype)
+from ._containers import is_plain_numpy
+from ._kind import Kind
+from ._scan import PRODUCT, SUM, Scan, at_least_float32
 
 
 @functools.cache
@@ -41,19 +25,49 @@ def type_name(dtype: Any) -> str | None:
         return None
 
 
-def promoted(a: Any, b: Any) -> Any:
-    return np.multiply.resolve_dtypes((a.dtype, b.dtype, None))[2]
+class NumPyLike(Kind):
+    """What NumPy and CuPy share."""
 
+    CASTS_TO_OUT = True
 
-def allocate_results(
-    library: Any, scan: Scan, x: Any, segments: Any, out: Any, total: Any
-) -> tuple[Any, Any]:
-    """Makes the outputs that the caller has not given. The result is laid out like `x`."""
-    if out is None:
-        out = library.empty_like(x, scan.dtype, shape=scan.out_shape(x))
-    if total is None and scan.total:
-        total = library.empty(scan.total_shape(x, segments), scan.total_dtype())
-    return out, total
+    def type_name(self, dtype: Any) -> str | None:
+        return type_name(dtype)
+
+    def promoted(self, a: Any, b: Any) -> Any:
+        return np.multiply.resolve_dtypes((a.dtype, b.dtype, None))[2]
+
+    def scanned_dtype(self, op: int, given: str, out: str) -> str:
+        """As in NumPy, it holds both, so that only the results are rounded."""
+        if given == out:
+            return out
+        if "int" in given and "int" in out and not np.can_cast(given, out):
+            return out if op in (SUM, PRODUCT) else given  # wrapping early changes nothing
+        return np.promote_types(*("float32" if t == "bfloat16" else t for t in (given, out))).name
+
+    def temporaries(self) -> contextlib.AbstractContextManager[Any]:
+        """The context in which to allocate arrays that the user never sees."""
+        return contextlib.nullcontext()
+
+    def run(
+        self, scan: Scan, x: Any, a: Any, init: Any, segments: Any, out: Any, total: Any
+    ) -> tuple[Any, Any]:
+        dtype = scan.dtype if out is None else str(_name(out.dtype))
+        if out is None:
+            out = self.xp.empty_like(x, dtype, shape=scan.out_shape(x))
+        if total is None and scan.total:
+            total = self.xp.empty(scan.total_shape(x, segments), at_least_float32(dtype))
+        if dtype == scan.dtype:
+            self.launch(scan, x, a, init, segments, out, total)
+            return out, total
+        with self.temporaries():
+            out[...], totals = NumPyLike.run(self, scan, x, a, init, segments, None, None)
+            if total is not None:
+                total[...] = totals
+        return out, total
+
+    @abstractmethod
+    def launch(self, scan: Scan, *arrays: Any) -> None:
+        """Scans x, a, init and segments into out and total, which have the scan's types."""
 
 
 def _is_exportable(array: Any) -> bool:
@@ -69,15 +83,34 @@ def _lend(array: Any) -> Any:
     return (array.view(np.uint16),) if _name(array.dtype) == "bfloat16" else array
 
 
-def run(
-    scan: Scan, x: Any, a: Any, init: Any, segments: Any, out: Any, total: Any
-) -> tuple[Any, Any]:
-    for name, given in (("out", out), ("total", total)):
-        if given is not None and not given.flags.writeable:
-            raise ValueError(f"ksscan: {name} is read-only")
-        if given is not None and not _is_exportable(given):
-            raise ValueError(f"ksscan: {name} must be aligned, and in the machine's byte order")
-    out, total = allocate_results(np, scan, np.asarray(x), segments, out, total)
-    arrays = _lend(x), _lend(a), _lend(init), _lend(segments), _lend(out), _lend(total)
-    _core.scan(scan.op, scan.axis, scan.exclusive, scan.reverse, scan.offsets, *arrays, 0, None)
-    return out, total
+class _NumPy(NumPyLike):
+    NAME = "NumPy"
+    xp = np
+    HAS_DEVICES = False
+    TAKES_NUMPY = True
+
+    def owns(self, value: Any) -> bool:
+        """A matrix cannot be flattened, so it is converted like a list."""
+        if type(value) is np.ndarray:
+            return True
+        return is_plain_numpy(value) and not isinstance(value, np.matrix)
+
+    def asarray(self, value: Any, like: Any, dtype: str | None) -> Any:
+        return np.asarray(value, dtype)
+
+    def run(
+        self, scan: Scan, x: Any, a: Any, init: Any, segments: Any, out: Any, total: Any
+    ) -> tuple[Any, Any]:
+        for name, given in (("out", out), ("total", total)):
+            if given is not None and not given.flags.writeable:
+                raise ValueError(f"ksscan: {name} is read-only")
+            if given is not None and not _is_exportable(given):
+                raise ValueError(f"ksscan: {name} must be aligned, and in the machine's byte order")
+        return super().run(scan, np.asarray(x), a, init, segments, out, total)
+
+    def launch(self, scan: Scan, *arrays: Any) -> None:
+        x, a, init, segments, out, total = map(_lend, arrays)
+        _core.scan(*scan[:5], x, a, init, segments, out, total, 0, None)
+
+
+KIND = _NumPy()

@@ -1,5 +1,6 @@
 """Runs a scan on the memory of PyTorch's tensors."""
 
+import functools
 from typing import Any
 
 import torch
@@ -43,17 +44,22 @@ def empty_totals(scan: Scan, x: Tensor, segments: Tensor | None) -> Tensor:
     return x.new_empty(scan.total_shape(x, segments), dtype=DTYPES[scan.total_dtype()])
 
 
+def _scratch(like: Tensor, size: int) -> Any:
+    return to_dlpack(like.new_empty(size, dtype=torch.uint8))
+
+
 def launch(
     scan: Scan, x: Tensor, a: Any, init: Any, segments: Any, out: Any = None, total: Any = None
 ) -> tuple[Tensor, Any]:
     """Queues the scan on the current stream of the tensors' device."""
-    stream = 0
+    stream, allocate = 0, None
     if x.is_cuda:
         device = x.get_device()
         if device != torch.cuda.current_device():
             with torch.cuda.device(device):
                 return launch(scan, x, a, init, segments, out, total)
         stream = torch._C._cuda_getCurrentRawStream(device)
+        allocate = functools.partial(_scratch, x)
     if out is None:
         out = empty_result(scan, x)
     if total is None and scan.total:
@@ -71,6 +77,6 @@ def launch(
         to_dlpack(out),
         None if total is None else to_dlpack(total),
         stream,
-        lambda size: to_dlpack(x.new_empty(size, dtype=torch.uint8)),
+        allocate,
     )
     return out, total

@@ -1,17 +1,18 @@
 """Registers the XLA custom call, and emits it for arrays on one device or several."""
 
 import ctypes
-import importlib.util
+import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
-from jax.experimental.custom_partitioning import custom_partitioning
-from jax.interpreters import mlir
-from jax.sharding import NamedSharding, PartitionSpec
+from jax.extend.mlir import ir
+from jax.extend.mlir.dialects import sdy, stablehlo
 
+from . import _version
 from ._scan import Scan
 
 _TARGET = "ksscan_scan"
@@ -20,19 +21,34 @@ _TARGET = "ksscan_scan"
 Present = tuple[bool, ...]
 
 
+def _check_ffi_version(library: ctypes.CDLL) -> None:
+    """XLA refuses a handler that was built for a later FFI, and all of JAX then fails to start."""
+    header = Path(jax.ffi.include_dir(), "xla/ffi/api/c_api.h").read_text()
+    ours = divmod(library.ksscan_xla_ffi_version(), 1000)
+    theirs = tuple(map(int, re.findall(r"#define XLA_FFI_API_M(?:AJ|IN)OR (\d+)", header)))
+    if ours > theirs:
+        raise ImportError(
+            f"ksscan was built for version {ours[0]}.{ours[1]} of XLA's FFI, but JAX "
+            f"{jax.__version__} has {theirs[0]}.{theirs[1]}. Upgrade JAX, or build ksscan beside "
+            "this one with pip install --no-build-isolation."
+        )
+
+
 def _load_library() -> ctypes.CDLL:
-    package = importlib.util.find_spec("ksscan_jax")
-    for folder in package and package.submodule_search_locations or ():
-        path = Path(folder, "libksscan_xla.so")
-        if path.exists():
-            return ctypes.CDLL(str(path))
-    raise ImportError("ksscan was built without jaxlib. To scan JAX arrays, install ksscan again.")
+    # An editable install has the sources in one folder, and what CMake built in another.
+    path = Path(_version.__file__).with_name("libksscan_xla.so")
+    if not path.exists():
+        raise ImportError("ksscan was built without jaxlib. To scan JAX arrays, install it again.")
+    library = ctypes.CDLL(str(path))
+    _check_ffi_version(library)
+    return library
 
 
 _library = _load_library()
 for _platform in ("cpu", "CUDA", "ROCM"):
     _handler = jax.ffi.pycapsule(_library[f"ksscan_xla_{_platform.lower()}"])
     jax.ffi.register_ffi_target(_TARGET, _handler, platform=_platform)
+jax.ffi.register_ffi_target_as_batch_partitionable(_TARGET)
 
 _library.ksscan_xla_type_names.restype = ctypes.c_char_p
 TYPE_NAMES: tuple[str, ...] = tuple(_library.ksscan_xla_type_names().decode().split())
@@ -44,15 +60,9 @@ def spread(operands: Sequence[Any], present: Present) -> list[Any]:
     return [next(given) if has else None for has in present]
 
 
-def result_types(scan: Scan, x: Any, segments: Any) -> list[jax.ShapeDtypeStruct]:
-    types = [jax.ShapeDtypeStruct(scan.out_shape(x), scan.dtype)]
-    if scan.total:
-        types.append(jax.ShapeDtypeStruct(scan.total_shape(x, segments), scan.total_dtype()))
-    return types
-
-
-def _attributes(scan: Scan, present: Present) -> dict[str, Any]:
-    return {
+def lower(context: Any, *operands: Any, scan: Scan, present: Present) -> Any:
+    x, _, _, segments = spread(context.avals_in, present)
+    attributes = {
         "op": np.int32(scan.op),
         "axis": np.int64(scan.axis),
         "exclusive": scan.exclusive,
@@ -60,54 +70,75 @@ def _attributes(scan: Scan, present: Present) -> dict[str, Any]:
         "offsets": scan.offsets,
         "init": present[2],
         "segments": present[3],
+        "mapped": np.int64(0 if segments is None else segments.ndim - 1),
     }
+    symbolic = any(jax.export.is_symbolic_dim(n) for v in context.avals_in for n in v.shape)
+    if x.ndim > 1 and not symbolic and _partitions(context.module_context.axis_context) > 1:
+        return _lower_batched(context, operands, scan.axis, attributes)
+    return jax.ffi.ffi_lowering(_TARGET)(context, *operands, **attributes)
 
 
-def lower(context: Any, *operands: Any, scan: Scan, present: Present) -> Any:
-    """Where a program spans devices, each scans its own lines. Only `axis` is gathered."""
-    if getattr(context.module_context.axis_context, "num_devices", 1) == 1:
-        return jax.ffi.ffi_lowering(_TARGET)(context, *operands, **_attributes(scan, present))
+def _partitions(axes: Any) -> int:
+    """The number of devices over which XLA may split the call. `shard_map` has split the others."""
+    if hasattr(axes, "manual_axes"):
+        return math.prod(n for name, n in axes.mesh.shape.items() if name not in axes.manual_axes)
+    return int(getattr(axes, "num_devices", 1))
 
-    def local(*arrays: Any) -> Any:
-        x, _, _, segments = spread(arrays, present)
-        call = jax.ffi.ffi_call(_TARGET, result_types(scan, x, segments))
-        return tuple(call(*arrays, **_attributes(scan, present)))
 
-    def partition(mesh: Any, operand_types: Any, results: Any) -> tuple[Any, ...]:
-        x = operand_types[0]
-        spec = (*x.sharding.spec, *(None,) * x.ndim)[: x.ndim]
+def _lower_batched(context: Any, operands: Any, axis: int, attributes: dict[str, Any]) -> Any:
+    """Emits a call of which each device scans its own lines, so that only `axis` is gathered.
 
-        def sharding(array: Any) -> NamedSharding:
-            axes = (spec[k] if _follows_x(scan, array, x, k) else None for k in range(array.ndim))
-            return NamedSharding(mesh, PartitionSpec(*axes))
-
-        return mesh, local, tuple(map(sharding, results)), tuple(map(sharding, operand_types))
-
+    XLA splits the leading axes that all the arrays of a call share. So the scanned axis is stated
+    last, in a layout that keeps the order in memory, and `a`, `init` and `segments` are broadcast.
+    """
     x = context.avals_in[0]
-    rule, whole = _sharding_rule(scan, x, context.avals_in, context.avals_out)
-    partitioned: Any = custom_partitioning(local)
-    partitioned.def_partition(partition, sharding_rule=rule, need_replication_factors=whole)
-    return mlir.lower_fun(partitioned)(context, *operands)
+    order = [*(k for k in range(x.ndim) if k != axis), axis]
+    inverse = [order.index(k) for k in range(x.ndim)]
+    lines = [x.shape[k] for k in order[:-1]]
+    values: list[Any] = []
+    inputs, layouts = [], []
+    for value, array in zip(operands, context.avals_in, strict=True):
+        if attributes["segments"] and len(values) == len(operands) - 1:
+            kept, layout = [*range(array.ndim - 1), len(lines)], list(range(x.ndim))
+        else:
+            kept, layout = list(range(x.ndim)), inverse
+            value = stablehlo.transpose(value, order)
+        shape = [*lines, value.type.shape[-1]]
+        if shape != value.type.shape:
+            stretched = ir.RankedTensorType.get(shape, value.type.element_type)
+            value = stablehlo.broadcast_in_dim(stretched, value, kept)
+        values.append(value)
+        inputs.append(jax.core.ShapedArray(tuple(shape), array.dtype))
+        layouts.append(layout[::-1])
+    outputs = [jax.core.ShapedArray((*lines, y.shape[axis]), y.dtype) for y in context.avals_out]
+
+    batch = ir.DictAttr.get({"num_batch_dims": ir.StringAttr.get(str(len(lines)))})
+    extra = {"mhlo.frontend_attributes": batch}
+    if jax.config.jax_use_shardy_partitioner:  # type: ignore[attr-defined]
+        extra["sdy.sharding_rule"] = _sharding_rule(lines, inputs, outputs)
+    call = jax.ffi.ffi_lowering(
+        _TARGET,
+        operand_layouts=layouts,
+        result_layouts=[inverse[::-1]] * len(outputs),
+        extra_attributes=extra,
+    )
+    batched = context.replace(avals_in=inputs, avals_out=outputs)
+    results: Any = call(batched, *values, axis_last=True, **attributes)
+    return [stablehlo.transpose(result, inverse) for result in results]
 
 
-def _follows_x(scan: Scan, array: Any, x: Any, axis: int) -> bool:
-    """Whether that axis of an operand or result is split like the same axis of x."""
-    return bool(array.ndim == x.ndim and axis != scan.axis and array.shape[axis] == x.shape[axis])
-
-
-def _sharding_rule(
-    scan: Scan, x: Any, operands: Sequence[Any], results: Sequence[Any]
-) -> tuple[str, tuple[str, ...]]:
-    """The rule in einsum's notation, and its factors that no device may split."""
-    whole: list[str] = []
-
-    def factor(array: Any, axis: int) -> str:
-        if _follows_x(scan, array, x, axis):
-            return f"line{axis}"
-        whole.append(f"whole{len(whole)}")
-        return whole[-1]
-
-    def side(arrays: Sequence[Any]) -> str:
-        return ", ".join(" ".join(factor(each, k) for k in range(each.ndim)) for each in arrays)
-
-    return f"{side(operands)} -> {side(results)}", tuple(whole)
+def _sharding_rule(lines: list[int], inputs: list[Any], outputs: list[Any]) -> Any:
+    """Shardy's rule: the arrays share a factor for each axis of lines, and keep their last whole."""
+    lengths = [array.shape[-1] for array in (*inputs, *outputs)]
+    whole = range(len(lines), len(lines) + len(lengths))
+    mappings = [
+        sdy.TensorMappingAttr.get([sdy.DimMappingAttr.get([k]) for k in (*range(len(lines)), last)])
+        for last in whole
+    ]
+    return sdy.OpShardingRuleAttr.get(
+        factor_sizes=lines + lengths,
+        operand_mappings=mappings[: len(inputs)],
+        result_mappings=mappings[len(inputs) :],
+        need_replication_factors=list(whole),
+        is_custom=True,
+    )
