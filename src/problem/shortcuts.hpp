@@ -118,10 +118,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool try_fold(const Op& op, const Element& element, 
     unflagged(total).scale = product.value();
     return product.valid();
   } else if constexpr (is_scaled<T>) {
-    PlainProduct product(total.mantissa);
-    for (int k = 1; k < count; ++k) product.times(element(k).mantissa);
-    total.mantissa = product.value();
-    return product.valid();
+    return total.template try_product<count>(element);
   } else if constexpr (OneOf<Op, LogAddExp> && OneOf<T, float>) {
     total = PolynomialLogAddExp::fold<count>(element);
     return true;

@@ -87,7 +87,7 @@ struct ProductLanes : WideProducts<T> {
     this->multiply(k, static_cast<T>(x.mantissa));
   }
   [[gnu::always_inline]] Scaled<T> get(int k) const {
-    Scaled<T> product;
+    Scaled<T> product(T{1});
     product.mantissa = std::ldexp(this->mantissa[k], static_cast<int>(this->exponent[k] % unit));
     product.exponent = this->exponent[k] / unit;
     return product;

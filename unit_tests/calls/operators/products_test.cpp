@@ -1,6 +1,8 @@
 // Floating-point products and LogAddExp, whose partial results need more range or precision than
 // their outputs.
+#include <array>
 #include <cmath>
+#include <limits>
 
 #include "support/views.hpp"
 
@@ -83,6 +85,45 @@ TEST_P(Products, LeaveTheRangeAsZeroOrInfinity) {
     EXPECT_EQ(got[1069], std::pow(factor, 1070));
     EXPECT_EQ(got[n - 1], last);
   }
+}
+
+template <class T>
+testing::AssertionResult multiplies_as_a_loop(const std::vector<T>& line, Path path) {
+  const auto view = to_device(line);
+  const Kokkos::View<T**, Kokkos::LayoutLeft> row(view.data(), 1, line.size());
+  on(path, [&](auto... options) { inclusive_scan(row, Multiplies{}, options...); });
+  T product = 1;
+  return holds(view, tabulate<T>(std::ssize(line), [&](Index i) { return product *= line[i]; }));
+}
+
+TEST_P(Products, StayZeroOnceALoopsHasUnderflowed) {
+  std::vector<float> line(sized(100'000), 1);
+  std::ranges::copy(std::array{1e-30F, 1e-30F, 1e30F, 1e30F}, line.begin());
+  EXPECT_TRUE(multiplies_as_a_loop(line, GetParam()));
+  line[4] = line[5] = 1e30F;
+  EXPECT_TRUE(multiplies_as_a_loop(line, GetParam()));
+}
+
+// Powers of two, with signs, that wander until they leave the range, and may then come back.
+template <class T>
+void expect_walks_as_a_loop(Path path) {
+  constexpr int reach = std::numeric_limits<T>::max_exponent - 1;
+  for (std::uint64_t seed = 0; seed < (emulated ? 6 : 40); ++seed) {
+    const Index n = sized(200'000);
+    const std::uint64_t rarity = std::uint64_t{1} << (seed % 5 * 3);
+    const std::uint64_t step = rarity == 1 ? reach / 100 : reach / (1 + seed % 3 * 4);
+    const auto line = tabulate<T>(n, [&](Index i) {
+      const auto power = static_cast<int>(hash(seed, i) % (2 * step + 1) - step);
+      return std::ldexp(hash(~seed, i) % 2 == 0 ? T{1} : T{-1},
+                        hash(~seed, i) / 2 % rarity == 0 ? power : 0);
+    });
+    EXPECT_TRUE(multiplies_as_a_loop(line, path)) << "seed " << seed;
+  }
+}
+
+TEST_P(Products, LeaveTheRangeWhereALoopsDoAndStayThere) {
+  expect_walks_as_a_loop<float>(GetParam());
+  expect_walks_as_a_loop<double>(GetParam());
 }
 
 TEST(ComplexProducts, StayZeroToo) {
