@@ -47,7 +47,10 @@ inline int current_device() {
   return device;
 }
 
-inline void use_device(int device) { check(cudaSetDevice(device), "selecting the device"); }
+// cudaSetDevice would also replace a context of the caller's own with the device's primary one.
+inline void use_device(int device) {
+  if (current_device() != device) check(cudaSetDevice(device), "selecting the device");
+}
 
 inline constexpr std::size_t max_argument_bytes = CUDART_VERSION >= 12010 ? 32764 : 4096;
 
@@ -76,13 +79,24 @@ inline void clear(void* data, std::size_t bytes, Stream stream) {
   check(cudaMemsetAsync(data, 0, bytes, stream), "clearing scratch");
 }
 
-// Allows the kernel that much dynamic shared memory, and returns how many of its blocks can be
-// resident.
+// The dynamic shared memory that the kernel may have without `allow_shared`.
+inline int default_shared_bytes(const void* kernel) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "asking about the kernel");
+  return (48 << 10) - static_cast<int>(attributes.sharedSizeBytes);
+}
+
+// This holds for the current context only.
+inline void allow_shared(const void* kernel, int bytes) {
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+        "reserving shared memory");
+}
+
+// Returns how many blocks of the kernel can be resident, with that much dynamic shared memory each.
 inline int prepare(const void* kernel, int device, int threads, int shared_bytes) {
   int per_processor = 0;
   int processors = 0;
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
-        "reserving shared memory");
+  allow_shared(kernel, shared_bytes);
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_processor, kernel, threads,
                                                       static_cast<std::size_t>(shared_bytes)),
         "asking for the occupancy");

@@ -116,14 +116,17 @@ static void launch(Agent agent, const Queue& queue, const Scratch& scratch) {
   static_assert(sizeof(Agent) <= vendor::max_argument_bytes);
   begin_launch<decltype(agent.problem)>(queue);
 
+  // These hold in any context of a device. One with fewer multiprocessors only has surplus blocks.
   struct LaunchConfig {
     std::atomic<int> resident;
+    std::atomic<int> default_bytes;
     std::atomic<bool> early;
   };
   static std::array<LaunchConfig, 64> config_on;
-  auto& [resident, early] = config_on.at(static_cast<std::size_t>(device));
+  auto& [resident, default_bytes, early] = config_on.at(static_cast<std::size_t>(device));
   if (resident == 0) {
     early = vendor::starts_early(kernel);
+    default_bytes = vendor::default_shared_bytes(kernel);
     resident = std::max(vendor::prepare(kernel, device, Agent::threads, two_buffers), 1);
   }
 
@@ -140,8 +143,10 @@ static void launch(Agent agent, const Queue& queue, const Scratch& scratch) {
   agent.tile_counter = TileCounter(waits ? scratch.data : nullptr, tiling.tiles, blocks);
   // Later epochs rely on cleared scratch, even if this launch does not use it.
   if (scratch.epoch == 1 && scratch.bytes > 0) vendor::clear(scratch.data, scratch.bytes, stream);
-  vendor::launch(kernel, static_cast<unsigned>(blocks), Agent::threads,
-                 tiling.shared ? two_buffers : one_buffer, early, stream, &agent);
+  const int shared_bytes = tiling.shared ? two_buffers : one_buffer;
+  if (shared_bytes > default_bytes) vendor::allow_shared(kernel, two_buffers);
+  vendor::launch(kernel, static_cast<unsigned>(blocks), Agent::threads, shared_bytes, early, stream,
+                 &agent);
 }
 
 }  // namespace ksscan::impl::gpu

@@ -7,6 +7,7 @@
 #include <rocprim/intrinsics/warp_shuffle.hpp>
 
 #include <atomic>
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -48,7 +49,9 @@ inline int current_device() {
   return device;
 }
 
-inline void use_device(int device) { check(hipSetDevice(device), "selecting the device"); }
+inline void use_device(int device) {
+  if (current_device() != device) check(hipSetDevice(device), "selecting the device");
+}
 
 inline constexpr std::size_t max_argument_bytes = 4096;
 
@@ -76,6 +79,10 @@ inline constexpr std::size_t max_argument_bytes = 4096;
 inline void clear(void* data, std::size_t bytes, Stream stream) {
   check(hipMemsetAsync(data, 0, bytes, stream), "clearing scratch");
 }
+
+// A kernel may have all the LDS without asking.
+inline int default_shared_bytes(const void* /*kernel*/) { return INT_MAX; }
+inline void allow_shared(const void* /*kernel*/, int /*bytes*/) {}
 
 // Returns how many blocks of the kernel can be resident, with that much LDS each.
 //
