@@ -1,7 +1,7 @@
 #include "kokkos_internals.hpp"
 
-#include <unistd.h>
 #include <memory>
+#include <utility>
 
 #define KOKKOS_IMPL_PUBLIC_INCLUDE
 #include <impl/Kokkos_ExecSpaceManager.hpp>
@@ -25,15 +25,7 @@ class HookAtInitialize final : public Kokkos::Impl::ExecSpaceBase {
   void (*hook_)();
 };
 
-[[maybe_unused]] std::unique_lock<std::mutex> lock_unless_held(std::mutex& mutex) {
-  std::unique_lock lock(mutex, std::try_to_lock);
-  if (lock) return lock;
-#if defined(__GLIBC__)
-  if (mutex.native_handle()->__data.__owner == gettid()) return {};
-#endif
-  lock.lock();
-  return lock;
-}
+thread_local const InstanceLock* innermost_lock = nullptr;
 
 }  // namespace
 
@@ -55,17 +47,26 @@ NoViewTracking::~NoViewTracking() {
   if (was_enabled_) AllocationRecord::tracking_enable();
 }
 
+InstanceLock::InstanceLock(std::mutex* mutex) : outer_(std::exchange(innermost_lock, this)) {
+  for (const InstanceLock* held = outer_; held != nullptr; held = held->outer_) {
+    if (held->lock_.mutex() == mutex) return;
+  }
+  if (mutex != nullptr) lock_ = std::unique_lock(*mutex);
+}
+
+InstanceLock::~InstanceLock() { innermost_lock = outer_; }
+
 #if defined(KOKKOS_ENABLE_SERIAL)
-std::unique_lock<std::mutex> lock_instance(const Kokkos::Serial& exec) {
-  return lock_unless_held(exec.impl_internal_space_instance()->m_instance_mutex);
+InstanceLock lock_instance(const Kokkos::Serial& exec) {
+  return InstanceLock(&exec.impl_internal_space_instance()->m_instance_mutex);
 }
 #endif
 
 #if defined(KOKKOS_ENABLE_OPENMP)
-std::unique_lock<std::mutex> lock_instance(const Kokkos::OpenMP& exec) {
+InstanceLock lock_instance(const Kokkos::OpenMP& exec) {
   auto& instance = *exec.impl_internal_space_instance();
-  if (omp_get_level() > instance.get_level()) return {};
-  return lock_unless_held(instance.m_instance_mutex);
+  return InstanceLock(omp_get_level() > instance.get_level() ? nullptr
+                                                             : &instance.m_instance_mutex);
 }
 #endif
 

@@ -31,20 +31,33 @@ std::decay_t<Function> untracked_copy(const Function& function) {
   return function;
 }
 
+// Holds a mutex, unless another InstanceLock of this thread does: a body may scan too.
+class InstanceLock {
+ public:
+  explicit InstanceLock(std::mutex* mutex = nullptr);
+  InstanceLock(const InstanceLock&) = delete;
+  InstanceLock& operator=(const InstanceLock&) = delete;
+  ~InstanceLock();
+
+ private:
+  const InstanceLock* outer_;
+  std::unique_lock<std::mutex> lock_;
+};
+
 // Locks the mutex that Kokkos's kernels and fences on this instance lock, which orders a scan among
-// them. A caller inside one of those kernels is already ordered, and gets no lock.
+// them. A caller inside one of OpenMP's kernels is already ordered, and gets no lock.
 #if defined(KOKKOS_ENABLE_SERIAL)
-std::unique_lock<std::mutex> lock_instance(const Kokkos::Serial& exec);
+InstanceLock lock_instance(const Kokkos::Serial& exec);
 #endif
 #if defined(KOKKOS_ENABLE_OPENMP)
-std::unique_lock<std::mutex> lock_instance(const Kokkos::OpenMP& exec);
+InstanceLock lock_instance(const Kokkos::OpenMP& exec);
 #endif
 
 // Other spaces need no lock: Threads accepts work from one thread only, and GPUs order it by
 // stream.
 template <class Exec>
-std::unique_lock<std::mutex> lock_instance(const Exec& /*exec*/) {
-  return {};
+InstanceLock lock_instance(const Exec& /*exec*/) {
+  return InstanceLock();
 }
 
 }  // namespace ksscan::impl

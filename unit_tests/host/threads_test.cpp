@@ -53,6 +53,7 @@ TEST(InstanceOrder, AFenceWaitsForAnotherThreadsScan) {
 }
 #endif
 
+#if defined(KOKKOS_ENABLE_OPENMP)  // Serial takes no work from inside its own kernel
 TEST(InstanceOrder, AKernelMayScanOnItsOwnInstance) {
   const Kokkos::View<int**, Kokkos::LayoutRight, Kokkos::HostSpace> rows("rows", 4, 100);
   Kokkos::deep_copy(rows, 1);
@@ -61,6 +62,18 @@ TEST(InstanceOrder, AKernelMayScanOnItsOwnInstance) {
   });
   for (int row = 0; row < 4; ++row) EXPECT_EQ(rows(row, 99), 100);
 }
+#endif
+
+#if !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP)  // the body is host code
+TEST(InstanceOrder, ABodyMayScanOnItsOwnInstance) {
+  const HostView<int*> values("values", 100);
+  Kokkos::deep_copy(values, 1);
+  ksscan::parallel_scan(Kokkos::RangePolicy<Host>(0, 1), [=](int /*i*/, int& /*sum*/, bool final) {
+    if (final) inclusive_sum(Host(), values);
+  });
+  EXPECT_EQ(values(99), 100);
+}
+#endif
 
 // Its guard is wider than any frame, so an overflow always faults.
 template <class Body>
