@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ksscan VERSION 0.1.0 DESCRIPTION "Prefix scans for Kokkos" LANGUAGES CXX)
+project(ksscan VERSION 0.2.0 DESCRIPTION "Prefix scans for Kokkos" LANGUAGES CXX)
 
 option(ksscan_ENABLE_TESTS "Build the tests (needs GoogleTest)" OFF)
 option(ksscan_ENABLE_DEVELOPER_TESTS "Add the slow tests of what compiles, which only contributors need" OFF)

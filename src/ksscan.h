@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "version.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -15,7 +17,8 @@ enum {
   KSSCAN_INVALID_ARGUMENT = 1,
   KSSCAN_SCRATCH_TOO_SMALL = 2,
   KSSCAN_UNSUPPORTED = 3, /* by this build or version of the library */
-  KSSCAN_FAILED = 4 /* while running; the only status after which an output may have changed */
+  KSSCAN_FAILED = 4,      /* while running; after this and the next, an output may have changed */
+  KSSCAN_OVERFLOW = 5 /* integer `offsets` do not fit `out_type`; a GPU aborts the kernel instead */
 };
 
 /* Element types. The two 16-bit floats accumulate in float, and integers wrap. */
@@ -32,7 +35,7 @@ enum {
   KSSCAN_UINT16 = 10,
   KSSCAN_UINT32 = 11,
   KSSCAN_UINT64 = 12,
-  KSSCAN_BOOL = 13 /* one byte that holds 0 or 1 */
+  KSSCAN_BOOL = 13 /* one byte, which is true unless it is 0 */
 };
 
 /* Operators. */

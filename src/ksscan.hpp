@@ -13,4 +13,5 @@
 #include "scratch.hpp"
 #include "team.hpp"
 #include "transform.hpp"
+#include "version.h"
 #include "wave.hpp"

@@ -7,7 +7,7 @@ if(KSSCAN_SOURCE)
   find_package(Kokkos REQUIRED)
   add_subdirectory(${KSSCAN_SOURCE} ksscan EXCLUDE_FROM_ALL)
 else()
-  find_package(ksscan 0.1 REQUIRED)
+  find_package(ksscan 0.2 REQUIRED)
 endif()
 
 add_executable(consumer main.cpp)

@@ -83,7 +83,8 @@ void check_extents(const Call& call, const ScanOperands& operands, int axis) {
     require_rank_1(call, *operands.segments);
     require_slot(call, *operands.segments, 0);
     const std::int64_t count = operands.segments->extent[0] - 1;
-    if (count == 0 && in.extent[axis] > 0) reject_segments(call, operands);
+    if (count == 0 && in.extent[axis] > 0)
+      reject_segments(call, operands, "it has only one offset");
     ends = resized(in, axis, count - in.extent[axis]);
   }
   for (const auto* operand : {&operands.init, &operands.total}) {
@@ -154,6 +155,20 @@ Operand indices(const Call& call, const char* role, const Range& range) {
   return {.role = role, .rank = 1, .extent = {range.length()}, .stride = {1}};
 }
 
+Operand part_of(const Call& call, Operand view, std::int64_t first, const Range& range) {
+  require_rank_1(call, view);
+  if (!range.within(first, view.extent[0])) {
+    call.fail(view.name() + " has the indices from " + to_string(first) + " to " +
+              to_string(first + view.extent[0]) + ", but the range is from " +
+              to_string(range.begin) + " to " + to_string(range.end));
+  }
+  view.extent[0] = range.length();
+  if (range.length() == 0 || view.data == nullptr) return view;
+  view.data = static_cast<const char*>(view.data) +
+              (range.begin - first) * view.stride[0] * view.item_bytes;
+  return view;
+}
+
 Operand without_axis(Operand operand, int axis) {
   std::shift_left(operand.extent + axis, operand.extent + max_rank, 1);
   std::shift_left(operand.stride + axis, operand.stride + max_rank, 1);
@@ -166,19 +181,28 @@ Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse) {
           .step = reverse ? -stride : stride};
 }
 
-void reject_segments(const Call& call, const ScanOperands& operands) {
+void reject_segments(const Call& call, const ScanOperands& operands, const std::string& mistake) {
   const int axis = resolve_axis(call, operands.in, operands.axis);
   call.fail(operands.segments.value_or(Operand{}).name() +
             " must start at 0, never fall, and end at " + to_string(operands.in.extent[axis]) +
-            ", the length of " + operands.in.name());
+            ", the length of " + operands.in.name() + ", but " + mistake);
 }
 
-void check_overlap(const Call& call, const ScanOperands& operands, bool in_place) {
+void check_memory(const Call& call, const ScanOperands& operands, bool in_place) {
   const Operand& in = operands.in;
   const Operand& out = operands.out;
+  const auto given = [](const std::optional<Operand>& view) { return view ? &*view : nullptr; };
+  for (const Operand* view :
+       {&in, &out, given(operands.factors), given(operands.init), given(operands.total),
+        given(operands.segments), given(operands.keys), given(operands.loaded)}) {
+    if (view == nullptr) continue;
+    require_allocated(call, *view);
+    if (operands.scratch) require_disjoint(call, *operands.scratch, *view);
+  }
   require_distinct_elements(call, out);
   if (!in_place) require_disjoint(call, in, out);
-  for (const auto* read : {&operands.factors, &operands.init, &operands.segments}) {
+  for (const auto* read :
+       {&operands.factors, &operands.init, &operands.segments, &operands.loaded}) {
     if (*read) require_disjoint(call, **read, out);
     if (*read && operands.total) require_disjoint(call, **read, *operands.total);
   }
@@ -202,7 +226,7 @@ ScanGeometry arrange(const Call& call, const ScanOperands& operands) {
 
   ScanGeometry result;
   result.in_place = operands.in.data != nullptr && same_elements(operands.in, operands.out);
-  check_overlap(call, operands, result.in_place);
+  check_memory(call, operands, result.in_place);
 
   const std::int64_t length = operands.in.extent[axis];
   result.shape.length = length;

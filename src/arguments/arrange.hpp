@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "../problem/shape.hpp"
 #include "call.hpp"
@@ -14,11 +15,13 @@ namespace ksscan::impl {
 struct ScanOperands {
   Operand in;
   Operand out;
-  std::optional<Operand> factors;  // each of these five only if it is a View
+  std::optional<Operand> factors;  // each of these only if it is a View
   std::optional<Operand> init;
   std::optional<Operand> total;
   std::optional<Operand> segments;
   std::optional<Operand> keys;
+  std::optional<Operand> scratch;
+  std::optional<Operand> loaded;  // what is read of a View that stands for `load` or `predicate`
   int axis = -1;
   bool reverse = false;
   bool scalar_total = false;
@@ -45,17 +48,22 @@ struct ScanGeometry {
 // `out`.
 Operand indices(const Call& call, const char* role, const Range& range);
 
+// The elements in that range of a rank-1 View whose indices start at `first`. Throws if it lacks
+// any.
+Operand part_of(const Call& call, Operand view, std::int64_t first, const Range& range);
+
 Operand without_axis(Operand operand, int axis);
 
 // The layout of one line, in the order of the scan.
 Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse);
 
-// Throws if a View that is written overlaps any other. Keys are exempt: those that may be
-// overwritten are all read first.
-void check_overlap(const Call& call, const ScanOperands& operands, bool in_place);
+// Throws if a View has no memory, or one that is written overlaps any other. Keys may lie in `out`:
+// they are then all read first.
+void check_memory(const Call& call, const ScanOperands& operands, bool in_place);
 
 ScanGeometry arrange(const Call& call, const ScanOperands& operands);
 
-[[noreturn]] void reject_segments(const Call& call, const ScanOperands& operands);
+[[noreturn]] void reject_segments(const Call& call, const ScanOperands& operands,
+                                  const std::string& mistake);
 
 }  // namespace ksscan::impl

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "../problem/checked.hpp"
+#include "../problem/offsets.hpp"
 #include "../problem/problem.hpp"
 #include "../problem/seed.hpp"
 #include "arrange.hpp"
@@ -18,7 +19,8 @@ namespace ksscan::impl {
 // bit of the result get the same ones, and so share their kernels.
 template <class S>
 struct Types {
-  static constexpr bool checks = S::template has<Role::checked> && S::integer_sum && !S::select;
+  static constexpr bool checks =
+      S::template has<Role::checked> && S::integer_sum && !S::select && !S::tests_offsets;
 
   using GivenSeed = std::conditional_t<S::init_view, typename S::Init, typename S::Out>;
   using GivenTotal = std::conditional_t<S::total_view, typename S::Total, typename S::Out>;
@@ -33,12 +35,16 @@ struct Types {
   template <class T>
   using Signless = std::conditional_t<signless, signless_t<T>, T>;
 
-  using In = Signless<typename S::In>;
+  using In = read_t<Signless<typename S::In>>;
   using Out = Signless<typename S::Out>;
   using Seed = Signless<GivenSeed>;
   using Total = Signless<GivenTotal>;
+  // Offsets must see all the bits of their `init` to test it.
+  static constexpr bool wide_seed = S::tests_offsets && S::init_view &&
+                                    sizeof(Seed) > sizeof(typename S::Acc);
   using Acc =
-      std::conditional_t<checks, exact_t<In, Out, typename S::Init>, Signless<typename S::Working>>;
+      std::conditional_t<checks, exact_t<typename S::In, Out, typename S::Init>,
+                         std::conditional_t<wide_seed, Seed, Signless<typename S::Working>>>;
 };
 
 template <Role role, class... Args>
@@ -60,6 +66,8 @@ ScanOperands make_operands(const Operand& in, const Operand& out, const Args&...
           .total = describe_option<Role::total>("total", args...),
           .segments = describe_option<Role::segments>("segments", args...),
           .keys = describe_option<Role::keys>("keys", args...),
+          .scratch = describe_option<Role::scratch>("scratch", args...),
+          .loaded = {},
           .axis = value_or<Role::axis>(-1, args...),
           .reverse = value_or<Role::reverse>(false, args...),
           .scalar_total = S::total_scalar,
@@ -77,7 +85,7 @@ auto make_source(const Memory& memory, [[maybe_unused]] const ScanGeometry& geom
                  [[maybe_unused]] const Args&... args) {
   using Acc = typename Types<S>::Acc;
   using Seed = typename Types<S>::Seed;
-  Source<Acc, Memory, Seed> source{memory, S::seeded};
+  Source<Acc, Memory, Seed, S::saturates> source{memory, S::seeded};
   if constexpr (S::init_view) {
     source.seeds = as_array<const Seed>(pick<Role::init>(args...).value, geometry.init);
   } else {
@@ -92,11 +100,21 @@ template <class S, class Memory, class... Args>
 auto make_sink(const Memory& memory, bool exclusive, [[maybe_unused]] const ScanGeometry& geometry,
                [[maybe_unused]] const Args&... args) {
   using Total = typename Types<S>::Total;
-  Sink<typename Types<S>::Acc, Memory, Total> sink{memory, exclusive};
+  Sink<typename Types<S>::Acc, Memory, Total, S::saturates> sink{memory, exclusive};
   if constexpr (S::total_view) {
     sink.totals = as_array<Total>(pick<Role::total>(args...).value, geometry.total);
   }
   return sink;
+}
+
+template <class S, class Base>
+auto with_offset_range(const Base& sink, Index length) {
+  using Tested = OffsetsSink<Base, typename Types<S>::Acc>;
+  using Word = typename Tested::Word;
+  const auto range = OffsetRange<Word>::template of<typename S::Offset, typename S::In>();
+  const Word most_total =
+      may_wrap<typename S::Total, typename S::Offset> ? range.span >> 1 : static_cast<Word>(-1);
+  return Tested{sink, range, most_total, length};
 }
 
 }  // namespace ksscan::impl

@@ -1,5 +1,11 @@
 #include "call.hpp"
 
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <functional>
+#include <utility>
+
 #include "../error.hpp"
 
 namespace ksscan::impl {
@@ -19,6 +25,28 @@ static std::string tuple_of(const std::int64_t* values, int count) {
 
 std::string Operand::extents() const { return tuple_of(extent, rank); }
 std::string Operand::strides() const { return tuple_of(stride, rank); }
+
+std::string Operand::indices(std::int64_t place) const {
+  std::array<std::pair<std::int64_t, int>, max_rank> axes{};
+  for (int axis = 0; axis < rank; ++axis) {
+    if (extent[axis] > 1) axes[axis] = {std::abs(stride[axis]), axis};
+    place -= std::min<std::int64_t>(stride[axis] * (extent[axis] - 1), 0);
+  }
+  std::ranges::sort(axes, std::greater<>());
+  std::int64_t at[max_rank] = {};
+  for (const auto& [step, axis] : axes) {
+    if (step == 0) break;
+    at[axis] = stride[axis] > 0 ? place / step : extent[axis] - 1 - place / step;
+    place %= step;
+  }
+  return tuple_of(at, rank);
+}
+
+void require_allocated(const Call& call, const Operand& operand) {
+  const bool empty = std::count(operand.extent, operand.extent + operand.rank, 0) > 0;
+  if (operand.data != nullptr || operand.item_bytes == 0 || empty) return;
+  call.fail(operand.name() + " was never allocated");
+}
 
 void require_rank_1(const Call& call, const Operand& operand) {
   if (operand.rank == 1) return;

@@ -29,6 +29,7 @@ struct Operand {
   std::string name() const;     // such as: out "row_map"
   std::string extents() const;  // such as: (3, 4)
   std::string strides() const;
+  std::string indices(std::int64_t place) const;  // of the element that many from the first
 };
 
 template <ViewLike View>
@@ -55,5 +56,8 @@ Operand describe(const char* role, const View& view) {
 
 // Throws unless the rank is 1. Only that of a DynRankView can still be wrong at run time.
 void require_rank_1(const Call& call, const Operand& operand);
+
+// Throws if it has elements but no address, as a default-constructed View of rank 0 does.
+void require_allocated(const Call& call, const Operand& operand);
 
 }  // namespace ksscan::impl

@@ -75,8 +75,8 @@ constexpr Fault argument_fault() {
 }
 
 // `Written` is the type that an output is stored in, where the Signature's Out is not that.
-template <class S,
-          class Written = std::conditional_t<S::widens, typename S::Least, typename S::Out>>
+template <class S, class Written = std::conditional_t<S::widens || S::narrows, typename S::Least,
+                                                      typename S::Out>>
 constexpr Fault value_fault() {
   using Acc = typename S::Acc;
   using Op = typename S::Op;

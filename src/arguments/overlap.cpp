@@ -5,107 +5,123 @@
 #include <cstdint>
 #include <cstdlib>
 #include <functional>
-#include <span>
+#include <numeric>
 #include <utility>
 
 namespace ksscan::impl {
 namespace {
 
-// The bytes of an operand, with every stride made positive.
-class Footprint {
+enum class Answer : unsigned char { no, yes, unknown };
+
+// The sums stride[0] * x[0] + stride[1] * x[1] + ..., with each x[k] from 0 to last[k].
+class Sums {
  public:
-  explicit Footprint(const Operand& operand)
-      : first_(reinterpret_cast<std::intptr_t>(operand.data)),
-        item_bytes_(operand.item_bytes),
-        rank_(operand.rank) {
-    for (int axis = 0; axis < rank_; ++axis) {
-      const std::int64_t stride = operand.stride[axis] * item_bytes_;
-      const std::int64_t last = operand.extent[axis] - 1;
-      empty_ = empty_ || last < 0;
-      first_ += std::min<std::int64_t>(stride * last, 0);
-      axes_[axis] = {std::abs(stride), last};
+  void add(std::int64_t stride, std::int64_t last) {
+    if (stride != 0 && last > 0) terms_[count_++] = {std::abs(stride), last};
+  }
+
+  // Whether one of them lies from `most` - `slack` to `most`.
+  Answer reach(std::int64_t most, std::int64_t slack) {
+    std::ranges::sort(terms_, std::greater<>());
+    // Where a smaller stride fills the gaps of a larger one, the two are one term.
+    for (int small = count_ - 1; small > 0; --small) {
+      auto& [unit, units] = terms_[small];
+      for (int large = small - 1; large >= 0 && units > 0; --large) {
+        auto& [stride, last] = terms_[large];
+        if (stride % unit == 0 && stride / unit <= units + 1)
+          units += stride / unit * std::exchange(last, 0);
+      }
     }
+    for (int k = count_ - 1; k >= 0; --k) {
+      const auto [stride, last] = terms_[k];
+      furthest_[k] = furthest_[k + 1] + stride * last;
+      divisor_[k] = last > 0 ? std::gcd(divisor_[k + 1], stride) : divisor_[k + 1];
+    }
+    return search(0, most, slack) ? steps_ < 0 ? Answer::unknown : Answer::yes : Answer::no;
   }
 
-  bool bounds_meet(const Footprint& other) const {
-    return !empty_ && !other.empty_ && end() > other.first_ && other.end() > first_;
-  }
+ private:
+  static constexpr std::size_t capacity = 2 * std::size_t{max_rank};
 
-  // Whether one of this operand's corner elements lies in `other`. That proves an overlap, and
-  // finds nearly all that occur in practice.
-  bool meets(Footprint other) const {
-    if (!bounds_meet(other)) return false;
-    std::sort(other.axes_.begin(), other.axes_.end(), std::greater<>());
-    for (unsigned which = 0; which < 1U << rank_; ++which) {
-      if (other.contains(corner(which))) return true;
+  bool search(int k, std::int64_t most, std::int64_t slack) {
+    if (--steps_ < 0) return true;
+    if (most < 0 || most - slack > furthest_[k]) return false;
+    if (furthest_[k] == 0) return true;
+    if (most % divisor_[k] > slack) return false;
+    const auto [stride, last] = terms_[k];
+    for (std::int64_t x = std::min(last, most / stride); x >= 0; --x) {
+      if (most - x * stride - slack > furthest_[k + 1]) return false;
+      if (search(k + 1, most - x * stride, slack)) return true;
     }
     return false;
   }
 
- private:
-  std::int64_t corner(unsigned which) const {
-    std::int64_t address = first_;
-    for (int axis = 0; axis < rank_; ++axis) {
-      if (((which >> axis) & 1U) != 0) address += axes_[axis].first * axes_[axis].second;
-    }
-    return address;
-  }
-
-  std::int64_t end() const { return corner(~0U) + item_bytes_; }
-
-  // Needs the axes in falling order of stride.
-  bool contains(std::int64_t address) const {
-    std::int64_t rest = address - first_;
-    if (rest < 0) return false;
-    for (const auto& [stride, last] : axes_) {
-      if (stride > 0) rest -= std::min(rest / stride, last) * stride;
-    }
-    return rest < item_bytes_;
-  }
-
-  std::int64_t first_;
-  std::int64_t item_bytes_;
-  int rank_;
-  bool empty_ = false;
-  std::array<std::pair<std::int64_t, std::int64_t>, max_rank> axes_{};  // stride and last index
+  std::array<std::pair<std::int64_t, std::int64_t>, capacity> terms_{};
+  // Of the sums of the terms from k on.
+  std::array<std::int64_t, capacity + 1> furthest_{};
+  std::array<std::int64_t, capacity + 1> divisor_{};
+  int count_ = 0;
+  int steps_ = 1'000'000;
 };
 
-// An axis by the size of its stride, and its last index.
-using Axis = std::pair<std::int64_t, std::int64_t>;
-
-// Whether steps up or down along these axes, which are in falling order of stride, can add up to
-// `distance`. Unless `moved`, it must take at least one step.
-bool reaches(std::span<const Axis> axes, std::int64_t distance, bool moved) {
-  if (axes.empty()) return moved && distance == 0;
-  const auto [stride, last] = axes.front();
-  std::int64_t rest = 0;  // the furthest that the other axes go
-  for (const Axis& axis : axes.subspan(1)) rest += axis.first * axis.second;
-  const std::int64_t most = std::min(last, (distance + rest) / stride);
-  for (std::int64_t steps = std::max(-last, (distance - rest) / stride); steps <= most; ++steps) {
-    if (reaches(axes.subspan(1), distance - steps * stride, moved || steps != 0)) return true;
+// The address of its lowest byte, and that just past its highest. They are equal if it has none.
+std::pair<std::int64_t, std::int64_t> bounds_of(const Operand& operand) {
+  std::int64_t first = reinterpret_cast<std::intptr_t>(operand.data);
+  std::int64_t end = first + operand.item_bytes;
+  for (int axis = 0; axis < operand.rank; ++axis) {
+    if (operand.extent[axis] == 0) return {0, 0};
+    const std::int64_t reach =
+        operand.stride[axis] * operand.item_bytes * (operand.extent[axis] - 1);
+    (reach < 0 ? first : end) += reach;
   }
-  return false;
+  return {first, end};
+}
+
+// A shared byte lies some steps up from the first of `a`, and some down from the last of `b`.
+Answer overlap(const Operand& a, const Operand& b) {
+  const auto [a_first, a_end] = bounds_of(a);
+  const auto [b_first, b_end] = bounds_of(b);
+  if (std::max(a_first, b_first) >= std::min(a_end, b_end)) return Answer::no;
+  Sums sums;
+  for (const Operand* operand : {&a, &b}) {
+    for (int axis = 0; axis < operand->rank; ++axis)
+      sums.add(operand->stride[axis] * operand->item_bytes, operand->extent[axis] - 1);
+  }
+  return sums.reach(b_end - 1 - a_first, a.item_bytes + b.item_bytes - 2);
+}
+
+// Whether steps up `axis` can be undone by steps up or down the axes of smaller strides.
+Answer undoes(const Operand& operand, int axis) {
+  const auto order = [&](int k) { return std::pair(std::abs(operand.stride[k]), k); };
+  std::int64_t distance = -order(axis).first;
+  for (int k = 0; k < operand.rank; ++k) {
+    if (order(k) < order(axis)) distance += order(k).first * (operand.extent[k] - 1);
+  }
+  if (distance < 0) return Answer::no;
+  Sums sums;
+  sums.add(operand.stride[axis], operand.extent[axis] - 2);
+  for (int k = 0; k < operand.rank; ++k) {
+    if (order(k) < order(axis)) sums.add(operand.stride[k], 2 * (operand.extent[k] - 1));
+  }
+  return sums.reach(distance, 0);
 }
 
 }  // namespace
 
 void require_distinct_elements(const Call& call, const Operand& operand) {
   if (std::count(operand.extent, operand.extent + operand.rank, 0) > 0) return;
-  std::array<Axis, max_rank> axes{};
-  std::size_t count = 0;
   for (int axis = 0; axis < operand.rank; ++axis) {
     if (operand.extent[axis] == 1) continue;
     if (operand.stride[axis] == 0) {
       call.fail(operand.name() + " overlaps itself: axis " + std::to_string(axis) +
                 " has stride 0");
     }
-    axes[count++] = {std::abs(operand.stride[axis]), operand.extent[axis] - 1};
+    const Answer answer = undoes(operand, axis);
+    if (answer == Answer::no) continue;
+    call.fail(operand.name() + (answer == Answer::yes ? " overlaps" : " may overlap") +
+              " itself: its extents are " + operand.extents() + " and its strides " +
+              operand.strides());
   }
-  if (count < 2) return;
-  std::sort(axes.begin(), axes.end(), std::greater<>());
-  if (!reaches(std::span(axes).first(count), 0, false)) return;
-  call.fail(operand.name() + " overlaps itself: its extents are " + operand.extents() +
-            " and its strides " + operand.strides());
 }
 
 bool same_elements(const Operand& a, const Operand& b) {
@@ -115,19 +131,16 @@ bool same_elements(const Operand& a, const Operand& b) {
   return a.data == b.data && a.item_bytes == b.item_bytes;
 }
 
-bool may_overlap(const Operand& a, const Operand& b) {
-  return Footprint(a).bounds_meet(Footprint(b));
-}
+bool may_overlap(const Operand& a, const Operand& b) { return overlap(a, b) != Answer::no; }
 
 void require_disjoint(const Call& call, const Operand& a, const Operand& b) {
-  const Footprint first(a);
-  const Footprint second(b);
-  if (!first.meets(second) && !second.meets(first)) return;
+  const Answer answer = overlap(a, b);
+  if (answer == Answer::no) return;
   const std::int64_t distance =
       reinterpret_cast<std::intptr_t>(b.data) - reinterpret_cast<std::intptr_t>(a.data);
-  call.fail(a.name() + " and " + b.name() + " overlap: their extents are " + a.extents() + " and " +
-            b.extents() + ", and they start " + std::to_string(std::abs(distance)) +
-            " bytes apart");
+  call.fail(a.name() + " and " + b.name() + (answer == Answer::yes ? "" : " may") +
+            " overlap: their extents are " + a.extents() + " and " + b.extents() +
+            ", and they start " + std::to_string(std::abs(distance)) + " bytes apart");
 }
 
 }  // namespace ksscan::impl

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "../base/sizes.hpp"
-#include "../operators.hpp"
+#include "../problem/algebra.hpp"
 
 namespace ksscan::impl {
 
@@ -44,6 +44,16 @@ struct Range {
   KOKKOS_FORCEINLINE_FUNCTION Index length() const {
     if (end < begin) return -1;
     return static_cast<Index>(static_cast<wrapping_t<Index>>(end) - begin);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool within(Index first, Index count) const {
+    return begin >= end || (begin >= first && end <= first + count);
+  }
+
+  // Whether a parameter of that type takes each index.
+  template <class Parameter>
+  KOKKOS_FORCEINLINE_FUNCTION bool suits() const {
+    return begin >= end || (fits<Parameter>(begin) && fits<Parameter>(end - 1));
   }
 };
 

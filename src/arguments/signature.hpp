@@ -44,6 +44,9 @@ constexpr auto accumulator_type() {
     return as_type<stored_t<Chosen>>;
   } else if constexpr (!requires { typename common_t<In, Out>; }) {
     return as_type<Absent>;
+  } else if constexpr (Extremum<Op> && Integer<stored_t<Out>> &&
+                       may_wrap<common_t<In, Out>, stored_t<Out>>) {
+    return as_type<std::conditional_t<(sizeof(In) > 8), Int128, std::int64_t>>;  // keeps the sign
   } else if constexpr (std::is_invocable_v<const Op&, const common_t<In, Out>&,
                                            const common_t<In, Out>&>) {
     return as_type<accumulator_t<Op, common_t<In, Out>, Total>>;
@@ -52,25 +55,31 @@ constexpr auto accumulator_type() {
   }
 }
 
-// Whether the value parameter of `store` holds every T. A braced argument matches only a parameter
-// of a named type, and only without narrowing, so this never instantiates a generic lambda.
-template <class Store, class T>
-concept TakesAllOf =
-    !ViewLike<Store> && requires(const Store& store, Index i, T value) { store(i, {value}); };
+enum class Place : unsigned char { only, first, second };
 
-template <class Store, class T, class... Narrower>
+// Whether a function's parameter in that place holds every T, with an Other for the other one. A
+// braced argument matches only a parameter of a named type, and only without narrowing, so this
+// never instantiates a generic lambda with a T.
+template <class F, Place place, class Other, class T>
+concept TakesAllOf =
+    !ViewLike<F> &&
+    ((place == Place::only && requires(const F& f, T x) { f({x}); }) ||
+     (place == Place::first && requires(const F& f, const Other& y, T x) { f({x}, y); }) ||
+     (place == Place::second && requires(const F& f, const Other& y, T x) { f(y, {x}); }));
+
+template <class F, Place place, class Other, class T, class... Narrower>
 constexpr auto widest_taken() {
-  if constexpr (TakesAllOf<Store, T>) return as_type<T>;
-  else if constexpr (sizeof...(Narrower) > 0) return widest_taken<Store, Narrower...>();
+  if constexpr (TakesAllOf<F, place, Other, T>) return as_type<T>;
+  else if constexpr (sizeof...(Narrower) > 0) return widest_taken<F, place, Other, Narrower...>();
   else return as_type<Absent>;
 }
 
-// A type with the range of the value parameter of `store`. Absent if that is `auto` or no number.
-template <class Store>
+// A type with the range of a function's parameter. Absent if that is `auto` or no number.
+template <class F, Place place, class Other = Index>
 using parameter_t =
-    typename decltype(widest_taken<Store, float, UInt128, Int128, std::uint64_t, std::int64_t,
-                                   unsigned, int, std::uint16_t, std::int16_t, std::uint8_t,
-                                   std::int8_t>())::type;
+    typename decltype(widest_taken<F, place, Other, float, UInt128, Int128, std::uint64_t,
+                                   std::int64_t, unsigned, int, std::uint16_t, std::int16_t,
+                                   std::uint8_t, std::int8_t>())::type;
 
 // The first of the widest integers among these. A real one counts as a 64-bit integer.
 template <class Best, class... Others>
@@ -83,6 +92,11 @@ struct Widest<Best, Next, Others...> {
   static constexpr bool wider = Integer<Counted> && sizeof(Counted) > sizeof(Best);
   using type = typename Widest<std::conditional_t<wider, Counted, Best>, Others...>::type;
 };
+
+template <bool asked, class A, class B>
+struct Smaller : std::type_identity<Absent> {};
+template <class A, class B>
+struct Smaller<true, A, B> : std::conditional<(sizeof(B) < sizeof(A)), B, A> {};
 
 template <class Store, class T, bool asked = true>
 concept Stores = asked && !ViewLike<Store> && std::is_invocable_v<const Store&, Index, const T&>;
@@ -182,7 +196,9 @@ struct OwnedSignature {
   // An integer sum or product in a transform has no output View to take its width from.
   static constexpr bool widens =
       transform && OneOf<Op, Plus, Multiplies> && Integer<Least> && !OneOf<Store, Discards>;
-  using Parameter = parameter_t<std::conditional_t<widens, Store, Absent>>;
+  static constexpr bool narrows = transform && Extremum<Op> && Number<Least>;
+  using Parameter =
+      parameter_t<std::conditional_t<widens || narrows, Store, Absent>, Place::second>;
   using Widened = typename Widest<std::conditional_t<(sizeof(In) < sizeof(int)), int, In>,
                                   Parameter, Total, Init>::type;
 
@@ -202,7 +218,34 @@ struct OwnedSignature {
                          std::conditional_t<has<Role::sequential>, Acc, working_t<Op, Acc>>>;
 
   static constexpr bool integer_sum = OneOf<Op, Plus> && Integer<Acc> && Integer<Out>;
+  static constexpr bool tests_offsets =
+      form == Form::offsets && integer_sum && !OneOf<bool, Acc, Out>;
+  using Offset = typename Smaller<tests_offsets, Out, Acc>::type;  // whose range they have
+
+  static constexpr bool saturates =
+      Extremum<Op> && (may_wrap<Acc, In> || (init_view && may_wrap<Acc, Init>) ||
+                       may_wrap<Out, Acc> || may_wrap<Total, Acc>);
 };
+
+// The types of the parameters in which a call's functions take indices and slots.
+template <class S>
+struct IndexParameters {
+  using Load = parameter_t<typename S::Load, Place::only>;
+  using First =
+      parameter_t<typename S::Store, Place::first, typename S::Out>;  // of `store` or `emit`
+  using Second =
+      parameter_t<std::conditional_t<S::select, typename S::Store, Absent>, Place::second>;
+};
+
+// The slots that a selection may fill. An `init` View counts as 0.
+template <class S, class... Args>
+KOKKOS_FORCEINLINE_FUNCTION Range slots_of(const Range& range,
+                                           [[maybe_unused]] const Args&... args) {
+  Index first = 0;
+  if constexpr (!S::init_view && S::template has<Role::init>)
+    first = convert<Index>(pick<Role::init>(args...).value);
+  return {first, Plus{}(first, range.length())};
+}
 
 template <Form form, class... Args>
 using Signature = OwnedSignature<ThisFile, form, Args...>;

@@ -89,6 +89,30 @@ template <class T, class Bare = std::remove_cvref_t<T>>
 using stored_t = std::conditional_t<HalfLike<Bare>, Half,
                                     std::conditional_t<BFloat16Like<Bare>, BFloat16, Bare>>;
 
+// A bool as it lies in memory. Any byte but 0 is true, whereas a compiler may assume that a bool
+// holds 0 or 1. Image libraries write 255.
+struct BoolByte {
+  unsigned char byte;
+
+  BoolByte() = default;
+  KOKKOS_FORCEINLINE_FUNCTION explicit BoolByte(bool value) : byte(value) {}
+  KOKKOS_FORCEINLINE_FUNCTION bool operator==(const BoolByte& other) const {
+    return (byte != 0) == (other.byte != 0);
+  }
+};
+
+// The type in which paths read an array of T, which they may copy before they look at it.
+template <class T>
+using read_t =
+    std::conditional_t<OneOf<std::remove_const_t<T>, bool>, BoolByte, std::remove_const_t<T>>;
+
+// The value of an object in a user's memory.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION decltype(auto) value_of(const T& object) {
+  if constexpr (OneOf<T, bool>) return reinterpret_cast<const unsigned char&>(object) != 0;
+  else return object;
+}
+
 // The type that arithmetic on T happens in.
 template <class T>
 using widened_t = std::conditional_t<Narrow<stored_t<T>>, float, stored_t<T>>;
@@ -105,6 +129,10 @@ template <class To, class From>
 KOKKOS_FORCEINLINE_FUNCTION To convert(const From& from) {
   if constexpr (std::is_same_v<To, From>) {
     return from;
+  } else if constexpr (std::is_same_v<From, BoolByte>) {
+    return convert<To>(from.byte != 0);
+  } else if constexpr (std::is_same_v<To, BoolByte>) {
+    return BoolByte(convert<bool>(from));
   } else if constexpr (is_scaled<From>) {
     return convert<To>(from.rounded());
   } else if constexpr (is_affine<From>) {

@@ -9,7 +9,7 @@ namespace {
 
 template <class T>
 constexpr TypeCode code_of() {
-  TypeCode found = 0;
+  TypeCode found = std::is_same_v<T, BoolByte> ? KSSCAN_BOOL : 0;
 #define KSSCAN_IMPL_MATCH(code, Type, ...) found += std::is_same_v<T, Type> ? code : 0;
   KSSCAN_IMPL_FOR_EACH_ELEMENT_TYPE(KSSCAN_IMPL_MATCH)
 #undef KSSCAN_IMPL_MATCH
@@ -37,16 +37,15 @@ constexpr auto kernels =
 
 TypeCode without_sign(TypeCode code) {
   const ElementType& type = element_type(code);
-  return type.is_real() ? code : find_type(ElementType::Kind::unsigned_integer, type.bytes);
+  return !type.is_integer() ? code : find_type(ElementType::Kind::unsigned_integer, type.bytes);
 }
 
 }  // namespace
 
 const Kernel* find_kernel(std::int32_t op, bool segmented, TypeCode in, TypeCode out, TypeCode a) {
   if (out == KSSCAN_BOOL && in != KSSCAN_BOOL) return nullptr;
-  if (in == KSSCAN_BOOL) in = KSSCAN_UINT8;
   if (out == KSSCAN_BOOL) out = KSSCAN_UINT8;
-  if (op == KSSCAN_SUM || op == KSSCAN_PRODUCT) {
+  if (op == KSSCAN_SUM || op == KSSCAN_PRODUCT || op == tested_sum) {
     if (element_type(in).bytes == element_type(out).bytes) in = without_sign(in);
     out = without_sign(out);
   }

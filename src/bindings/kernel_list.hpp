@@ -34,8 +34,8 @@ template <int32_t op, class... T>
 using Lines = std::tuple<KernelSpec<op, false, T, T>...>;
 template <int32_t op, class... T>
 using Segments = std::tuple<KernelSpec<op, true, T, T>...>;
-template <class Out, class... In>
-using SumsTo = std::tuple<KernelSpec<KSSCAN_SUM, false, In, Out>...>;
+template <int32_t op, class Out, class... In>
+using LinesTo = std::tuple<KernelSpec<op, false, In, Out>...>;
 template <bool segmented, class A, class... T>
 using Recurrences = std::tuple<KernelSpec<KSSCAN_RECURRENCE, segmented, T, T, A>...>;
 template <bool segmented, class... T>
@@ -47,16 +47,19 @@ using Reals = Lines<op, Half, BFloat16, float, double>;
 template <int32_t op>
 using Wrapping = Join<Reals<op>, Lines<op, uint8_t, uint16_t, uint32_t, uint64_t>>;
 template <int32_t op>
-using Ordered = Join<Wrapping<op>, Lines<op, int8_t, int16_t, int32_t, int64_t>,
-                     Segments<op, float, double, int64_t, uint64_t>>;
+using Ordered =
+    Join<Wrapping<op>, Lines<op, int8_t, int16_t, int32_t, int64_t>, LinesTo<op, uint8_t, BoolByte>,
+         Segments<op, float, double, int64_t, uint64_t>>;
 
 // Each operator has, with and without segments, the types that a Schedule can widen to: float and
 // double, and 64-bit integers where it takes integers.
 using All = Join<Wrapping<KSSCAN_SUM>,                                               //
                  Segments<KSSCAN_SUM, BFloat16, float, double, uint32_t, uint64_t>,  //
-                 SumsTo<float, Half, BFloat16>,                                      //
-                 SumsTo<uint32_t, uint8_t>,                                          //
-                 SumsTo<uint64_t, uint8_t, int32_t>,                                 //
+                 LinesTo<KSSCAN_SUM, float, Half, BFloat16>,                         //
+                 LinesTo<KSSCAN_SUM, uint32_t, BoolByte, uint8_t>,                   //
+                 LinesTo<KSSCAN_SUM, uint64_t, BoolByte, uint8_t, int32_t>,          //
+                 Lines<tested_sum, uint32_t, uint64_t>,                              //
+                 LinesTo<tested_sum, uint64_t, int32_t>,                             //
                  Wrapping<KSSCAN_PRODUCT>,                                           //
                  Segments<KSSCAN_PRODUCT, float, double, uint64_t>,                  //
                  Ordered<KSSCAN_MIN>,                                                //

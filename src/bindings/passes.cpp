@@ -9,6 +9,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "../run/data_errors.hpp"
 #include "../run/masks.hpp"
 #include "segments.hpp"
 #include "target.hpp"
@@ -89,6 +90,7 @@ struct ConvertRuns {
   Side from;  // without data, all its elements are `value`
   Side to;
   Scalar value;
+  bool saturates;
 
   KOKKOS_FORCEINLINE_FUNCTION Index runs_in_line() const { return (shape.length + run - 1) / run; }
 
@@ -106,7 +108,7 @@ struct ConvertRuns {
             memcpy(static_cast<void*>(&constant), value.bytes, sizeof constant));
       using Wide = widest_t<decltype(constant)>;
       Wide wide[run];
-      for (Index k = 0; k < count; ++k) wide[k] = convert<Wide>(items[source + k * step]);
+      for (Index k = 0; k < count; ++k) wide[k] = convert<Wide>(value_of(items[source + k * step]));
       store(wide, sink, count);
     });
   }
@@ -116,7 +118,8 @@ struct ConvertRuns {
     const Index step = to.layout.step;
     with_type(to.type, to.data, [&](auto* items) {
       using To = std::remove_reference_t<decltype(*items)>;
-      for (Index k = 0; k < count; ++k) items[first + k * step] = narrowed<To>(wide[k]);
+      for (Index k = 0; k < count; ++k)
+        items[first + k * step] = saturates ? narrow<To, true>(wide[k]) : narrowed<To>(wide[k]);
     });
   }
 };
@@ -124,7 +127,7 @@ struct ConvertRuns {
 // Orders the axes as the output's memory does, and merges them where both arrays allow it.
 template <int run>
 ConvertRuns<run> in_runs(const Conversion& conversion) {
-  const auto& [from, to, value] = conversion;
+  const auto& [from, to, value, saturates] = conversion;
   std::array<std::array<Index, 3>, max_rank> axes{};  // by the size of their stride in `to`
   std::size_t count = 0;
   for (int axis = 0; axis < to.rank; ++axis) {
@@ -136,7 +139,8 @@ ConvertRuns<run> in_runs(const Conversion& conversion) {
   ConvertRuns<run> runs{{.length = 1},
                         {from ? from.type : value.type, from.data, {.step = 0}},
                         {to.type, to.data, {}},
-                        value};
+                        value,
+                        saturates};
   Shape& shape = runs.shape;
   Index* extent = &shape.length;
   Index* from_stride = &runs.from.layout.step;
@@ -206,11 +210,11 @@ void run_conversion(const Target& target, const Conversion& conversion) {
   loop_on_host(target, runs.shape.lines * runs.runs_in_line(), 256, runs);
 }
 
-Scalar converted(const Scalar& value, TypeCode type) {
-  if (value.type == type) return value;
+Scalar converted(const Scalar& value, TypeCode type, bool saturates) {
+  if (value.type == type && type != KSSCAN_BOOL) return value;
   Scalar result{type};
   const Side from{value.type, nullptr, {.step = 0}};
-  ConvertRuns<host_run>{{.length = 1}, from, {type, result.bytes, {}}, value}(0);
+  ConvertRuns<host_run>{{.length = 1}, from, {type, result.bytes, {}}, value, saturates}(0);
   return result;
 }
 
@@ -234,7 +238,8 @@ void mark_heads(const Job& job) {
   const Target& target = job.request.target;
   const ClearHeads clear{heads, ranks, offsets.length};
   loop(target, clear.count(), clear);
-  const MarkSegments<NoTotals, std::int64_t> mark{{}, 1, heads, ranks, offsets};
+  const MarkSegments<NoTotals, std::int64_t> mark{
+      {}, 1, heads, ranks, offsets, make_signal(c_call, job.request.segments, nullptr)};
   loop(target, mark.count(), mark);
 }
 

@@ -11,12 +11,13 @@ struct Conversion {
   TypedArray from;
   TypedArray to;
   Scalar value{};
+  bool saturates = false;
 };
 
-// Integers wrap, and so does a real that is truncated to one. Beyond 64 bits a real saturates, and
-// NaN gives 0.
+// Unless it `saturates`, integers wrap, and so does a real that is truncated to one. Beyond 64 bits
+// a real saturates, and NaN gives 0.
 void run_conversion(const Target& target, const Conversion& conversion);
-Scalar converted(const Scalar& value, TypeCode type);
+Scalar converted(const Scalar& value, TypeCode type, bool saturates = false);
 
 Scalar identity_of(std::int32_t op, TypeCode type);
 

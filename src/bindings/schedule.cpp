@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <cstdlib>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include "../base/sizes.hpp"
 #include "../base/tools.hpp"
+#include "../run/data_errors.hpp"
 #include "../scratch/cache.hpp"
 #include "segments.hpp"
 
@@ -31,12 +33,15 @@ TypedArray cut_to(TypedArray array, const TypedArray& like) {
 void validate_segments(const Request& request) {
   const auto offsets = segment_offsets(request);
   for (Index k = 0; k <= offsets.count; ++k) {
-    const bool follows = k == 0 ? offsets[k] == 0 : offsets[k] >= offsets[k - 1];
-    if (follows && (k < offsets.count || offsets[k] == offsets.length)) continue;
+    if (!offsets.is_bad(k)) continue;
     c_call.fail("segments must start at 0, never fall, and end at " +
                 std::to_string(offsets.length) + ", but offset " + std::to_string(k) + " is " +
                 std::to_string(offsets[k]));
   }
+}
+
+double as_double(const Scalar& value) {
+  return impl::bit_cast<double>(converted(value, KSSCAN_FLOAT64).bytes);
 }
 
 }  // namespace
@@ -51,6 +56,7 @@ Schedule::Schedule(const Request& request, void* scratch)
     widen_segments_ = {scan.segments, temporary_like(scan.segments, KSSCAN_INT64)};
     scan.segments = widen_segments_->to;
   }
+  if (scan.offsets && element_type(scan.out.type).is_integer()) stage_offsets();
   stage_ends(state_type_of(scan.out.type));
 
   // The kernels write nothing for a line or segment without elements.
@@ -92,7 +98,8 @@ void Schedule::choose_kernel() {
   const TypeCode wide = widened(out);
   for (const auto& [from, to] : {std::pair{scan.in.type, out}, {out, out}, {wide, wide}}) {
     for (const TypeCode a : {scan.a.type, wide}) {
-      kernel_ = find_kernel(scan.op, static_cast<bool>(scan.segments), from, to, a);
+      kernel_ = find_kernel(job_.range ? tested_sum : scan.op, static_cast<bool>(scan.segments),
+                            from, to, a);
       if (kernel_ == nullptr) continue;
       if (from != scan.in.type || to != out) stage_elements(to);
       stage_output(scan.total, state_type_of(to));
@@ -101,6 +108,33 @@ void Schedule::choose_kernel() {
     }
   }
   throw Unsupported(std::string("there is no kernel for ") + element_type(out).name);
+}
+
+// Finds the range of integer offsets. Where converting the counts or `init` to their type might
+// already wrap, or that type has no kernel, they are scanned in a copy of 64 bits.
+void Schedule::stage_offsets() {
+  Request& scan = job_.request;
+  const ElementType& in = element_type(scan.in.type);
+  const ElementType& out = element_type(scan.out.type);
+  const std::uint64_t span = ~std::uint64_t{0} >> (64 - 8 * out.bytes);
+  const auto& range = job_.range.emplace(OffsetRange<std::uint64_t>{
+      out.kind == ElementType::Kind::signed_integer ? ~(span >> 1) : 0, span,
+      in.is_real() || in.kind == ElementType::Kind::signed_integer});
+  if (scan.init_value) {
+    const double seed = as_double(*scan.init_value);
+    if (!(std::abs(seed - as_double(converted(*scan.init_value, out.code))) < 1)) {
+      const Index last = scan.in.extent[scan.axis] * scan.out.stride[scan.axis];
+      throw_offset_overflow(c_call, scan.out, range, scan.reverse ? last : 0, std::to_string(seed));
+    }
+  }
+
+  const bool wide_init = scan.init && element_type(scan.init.type).bytes > out.bytes;
+  if (scan.in.size() == 0 || !(in.is_real() || in.bytes > out.bytes || wide_init || out.bytes < 4))
+    return;
+  after_.push_back({temporary_like(scan.out, widened(out.code)), scan.out});
+  scan.out = after_.back().from;
+  before_.push_back({scan.in, cut_to(scan.out, scan.in)});
+  scan.in = before_.back().to;
 }
 
 // Converts the input into `out`, and from there into a temporary if `scanned` is another type.
@@ -135,8 +169,9 @@ void Schedule::stage_output(TypedArray& output, TypeCode type) {
 void Schedule::stage_ends(TypeCode state) {
   Request& scan = job_.request;
   const bool shows_seed = (scan.exclusive || scan.offsets) && !has_factors(scan.op);
-  if (scan.init) scan.init = as_type(scan.init, state);
-  else if (scan.init_value) scan.init_value = converted(*scan.init_value, state);
+  const bool saturates = (scan.op == KSSCAN_MIN || scan.op == KSSCAN_MAX) && state != KSSCAN_BOOL;
+  if (scan.init) scan.init = as_type(scan.init, state, saturates);
+  else if (scan.init_value) scan.init_value = converted(*scan.init_value, state, saturates);
   else if (shows_seed || state == KSSCAN_BOOL) scan.init_value = identity_of(scan.op, state);
 }
 
@@ -180,11 +215,12 @@ TypedArray Schedule::temporary_like(const TypedArray& array, TypeCode type) {
   return temporary;
 }
 
-// The array itself if it has that type, and else a copy that is made before the scan.
-TypedArray Schedule::as_type(const TypedArray& array, TypeCode type) {
-  if (array.type == type) return array;
+// The array itself if it has that type, and else a copy that is made before the scan. The copy of
+// bools holds only 0 and 1.
+TypedArray Schedule::as_type(const TypedArray& array, TypeCode type, bool saturates) {
+  if (array.type == type && type != KSSCAN_BOOL) return array;
   const TypedArray copy = temporary_like(array, type);
-  Conversion conversion{array, copy};
+  Conversion conversion{array, copy, {}, saturates};
   for (int axis = 0; axis < array.rank; ++axis) {
     if (array.stride[axis] == 0 && array.extent[axis] > 1) conversion.to.extent[axis] = 1;
   }

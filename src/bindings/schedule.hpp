@@ -22,6 +22,7 @@ class Schedule {
 
  private:
   void choose_kernel();
+  void stage_offsets();
   void stage_elements(TypeCode scanned);
   void stage_output(TypedArray& output, TypeCode type);
   void stage_ends(TypeCode state);
@@ -30,7 +31,7 @@ class Schedule {
 
   void* reserve(std::size_t bytes);
   TypedArray temporary_like(const TypedArray& array, TypeCode type);
-  TypedArray as_type(const TypedArray& array, TypeCode type);
+  TypedArray as_type(const TypedArray& array, TypeCode type, bool saturates = false);
 
   Job job_;
   const Kernel* kernel_ = nullptr;  // null if there are no elements

@@ -8,6 +8,7 @@
 #include "../problem/recurrence.hpp"
 #include "../problem/seed.hpp"
 #include "../problem/segmented.hpp"
+#include "../run/data_errors.hpp"
 #include "../run/dispatch.hpp"
 #include "kernel_list.hpp"
 #include "reset_recurrence.hpp"
@@ -24,7 +25,8 @@ Array<T> array_of(const TypedArray& array, const Layout& layout) {
 // The problem of a job, without its segments.
 template <class Spec>
 auto line_problem(const Job& job) {
-  using Operators = std::tuple<Plus, Multiplies, Minimum, Maximum, LogAddExp, Recur, RecurOrReset>;
+  using Operators =
+      std::tuple<Plus, Multiplies, Minimum, Maximum, LogAddExp, Recur, RecurOrReset, Plus>;
   using Op = std::tuple_element_t<Spec::op, Operators>;
   using Out = typename Spec::Out;
   constexpr bool recurs = has_factors(Spec::op);
@@ -101,6 +103,30 @@ std::size_t scan_on_target(const Target& target, const P& problem, const Scratch
   return scan_on(HostPath{workers_of(target)}, problem, scratch);
 }
 
+// Throws on the host if the offsets do not fit, and has then restored counts that they overwrote.
+template <class Source, class Base>
+std::size_t scan_offsets(const Job& job, const Problem<Source, Base, Plus, Library>& sums,
+                         const Scratch* scratch) {
+  using Word = typename Source::Value;
+  const Request& scan = job.request;
+  const auto [least, span, signed_counts] = job.range.value_or(OffsetRange<std::uint64_t>{});
+  DataError error;
+  const OffsetsSink<Base, Word> sink{
+      sums.sink,
+      {static_cast<Word>(least), static_cast<Word>(span), signed_counts},
+      ~Word{0},
+      sums.shape.length,
+      make_signal(c_call, scan.out, scan.target.backend == KSSCAN_HOST ? &error : nullptr)};
+  using Tested = Problem<Source, OffsetsSink<Base, Word>, Plus, Library>;
+  const Tested problem{sums.shape, sums.source, sink, {}};
+  const std::size_t bytes = scan_on_target(scan.target, problem, scratch);
+  if (error.suspected != 0) FindOverflow<Tested>{problem, job.geometry.in_place}(0);
+  for (Index line = 0; error.found && job.geometry.in_place && line < sums.shape.lines; ++line)
+    RestoreCounts<Tested>{problem}(line);
+  require_offsets_fit(c_call, scan.out, sink.range, error);
+  return bytes;
+}
+
 // Runs the kernel with that index, which is `first` or a later one of the same part. Inlined, their
 // problems would all share one large stack frame.
 template <std::size_t first>
@@ -113,6 +139,8 @@ template <std::size_t first>
   if constexpr (Spec::segmented) {
     const SegmentSearch<std::int64_t> search{segment_offsets(job.request), {job.ranks}};
     return scan_on_target(job.request.target, with_segments(lines, {job.heads}, search), scratch);
+  } else if constexpr (Spec::op == tested_sum) {
+    return scan_offsets(job, lines, scratch);
   } else {
     return scan_on_target(job.request.target, lines, scratch);
   }

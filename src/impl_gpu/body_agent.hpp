@@ -102,21 +102,18 @@ struct BodyAgent : CallAgent<Tuning, P, typename P::Acc> {
     Acc base = tile.part > 0 ? look_back(tile).carry() : problem.seed(0);
     if (wave_index() > 0) base = join(base, pending.before);
     const Index element = tile.first + first;
-    const auto call = [&](int k) {
-      const bool starts_wave = k == 0 && lane_index() == 0;
-      problem.sink.memory.store(element + k,
-                                starts_wave ? base : join(base, results()[first + k - 1]));
+    const auto before = [&](int k) {
+      return k == 0 && lane_index() == 0 ? base : join(base, results()[first + k - 1]);
     };
-    if (full) {
+    const auto& calls = problem.sink.memory;
+    if (full && tile.part + 1 < tiling.parts.value()) {
 #pragma unroll
-      for (int k = 0; k < items; ++k) call(k * vendor::wave_size());
+      for (int k = 0; k < items; ++k)
+        calls.call_final(element + k * vendor::wave_size(), before(k * vendor::wave_size()));
     } else {
 #pragma unroll 1
-      for (int k = 0; first + k < end_slot(tile); k += vendor::wave_size()) call(k);
-    }
-    if (tile.part + 1 == tiling.parts.value() && problem.sink.wants_total() &&
-        end_slot(tile) == tile.span && lane_index() == 0) {
-      problem.finish(0, join(base, results()[tile.span - 1]));
+      for (int k = 0; first + k < end_slot(tile); k += vendor::wave_size())
+        calls.store(element + k, before(k));
     }
   }
 

@@ -173,7 +173,8 @@ class ThreadItems {
   // Items smaller than 32 bits are read and written a word at a time where they are whole words.
   // Otherwise most instructions would compute addresses.
   template <class T>
-  static constexpr bool in_words = Number<T> && sizeof(T) == sizeof(In) && sizeof(T) < 4;
+  static constexpr bool in_words =
+      (Number<T> || OneOf<T, BoolByte>) && sizeof(T) == sizeof(In) && sizeof(T) < 4;
   static constexpr int word_items = in_words<In> && in_words<Out> && batch > 1 ? 4 / sizeof(In) : 1;
 
   struct Batch {

@@ -100,13 +100,16 @@ __device__ __forceinline__ P scan_on_gpu(const Group& group, const Line& line, c
   return scan_tiles(group, ElementSteps<Line>{line}, op, seed);
 }
 
-template <class Group, class Acc, class In, class Out, class Op, class P>
+template <class Group, class Acc, class In, class Out, bool saturates, class Test, class Op,
+          class P>
   requires(Number<stored_t<In>> && Number<Out> && sizeof(In) <= 8 && sizeof(Out) <= 8)
-__device__ __forceinline__ P scan_on_gpu(const Group& group, const ViewLine<Acc, In, Out>& line,
-                                         const Op& op, const P& seed) {
-  const PacketSteps<Acc, In, Out> packets{line};
+__device__ __forceinline__ P
+scan_on_gpu(const Group& group, const TeamLine<Acc, Array<In>, Array<Out>, saturates, Test>& line,
+            const Op& op, const P& seed) {
+  using Line = std::remove_cvref_t<decltype(line)>;
+  const PacketSteps<Line, In, Out> packets{line};
   if (packets.fit()) return scan_tiles(group, packets, op, seed);
-  return scan_tiles(group, ElementSteps<ViewLine<Acc, In, Out>>{line}, op, seed);
+  return scan_tiles(group, ElementSteps<Line>{line}, op, seed);
 }
 
 }  // namespace ksscan::impl

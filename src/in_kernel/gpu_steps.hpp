@@ -33,9 +33,9 @@ struct ElementSteps {
 };
 
 // A run of numbers that one instruction loads and one stores.
-template <class Value, class In, class Out>
+template <class Line, class In, class Out>
 struct PacketSteps {
-  using Acc = Value;
+  using Acc = typename ElementSteps<Line>::Acc;
   static constexpr int widest = sizeof(In) > sizeof(Out) ? sizeof(In) : sizeof(Out);
   static constexpr int run = widest == 1 ? 8 : 16 / widest;
   static constexpr int rounds = 2;
@@ -44,9 +44,9 @@ struct PacketSteps {
   struct alignas(run * sizeof(T)) Packet {
     std::remove_const_t<T> items[run];
   };
-  using Loaded = Packet<In>;
+  using Loaded = Packet<read_t<In>>;
 
-  const ViewLine<Acc, In, Out>& line;
+  const Line& line;
 
   __device__ __forceinline__ bool fit() const {
     return line.in.layout.step == 1 && line.out.layout.step == 1 && line.length % run == 0 &&
@@ -63,16 +63,18 @@ struct PacketSteps {
   }
 
   __device__ __forceinline__ Acc element(const Loaded& loaded, int k) const {
-    return line.reverse ? convert<Acc>(loaded.items[run - 1 - k]) : convert<Acc>(loaded.items[k]);
+    return line.reverse ? line.decode(loaded.items[run - 1 - k]) : line.decode(loaded.items[k]);
   }
 
   // `results` has the value before the first element, and that after each.
   __device__ __forceinline__ void store(Index i, const Kokkos::Array<Acc, run + 1>& results) const {
-    const auto output = [&](int k) { return line.exclusive ? Acc(results[k]) : results[k + 1]; };
+    Packet<Out> outputs;
+#pragma unroll
+    for (int k = 0; k < run; ++k) outputs.items[k] = line.encode(results[k], results[k + 1]);
     Packet<Out> packet;
 #pragma unroll
     for (int k = 0; k < run; ++k) {
-      packet.items[k] = convert<Out>(line.reverse ? output(run - 1 - k) : output(k));
+      packet.items[k] = choose(line.reverse, outputs.items[run - 1 - k], outputs.items[k]);
     }
     reinterpret_cast<AlignedWords<Packet<Out>>*>(line.out.data)[position(i)] =
         impl::bit_cast<AlignedWords<Packet<Out>>>(packet);

@@ -9,16 +9,20 @@
 #include "team_line.hpp"
 
 // Reports the call's first fault, or else runs it.
-#define KSSCAN_IMPL_LINE_CALL(name, form, ...)                                       \
-  using S = decltype(impl::signature_of<impl::Form::form>(__VA_ARGS__));             \
-  KSSCAN_IMPL_UNLESS_FAULTY(                                                         \
-      name, impl::line_fault<S>,                                                     \
-      impl::run_line_call<S>(                                                        \
-          {"ksscan::" name ": `n` is negative, or the range ends before it begins",  \
-           "ksscan::" name ": a DynRankView has the wrong rank",                     \
-           "ksscan::" name ": the length of `out` does not suit that of `in`",       \
-           "ksscan::" name ": `b` and `h` must have one length, and `a` that or 1",  \
-           "ksscan::" name ": a selected index or the count does not fit its type"}, \
+#define KSSCAN_IMPL_LINE_CALL(name, form, ...)                                                  \
+  using S = decltype(impl::signature_of<impl::Form::form>(__VA_ARGS__));                        \
+  KSSCAN_IMPL_UNLESS_FAULTY(                                                                    \
+      name, impl::line_fault<S>,                                                                \
+      impl::run_line_call<S>(                                                                   \
+          {"ksscan::" name ": `n` is negative, or the range ends before it begins",             \
+           "ksscan::" name ": a DynRankView has the wrong rank, or a View was never allocated", \
+           "ksscan::" name ": the length of `out` does not suit that of `in`",                  \
+           "ksscan::" name ": `b` and `h` must have one length, and `a` that or 1",             \
+           "ksscan::" name ": a selected index or the count does not fit its type",             \
+           "ksscan::" name                                                                      \
+           ": the range does not fit a function's parameter, or a View in its place",           \
+           "ksscan::" name ": `out` is too short for the selection, and there is no `total`",   \
+           "ksscan::" name ": an offset or the total does not fit its type"},                   \
           __VA_ARGS__))
 
 namespace ksscan::impl {
@@ -30,6 +34,9 @@ struct AbortMessages {
   const char* extents;
   const char* recurrence_extents;
   const char* overflow;
+  const char* range;
+  const char* room;
+  const char* offset;
 };
 
 struct Abort {
@@ -72,6 +79,27 @@ KOKKOS_FORCEINLINE_FUNCTION bool rank_suits([[maybe_unused]] const T& argument) 
   else return true;
 }
 
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION bool is_allocated([[maybe_unused]] const T& argument) {
+  if constexpr (ViewLike<option_value_t<T>>) return impl::data_of(argument.value) != nullptr;
+  else if constexpr (rank_of<T> == 0) return impl::data_of(argument) != nullptr;
+  else return true;
+}
+
+// Whether the functions, or a View that stands for one, take every index.
+template <class S, class... Args>
+KOKKOS_FORCEINLINE_FUNCTION bool functions_take(const Range& range, const Args&... args) {
+  using Parameters = IndexParameters<S>;
+  Range first = range;
+  if constexpr (S::select) first = slots_of<S>(range, args...);
+  if constexpr (ViewLike<typename S::Load>) {
+    const auto& view = pick<S::function_role, 1>(args...);
+    if (!range.within(impl::first_index(view), impl::extent_of(view, 0))) return false;
+  }
+  return range.suits<typename Parameters::Load>() && first.suits<typename Parameters::First>() &&
+         range.suits<typename Parameters::Second>();
+}
+
 // Aborts if the arguments are invalid. Where that returns, the line's length is negative.
 template <class S, class... Args>
 KOKKOS_FORCEINLINE_FUNCTION auto make_line(const AbortMessages& messages, const Args&... args) {
@@ -82,9 +110,10 @@ KOKKOS_FORCEINLINE_FUNCTION auto make_line(const AbortMessages& messages, const 
   if constexpr (S::indexed) {
     using In = Loader<std::conditional_t<S::select, bool, typename S::In>, const typename S::Load&>;
     const Range range = range_from(pick<Role::other>(args...));
-    const Index length = range.length();
+    const bool taken = functions_take<S>(range, args...);
+    const Index length = taken ? range.length() : -1;
     const In in{pick<S::function_role, 1>(args...), range.begin, {}};
-    if (length < 0) Kokkos::abort(messages.count);
+    if (length < 0) Kokkos::abort(taken ? messages.count : messages.range);
     if constexpr (S::form == Form::select) {
       const auto& view = pick<Role::view, S::template count<Role::view> - 1>(args...);
       return TeamLine<Acc, In, Emitter<IndexWriter<Out>, Abort>>{
@@ -101,7 +130,7 @@ KOKKOS_FORCEINLINE_FUNCTION auto make_line(const AbortMessages& messages, const 
           in,
           {pick<S::function_role, 2>(args...), range.begin, {}, {}}};
     } else {
-      return TeamLine<Acc, In, Storer<typename S::Out, const typename S::Store&>>{
+      return TeamLine<Acc, In, Storer<typename S::Out, const typename S::Store&>, S::saturates>{
           length, reverse, exclusive, in, {pick<S::function_role, 2>(args...), range.begin, {}}};
     }
   } else if constexpr (S::recurs) {
@@ -122,8 +151,12 @@ KOKKOS_FORCEINLINE_FUNCTION auto make_line(const AbortMessages& messages, const 
     const Index length = impl::extent_of(out, 0) - (S::form == Form::offsets ? 1 : 0);
     const bool valid = views == 1 ? length >= 0 : length == impl::extent_of(in, 0);
     if (!valid) Kokkos::abort(messages.extents);
-    return ViewLine<Acc, element_t<typename S::Input>, Out>{valid ? length : -1, reverse, exclusive,
-                                                            array_of(in), array_of(out)};
+    using Test = std::conditional_t<S::tests_offsets,
+                                    OffsetTest<Acc, typename S::Offset, typename S::In>, Absent>;
+    TeamLine<Acc, Array<element_t<typename S::Input>>, Array<Out>, S::saturates, Test> line{
+        valid ? length : -1, reverse, exclusive, array_of(in), array_of(out)};
+    if constexpr (S::tests_offsets) line.test = {messages.offset};
+    return line;
   }
 }
 
@@ -132,7 +165,7 @@ KOKKOS_FORCEINLINE_FUNCTION void run_line_call(const AbortMessages& messages, co
                                                const Args&... args) {
   using Acc = typename S::Working;
   using Op = typename S::Op;
-  if (!(rank_suits(args) && ...)) {
+  if (!((rank_suits(args) && is_allocated(args)) && ...)) {
     Kokkos::abort(messages.rank);
     return;
   }
@@ -144,6 +177,13 @@ KOKKOS_FORCEINLINE_FUNCTION void run_line_call(const AbortMessages& messages, co
   auto seed = recast<Acc>(seed_of<S>(args...));
   if constexpr (HasIdentity<Op, Acc> && !S::template has<Role::init>) {
     if (line.length == 0) seed = some<Op>(identity<Op, Acc>());
+  }
+  if constexpr (S::tests_offsets && Integer<typename S::Init>) {
+    const auto& init = pick<Role::init>(args...).value;
+    bool holds = true;
+    if constexpr (S::init_view) holds = fits<typename S::Offset>(value_of(*impl::data_of(init)));
+    else holds = fits<typename S::Offset>(init);
+    if (!holds) Kokkos::abort(messages.offset);
   }
   if constexpr (S::init_view) synchronize(handle);  // it may be where the total goes
 
@@ -158,6 +198,14 @@ KOKKOS_FORCEINLINE_FUNCTION void run_line_call(const AbortMessages& messages, co
   }
   if constexpr (S::select) {
     if (!fits<typename S::Total>(total.value)) Kokkos::abort(messages.overflow);
+  }
+  if constexpr (S::form == Form::select && !S::template has<Role::total>) {
+    if (drops_slots(seed.value, total.value, line.out.function.capacity))
+      Kokkos::abort(messages.room);
+  }
+  if constexpr (S::tests_offsets) {
+    if (!fits<typename S::Total>(static_cast<typename S::Offset>(total.value)))
+      Kokkos::abort(messages.offset);
   }
   if (total.present)
     report_total<S>(convert<typename S::Acc>(total.value), is_leader(handle), args...);

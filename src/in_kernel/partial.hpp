@@ -74,7 +74,8 @@ KOKKOS_FORCEINLINE_FUNCTION auto seed_of([[maybe_unused]] const Args&... args) {
   using Op = typename S::Op;
   const Absent no_init{};
   const auto& init = value_or<Role::init>(no_init, args...);
-  if constexpr (S::init_view) return some<Op>(convert<Acc>(*impl::data_of(init)));
+  if constexpr (S::init_view)
+    return some<Op>(narrow<Acc, Extremum<Op>>(value_of(*impl::data_of(init))));
   else if constexpr (S::seeded) return some<Op>(seed_value<Op, Acc, S::needs_seed>(init));
   else return none<Op, Acc>();
 }
@@ -86,9 +87,11 @@ KOKKOS_FORCEINLINE_FUNCTION void report_total([[maybe_unused]] const typename S:
                                               [[maybe_unused]] const Args&... args) {
   using Total = element_t<typename S::template Option<Role::total>>;
   if constexpr (S::total_view) {
-    if (leader) *impl::data_of(pick<Role::total>(args...).value) = convert<Total>(total);
+    if (leader)
+      *impl::data_of(pick<Role::total>(args...).value) =
+          narrow<Total, Extremum<typename S::Op>>(total);
   } else if constexpr (S::total_scalar) {
-    *pick<Role::total>(args...).value = convert<Total>(total);
+    *pick<Role::total>(args...).value = narrow<Total, Extremum<typename S::Op>>(total);
   }
 }
 

@@ -98,7 +98,8 @@ KOKKOS_FORCEINLINE_FUNCTION void scan_registers(const Group& group, const In& in
   // Indices stay constant whatever `reverse` is, which keeps the arrays in registers.
   auto items = placeholder<Kokkos::Array<Acc, n>>();
   for (int k = 0; k < n; ++k) {
-    items[k] = reverse ? convert<Acc>(item(in, n - 1 - k)) : convert<Acc>(item(in, k));
+    items[k] = reverse ? narrow<Acc, Extremum<Op>>(item(in, n - 1 - k))
+                       : narrow<Acc, Extremum<Op>>(item(in, k));
   }
   Acc fold = items[0];
   for (int k = 1; k < n; ++k) fold = combine(op, fold, items[k]);
@@ -124,7 +125,8 @@ KOKKOS_FORCEINLINE_FUNCTION void scan_registers(const Group& group, const In& in
     }
   }
   for (int k = 0; k < n; ++k) {
-    item(out, k) = reverse ? convert<OutItem>(items[n - 1 - k]) : convert<OutItem>(items[k]);
+    item(out, k) = reverse ? narrow<OutItem, Extremum<Op>>(items[n - 1 - k])
+                           : narrow<OutItem, Extremum<Op>>(items[k]);
   }
   if constexpr (S::total_scalar) {
     report_total<S>(join(op, seed, scanned.total).value, false, options...);

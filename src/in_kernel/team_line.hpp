@@ -4,6 +4,7 @@
 #include <Kokkos_Core.hpp>
 
 #include "../problem/indexed.hpp"
+#include "../problem/offsets.hpp"
 #include "../problem/problem.hpp"
 
 namespace ksscan::impl {
@@ -23,8 +24,20 @@ struct RecurrenceSteps {
   }
 };
 
-// Indices count in the direction of the scan.
-template <class Acc, class In, class Out>
+// Aborts if a step of `offsets` leaves the range of their type.
+template <class Acc, class Offset, class Count>
+struct OffsetTest {
+  const char* message;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Acc& before, const Acc& after) const {
+    using Word = unsigned_t<sizeof(Acc)>;
+    const auto range = OffsetRange<Word>::template of<Offset, Count>();
+    if (range.leaves(static_cast<Word>(before), static_cast<Word>(after))) Kokkos::abort(message);
+  }
+};
+
+// Indices count in the direction of the scan. `Test` is an OffsetTest, or Absent.
+template <class Acc, class In, class Out, bool saturates = false, class Test = Absent>
 struct TeamLine {
   // The fewest elements for each CPU thread that are worth a barrier. A user's function may be
   // slow.
@@ -35,21 +48,28 @@ struct TeamLine {
   bool exclusive;
   In in;
   Out out;
+  Test test{};
 
   KOKKOS_FORCEINLINE_FUNCTION Index position(Index i) const { return reverse ? length - 1 - i : i; }
 
+  template <class Item>
+  KOKKOS_FORCEINLINE_FUNCTION static Acc decode(const Item& item) {
+    return narrow<Acc, saturates>(item);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION typename Out::Item encode(const Acc& before, const Acc& after) const {
+    if constexpr (!OneOf<Test, Absent>) test(before, after);
+    if constexpr (Emits<Out>) return selected_slot(before, after);
+    else return narrow<typename Out::Item, saturates>(exclusive ? before : after);
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION Acc load(Index i) const {
-    return convert<Acc>(in.load(position(i) * in.layout.step));
+    return decode(in.load(position(i) * in.layout.step));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store(Index i, const Acc& before, const Acc& after) const {
-    const Index offset = position(i) * out.layout.step;
-    if constexpr (Emits<Out>) out.store(offset, selected_slot(before, after));
-    else out.store(offset, convert<typename Out::Item>(exclusive ? before : after));
+    out.store(position(i) * out.layout.step, encode(before, after));
   }
 };
-
-template <class Acc, class In, class Out>
-using ViewLine = TeamLine<Acc, Array<In>, Array<Out>>;
 
 }  // namespace ksscan::impl

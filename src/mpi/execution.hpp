@@ -103,7 +103,8 @@ class MpiExecution {
   Piece piece(const Ranks& ranks) const {
     std::uint64_t hash = sizeof(Acc);
     const auto mix = [&](std::uint64_t word) { hash = (hash ^ word) * 0x100000001b3U; };
-    for (const bool flag : {bool{Real<Acc>}, steps_.operands.reverse, Steps::checks, in_rank_order})
+    for (const bool flag :
+         {bool{Real<Acc>}, steps_.operands.reverse, Steps::checks, S::tests_offsets, in_rank_order})
       mix(flag);
     for (const Index extent : order_.shape.extent) mix(extent);
     return {lines(), hash, length() > 0 || (ranks.place() == 0 && base_.source.seeded)};
@@ -205,7 +206,7 @@ class MpiExecution {
   Steps& steps_;
   BaseProblem& base_;
   LineOrder order_;
-  Source<Acc, Array<const In>, Acc> source_;
+  Source<Acc, Array<const In>, Acc, S::saturates> source_;
   std::optional<Workspace> workspace_;
   Lease pinned_;
   Acc* own_totals_ = nullptr;  // pinned: one per line, then room for a message

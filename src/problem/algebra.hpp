@@ -121,6 +121,37 @@ KOKKOS_FORCEINLINE_FUNCTION bool fits(const Acc& value) {
   }
 }
 
+// Whether converting a From may leave the range of To, and To is an integer.
+template <class To, class From>
+inline constexpr bool may_wrap = Integer<To> && Real<From>;
+template <Integer To, Integer From>
+inline constexpr bool may_wrap<To, From> =
+    !OneOf<From, bool, To> &&
+    (OneOf<To, bool> || (is_signed<From> && !is_signed<To>) ||
+     sizeof(To) < sizeof(From) + (is_signed<To> && !is_signed<From> ? 1 : 0));
+
+// `convert`, except that if `saturates`, a number beyond an integer's range gives that end of the
+// range, and NaN gives 0. Minima and maxima convert so, as wrapping would not keep their order.
+template <class To, bool saturates, class From>
+KOKKOS_FORCEINLINE_FUNCTION To narrow(const From& from) {
+  if constexpr (!saturates || !may_wrap<To, From>) {
+    return convert<To>(from);
+  } else if constexpr (Real<From>) {
+    using Wide = widened_t<From>;
+    const auto x = convert<Wide>(from);
+    if (x >= static_cast<Wide>(highest<To>())) return highest<To>();
+    if (x > static_cast<Wide>(lowest<To>())) return static_cast<To>(x);
+    return is_nan(x) ? To{0} : lowest<To>();
+  } else {
+    return fits<To>(from)      ? static_cast<To>(from)
+           : is_negative(from) ? lowest<To>()
+                               : highest<To>();
+  }
+}
+
+template <class Op>
+concept Extremum = OneOf<Op, Minimum, Maximum>;
+
 // std::common_type, with no member `type` where there is none.
 template <class A, class B>
 struct Common : std::common_type<A, B> {};

@@ -4,6 +4,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <concepts>
 #include <type_traits>
 #include <utility>
 
@@ -21,19 +22,32 @@ struct AddAssign {
   }
 };
 
+// These two are Kokkos's tests for a functor's `init` and `join`, except that a member that takes
+// the value by copy is some other function of that name. A braced argument tells it from a
+// template.
+template <class F, class T, class... Tag>
+concept HasInit = requires(const F& f, T& x, const Tag&... tag) {
+  { f.init(tag..., x) } -> std::same_as<void>;
+} && !requires(const F& f, T& x, const Tag&... tag) { f.init(tag..., {std::move(x)}); };
+
+template <class F, class T, class... Tag>
+concept HasJoin = requires(const F& f, T& x, const T& y, const Tag&... tag) {
+  { f.join(tag..., x, y) } -> std::same_as<void>;
+} && !requires(const F& f, T& x, const T& y, const Tag&... tag) {
+  f.join(tag..., {std::move(x)}, y);
+};
+
 // A user's functor, with its value type, index type and work tag (if any).
 template <class Functor, class T, class I, class... Tag>
 struct Body {
   using Value = T;
   using Counter = I;
 
-  // A member that takes the value by copy is some other function of that name.
-  static constexpr bool has_init = requires(const Functor& f, T& x, const Tag&... tag) {
-    f.init(tag..., x);
-  } && !requires(const Functor& f, T& x, const Tag&... tag) { f.init(tag..., std::move(x)); };
-  static constexpr bool has_join = requires(const Functor& f, T& x, const Tag&... tag) {
-    f.join(tag..., x, x);
-  } && !requires(const Functor& f, T& x, const Tag&... tag) { f.join(tag..., std::move(x), x); };
+  // The members of a functor that is its own `reducer` take no tag.
+  static constexpr bool reducer = Kokkos::is_reducer<Functor>::value;
+  static constexpr bool untagged_init = reducer && HasInit<Functor, T>;
+  static constexpr bool untagged_join = reducer && HasJoin<Functor, T>;
+  static constexpr bool has_join = untagged_join || HasJoin<Functor, T, Tag...>;
 
   static constexpr bool callable = requires(const Functor& f, I i, T& x, bool final,
                                             const Tag&... tag) { f(tag..., i, x, final); };
@@ -46,12 +60,14 @@ struct Body {
 
   KOKKOS_FORCEINLINE_FUNCTION T identity() const {
     T value = blank();
-    if constexpr (has_init) functor.init(Tag{}..., value);
+    if constexpr (untagged_init) functor.init(value);
+    else if constexpr (HasInit<Functor, T, Tag...>) functor.init(Tag{}..., value);
     return value;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void join(T& earlier, const T& later) const {
-    functor.join(Tag{}..., earlier, later);
+    if constexpr (untagged_join) functor.join(earlier, later);
+    else functor.join(Tag{}..., earlier, later);
   }
 
  private:
@@ -92,7 +108,7 @@ struct BodyAlgebra {
 
 // The memory of both the source and the sink. If `grained`, an element stands for `grain`
 // consecutive indices. That saves joins, which for a wide value cost more than the body.
-template <class B, bool grained>
+template <class B, bool grained, class Total>
 struct BodyCalls {
   using Item = typename BodyAlgebra<B>::Acc;
 
@@ -101,6 +117,7 @@ struct BodyCalls {
   Index end;
   Index grain;
   Layout layout{};
+  Total* total = nullptr;
 
   KOKKOS_FORCEINLINE_FUNCTION Item load(Index element) const {
     auto value = body.identity();
@@ -108,9 +125,18 @@ struct BodyCalls {
     return convert<Item>(value);
   }
 
+  // The result is the value after the last final call. A fold of all elements may round otherwise.
   KOKKOS_FORCEINLINE_FUNCTION void store(Index element, const Item& before) const {
+    const auto value = call_final(element, before);
+    const bool last = grained ? end - begin - element * grain <= grain : begin + element + 1 == end;
+    if (last && total != nullptr) construct(total, convert<Total>(value));
+  }
+
+  // Enough for any element but the last.
+  KOKKOS_FORCEINLINE_FUNCTION auto call_final(Index element, const Item& before) const {
     auto value = convert<typename B::Value>(before);
     run(element, value, true);
+    return value;
   }
 
  private:
@@ -144,12 +170,12 @@ struct BodySource {
 };
 
 template <class B, bool grained, class Total>
-using BodyProblem = Problem<BodySource<BodyCalls<B, grained>>,
-                            Sink<typename BodyAlgebra<B>::Acc, BodyCalls<B, grained>, Total>,
+using BodyProblem = Problem<BodySource<BodyCalls<B, grained, Total>>,
+                            Sink<typename BodyAlgebra<B>::Acc, BodyCalls<B, grained, Total>, Total>,
                             typename BodyAlgebra<B>::Op>;
 
 template <class Total, class B, bool grained>
-BodyProblem<B, grained, Total> make_body_problem(const BodyCalls<B, grained>& calls) {
+BodyProblem<B, grained, Total> make_body_problem(const BodyCalls<B, grained, Total>& calls) {
   const Shape shape{.length = divide_up(calls.end - calls.begin, calls.grain)};
   return {shape, {calls}, {calls, true}, BodyAlgebra<B>::op(calls.body)};
 }

@@ -66,6 +66,13 @@ struct SegmentOffsets {
     return static_cast<Index>(offsets.load(k * offsets.layout.step));
   }
 
+  // Whether offset k keeps them from rising from 0 to `length`.
+  KOKKOS_FORCEINLINE_FUNCTION bool is_bad(Index k) const {
+    const Index offset = (*this)[k];
+    return (k == 0 ? offset != 0 : offset < (*this)[k - 1]) ||
+           (k == count ? offset != length : offset > length);
+  }
+
   // The index in the scan of the head of the segment of that rank, or of the `later`th after it.
   KOKKOS_FORCEINLINE_FUNCTION Index begin(Index rank, int later = 0) const {
     const Index step = offsets.layout.step;

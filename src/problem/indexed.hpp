@@ -7,9 +7,27 @@
 
 #include "../base/views.hpp"
 #include "checked.hpp"
+#include "data_error.hpp"
 #include "problem.hpp"
 
 namespace ksscan::impl {
+
+// The first index that a rank-1 View takes when it stands for a function.
+template <class View>
+KOKKOS_FORCEINLINE_FUNCTION Index first_index([[maybe_unused]] const View& view) {
+  if constexpr (requires { view.begins(); }) return view.begin(0);  // an OffsetView
+  else return 0;
+}
+
+// A View as a predicate, for a path that calls it without a Loader.
+template <class View>
+struct ViewPredicate {
+  View view;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(Index i) const {
+    return convert<bool>(value_of(view(i)));
+  }
+};
 
 // In each of these, offset 0 stands for the index `first`.
 
@@ -22,7 +40,7 @@ struct Loader {
   Layout layout;
 
   KOKKOS_FORCEINLINE_FUNCTION Item load(Index offset) const {
-    return convert<Item>(function(first + offset));
+    return convert<Item>(value_of(function(first + offset)));
   }
 };
 
@@ -107,6 +125,28 @@ struct SelectSink : Base {
                                      Index count) const {
     if (!fits<Total>(count)) this->memory.overflow();
     Base::finish(shape, line, seed, count);
+  }
+};
+
+// Whether slots from `first` up to `end` are missing from an `out` that has so much room.
+KOKKOS_FORCEINLINE_FUNCTION bool drops_slots(Index first, Index end, Index room) {
+  return first != end && (first < 0 || end > room);
+}
+
+// The sink of a `select_indices` without a `total`, whose caller could not tell that `out` is
+// short.
+template <class Base>
+struct BoundedSink : Base {
+  Index room;
+  ErrorSignal signal{};
+
+  KOKKOS_INLINE_FUNCTION bool wants_total() const { return true; }
+
+  KOKKOS_INLINE_FUNCTION void finish(const Shape& /*shape*/, Index /*line*/, Index seed,
+                                     Index end) const {
+    if (!drops_slots(seed, end, room)) return;
+    if (signal.error != nullptr) *signal.error = {1, true, seed, end};
+    else signal(" has # slots, but the selection needs those from # up to #", room, seed, end);
   }
 };
 

@@ -51,7 +51,7 @@ struct Array {
   T* data = nullptr;
   Layout layout;
 
-  KOKKOS_FORCEINLINE_FUNCTION Item load(Index offset) const { return data[offset]; }
+  KOKKOS_FORCEINLINE_FUNCTION Item load(Index offset) const { return value_of(data[offset]); }
   KOKKOS_FORCEINLINE_FUNCTION void store(Index offset, const Item& item) const {
     data[offset] = item;
   }
@@ -68,7 +68,8 @@ template <class Memory>
 concept CallsBody = requires(const Memory& memory) { memory.body; };
 
 // The input of a scan: each line's seed (its first operand), if it has one, and its elements.
-template <class Acc, class Memory, class Seed>
+// Conversions saturate only for a minimum or maximum in which one of them may wrap.
+template <class Acc, class Memory, class Seed, bool saturates = false>
 struct Source {
   using Value = Acc;
   using Item = typename Memory::Item;
@@ -83,14 +84,14 @@ struct Source {
   KOKKOS_FORCEINLINE_FUNCTION Index position(Index /*line*/, Index i) const { return i; }
 
   KOKKOS_FORCEINLINE_FUNCTION Acc decode(const Item& item, Index /*i*/) const {
-    return convert<Acc>(item);
+    return narrow<Acc, saturates>(item);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool seeds_vary() const { return seeds.data != nullptr; }
 
   KOKKOS_INLINE_FUNCTION Acc seed(const Shape& shape, Index line) const {
     if (!seeds_vary()) return common_seed;
-    return convert<Acc>(seeds.load(offset_of(shape, seeds.layout, line)));
+    return narrow<Acc, saturates>(seeds.load(offset_of(shape, seeds.layout, line)));
   }
 };
 
@@ -102,7 +103,7 @@ auto factors_of([[maybe_unused]] const Source& source) {
 }
 
 // The output of a scan: a value for each element, and optionally the total of each line.
-template <class Acc, class Memory, class Total>
+template <class Acc, class Memory, class Total, bool saturates = false>
 struct Sink {
   using Item = typename Memory::Item;
 
@@ -118,7 +119,11 @@ struct Sink {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Item encode(const Acc& before, const Acc& after, Index i) const {
-    return convert<Item>(output(before, after, i));
+    return narrow<Item, saturates>(output(before, after, i));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static Total encode_total(const Acc& result) {
+    return narrow<Total, saturates>(result);
   }
 
   KOKKOS_INLINE_FUNCTION bool wants_total() const {
@@ -128,7 +133,7 @@ struct Sink {
   // Forward offsets are exclusive and end with the total; reversed ones end with the seed.
   KOKKOS_INLINE_FUNCTION void finish(const Shape& shape, Index line, const Acc& seed,
                                      const Acc& result) const {
-    if (totals.data) totals.store(offset_of(shape, totals.layout, line), convert<Total>(result));
+    if (totals.data) totals.store(offset_of(shape, totals.layout, line), encode_total(result));
     if (total) construct(total, result);
     if (ends.data) ends.store(offset_of(shape, ends.layout, line), encode(result, seed, 0));
   }

@@ -11,7 +11,7 @@ namespace ksscan::impl {
 // the neutral value. An operator without one gets a placeholder, which it must never be given.
 template <class Op, class Acc, bool is_output, class Init = Absent>
 KOKKOS_FORCEINLINE_FUNCTION Acc seed_value([[maybe_unused]] const Init& init = {}) {
-  if constexpr (!OneOf<Init, Absent>) return convert<Acc>(init);
+  if constexpr (!OneOf<Init, Absent>) return narrow<Acc, Extremum<Op>>(init);
   else if constexpr (is_output) return identity<Op, Acc>();
   else if constexpr (BuiltInNumeric<Op, Acc>) return neutral<Op, Acc>();
   else return placeholder<Acc>();

@@ -168,7 +168,7 @@ struct SegmentedSink {
                     offsets.segment(at.rank) * stride;
       for (int k = 0; k < count; ++k) {
         const bool is_end = (ends & 1U << k) != 0;
-        if (is_end) *total = convert<std::remove_reference_t<decltype(*total)>>(after(k).value);
+        if (is_end) *total = segments.inner.sink.encode_total(after(k).value);
         total += is_end ? step : 0;
       }
       return true;

@@ -9,9 +9,10 @@
 
 #include "../arguments/assemble.hpp"
 #include "../arguments/body_signature.hpp"
+#include "../arguments/overlap.hpp"
 #include "../impl_host/body.hpp"
+#include "data_errors.hpp"
 #include "dispatch.hpp"
-#include "overflow.hpp"
 #include "steps.hpp"
 
 namespace ksscan::impl {
@@ -52,18 +53,19 @@ template <class Exec>
 
 // The calls of a body for a path. Wide values are grained, as far as that leaves enough threads
 // busy. On the generic path, each element is a thread's whole share, and has a total in scratch.
-template <class Tuned, class B>
+template <class Tuned, class Total, class B>
 auto body_calls(const B& body, const Range& range) {
   using Acc = typename BodyAlgebra<B>::Acc;
   const Index n = range.length();
   if constexpr (!Tuned::template holds<BodyProblem<B, true, Acc>> && !Number<Acc> &&
                 !is_complex<Acc>) {
     const Index grain = std::max(std::clamp<Index>(n / 32, 1, 32), n >> 16);
-    return BodyCalls<B, true>{body, range.begin, range.end, grain};
+    return BodyCalls<B, true, Total>{body, range.begin, range.end, grain};
   } else if constexpr (sizeof(Acc) > 16) {
-    return BodyCalls<B, true>{body, range.begin, range.end, std::clamp<Index>(n >> 12, 1, 32)};
+    return BodyCalls<B, true, Total>{body, range.begin, range.end,
+                                     std::clamp<Index>(n >> 12, 1, 32)};
   } else {
-    return BodyCalls<B, false>{body, range.begin, range.end, 1};
+    return BodyCalls<B, false, Total>{body, range.begin, range.end, 1};
   }
 }
 
@@ -74,7 +76,7 @@ void run_body_problem(const Exec& exec, const B& body, const Range& range, Total
   using Acc = typename BodyAlgebra<B>::Acc;
   using Written = std::conditional_t<waits, Acc, Total>;
   const Dispatcher<Exec, Tuned, GenericPath<Exec>> dispatcher(body_call, exec, options.label);
-  auto problem = make_body_problem<Written>(body_calls<Tuned>(body, range));
+  auto problem = make_body_problem(body_calls<Tuned, Written>(body, range));
   const auto plan = dispatcher.plan(problem);
   Requirements requirements{.path_plan = plan, .report = waits, .total_bytes = sizeof(Acc)};
   if (problem.empty() && total != nullptr) ++requirements.path_plan.launches;
@@ -85,16 +87,20 @@ void run_body_problem(const Exec& exec, const B& body, const Range& range, Total
 
   Workspace workspace(body_call, dispatcher.instance(), requirements, options.scratch);
   const auto region = dispatcher.region();
-  if constexpr (waits) problem.sink.total = workspace.report()->total<Acc>();
-  else problem.sink.totals.data = total;
+  Written* written = nullptr;
+  if constexpr (waits) written = workspace.report()->total<Acc>();
+  else written = total;
   if (!problem.empty()) {
+    problem.sink.memory.total = written;
     dispatcher.run(problem, plan, workspace.next_scratch());
   } else if (total != nullptr) {
+    if constexpr (waits) problem.sink.total = written;
+    else problem.sink.totals.data = written;
     for_each_index("ksscan::empty_lines", exec, 1, FinishEmptyLine<decltype(problem)>{problem});
   }
   if constexpr (waits) {
     exec.fence("ksscan::wait");
-    *total = convert<Total>(*problem.sink.total);
+    *total = convert<Total>(*written);
   }
 }
 
@@ -139,6 +145,11 @@ void scan_body(const char* label, const Indices& indices, const Functor& functor
   const BodyOptions options{*label != '\0' ? label : body_call.name,
                             value_or<Role::explain>(nullptr, rest...),
                             describe_option<Role::scratch>("scratch", rest...)};
+  if constexpr (ViewLike<typename S::Result>) {
+    const Operand result = describe("result", result_among(rest...));
+    require_allocated(body_call, result);
+    if (options.scratch) require_disjoint(body_call, *options.scratch, result);
+  }
 
   if constexpr (S::array_valued) {
     if (options.plan != nullptr) *options.plan = {"generic", "Kokkos::parallel_scan", 1};

@@ -35,19 +35,29 @@ class Execution {
     steps_.attach(workspace);
     mask_.words = workspace.mask();
     if constexpr (S::select) base_.sink.memory.overflow = steps_.overflow_flag();
-    if constexpr (validates) validate_segments(args...);
+    if constexpr (validates) {
+      for_each_index("ksscan::validate_segments", steps_.dispatcher.exec(),
+                     offsets(args...).count + 1,
+                     TestOffset<Offset>{offsets(args...), &steps_.report->error});
+      reject_bad_segments(args...);
+    }
     if constexpr (has_mask) {
       if (base_.shape.lines > 0 && !path_marks()) fill_mask(args...);
     }
+    if constexpr (has_segments && !validates) reject_bad_segments(args...);
 
     steps_.scan_and_check(
         [&](bool dry_run) {
           steps_.template run<has_totals>(problem(dry_run, args...), plan, workspace);
         },
         [](const auto& step) { step(); });
-    if (!Steps::checks && (S::total_scalar || selection_waits())) {
+    if (!Steps::checks && !TestsOffsets<BaseProblem> && (S::total_scalar || selection_waits()))
       steps_.wait();
-      if constexpr (S::select) steps_.require_no_overflow();
+    if constexpr (S::select) {
+      if (steps_.report != nullptr) {
+        steps_.require_no_overflow();
+        steps_.require_room();
+      }
     }
     steps_.deliver_total(!base_.empty() || base_.source.seeded, args...);
   }
@@ -66,7 +76,8 @@ class Execution {
   using Path = typename PathChoice<S>::Chosen;
   static constexpr bool on_host = OneOf<Path, HostPath>;
 
-  using Key = stored_t<element_t<typename S::template Option<Role::keys>>>;
+  using Key = read_t<stored_t<element_t<typename S::template Option<Role::keys>>>>;
+  using Offset = std::remove_const_t<element_t<typename S::template Option<Role::segments>>>;
 
   // Whether the path can compare the keys itself. A transform's `store` might overwrite them.
   static constexpr bool path_can_mark() {
@@ -130,7 +141,6 @@ class Execution {
   template <class... Args>
   auto offsets(const Args&... args) const {
     const auto& view = pick<Role::segments>(args...).value;
-    using Offset = std::remove_const_t<element_t<typename S::template Option<Role::segments>>>;
     return SegmentOffsets<Offset>{{impl::data_of(view), {.step = impl::stride_of(view, 0)}},
                                   impl::extent_of(view, 0) - 1,
                                   length(),
@@ -151,18 +161,16 @@ class Execution {
     const Index mask_words = has_mask ? line_words() * (searches ? 2 : mask_lines()) : 0;
     return {.path_plan = plan,
             .mask_bytes = mask_words * sizeof(std::uint32_t),
-            .report = S::total_scalar || Steps::checks || validates || selection_waits(),
+            .report = S::total_scalar || S::template has<Role::checked> || selection_waits(),
             .total_bytes = sizeof(typename BaseProblem::Acc)};
   }
 
+  // Throws if a kernel has seen a bad offset, unless the call does not wait.
   template <class... Args>
-  void validate_segments(const Args&... args) const {
-    const auto segments = offsets(args...);
-    for_each_index("ksscan::validate_segments", steps_.dispatcher.exec(), segments.count + 1,
-                   ValidateOffset<typename decltype(segments.offsets)::Item>{
-                       segments, &steps_.report->bad_segments});
-    steps_.wait();
-    if (steps_.report->bad_segments) reject_segments(steps_.call, steps_.operands);
+  void reject_bad_segments(const Args&... args) const {
+    if (steps_.report == nullptr) return;
+    steps_.investigate(FindBadOffset<Offset>{offsets(args...), &steps_.report->error});
+    require_no_bad_offset(steps_.call, steps_.operands, steps_.report->error);
   }
 
   template <class... Args>
@@ -181,8 +189,10 @@ class Execution {
       const Index lines = S::total_view ? base_.shape.lines : 1;
       const ClearHeads clear{mask_, ranks(), length()};
       for_each_index("ksscan::clear_heads", exec, clear.count(), clear);
-      const Mark mark{problem, lines, mask_, ranks(), segments};
+      const Mark mark{problem, lines,    mask_,
+                      ranks(), segments, steps_.signal(*steps_.operands.segments)};
       if constexpr (on_host) {
+        mark.test_ends();
         const host::MarkManySegments<Mark> many{mark};
         for_each_index("ksscan::mark_segments", exec, many.count(), many);
       } else {
@@ -228,7 +238,7 @@ void execute(const Call& call, const ScanOperands& operands, const ScanGeometry&
               geometry,
               problem,
               Steps::make_dispatcher(call, args...),
-              Steps::checks && geometry.in_place};
+              Steps::has_dry_run && geometry.in_place};
   std::conditional_t<S::template has<Role::across>, MpiExecution<S, P>, Execution<S, P>> execution(
       steps);
   if constexpr (S::template has<Role::explain>) {

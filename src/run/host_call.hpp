@@ -28,8 +28,25 @@ void scan_views(const Call& call, const Args&... args) {
                            geometry, args...);
   if (S::form == Form::offsets) sink.ends = as_array<Out>(out, geometry.ends);
   const auto source = make_source<S>(as_array<const In>(in, geometry.in), geometry, args...);
-  execute<S>(call, operands, geometry,
-             make_problem(geometry.shape, source, sink, pick<Role::other>(args...)), args...);
+  if constexpr (S::tests_offsets) {
+    const auto tested = with_offset_range<S>(sink, geometry.shape.length);
+    if constexpr (Integer<typename S::Init> && !S::init_view) {
+      check_arguments(
+          call,
+          [&] {
+            const auto seed = pick<Role::init>(args...).value;
+            if (fits<typename S::Offset>(seed)) return;
+            throw_offset_overflow(call, operands.out, tested.range,
+                                  sink.exclusive ? 0 : geometry.ends.origin, signed_decimal(seed));
+          },
+          args...);
+    }
+    execute<S>(call, operands, geometry, make_problem(geometry.shape, source, tested, Plus{}),
+               args...);
+  } else {
+    execute<S>(call, operands, geometry,
+               make_problem(geometry.shape, source, sink, pick<Role::other>(args...)), args...);
+  }
 }
 
 }  // namespace ksscan::impl

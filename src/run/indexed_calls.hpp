@@ -7,18 +7,55 @@
 
 namespace ksscan::impl {
 
+template <class Parameter>
+void require_parameter([[maybe_unused]] const Call& call, [[maybe_unused]] const char* function,
+                       [[maybe_unused]] const Range& range) {
+  if constexpr (Integer<Parameter> && !OneOf<Parameter, Index>) {
+    if (range.suits<Parameter>()) return;
+    call.fail("the range from " + std::to_string(range.begin) + " to " + std::to_string(range.end) +
+              " does not fit the parameter of " + function + ", whose range is " +
+              range_of<Parameter>());
+  }
+}
+
+// Throws unless the functions take every index. Returns what is read of a View that stands for one.
+template <class S, class... Args>
+std::optional<Operand> check_functions(const Call& call, const Range& range, const Args&... args) {
+  using Parameters = IndexParameters<S>;
+  const char* const name = S::select ? "predicate" : "load";
+  indices(call, "", range);
+  require_parameter<typename Parameters::Load>(call, name, range);
+  require_parameter<typename Parameters::Second>(call, "emit", range);
+  if constexpr (S::select) {
+    require_parameter<typename Parameters::First>(call, "emit for slots",
+                                                  slots_of<S>(range, args...));
+  } else {
+    require_parameter<typename Parameters::First>(call, "store", range);
+  }
+  if constexpr (ViewLike<typename S::Load>) {
+    const auto& view = pick<S::function_role, 1>(args...);
+    return part_of(call, describe(name, view), impl::first_index(view), range);
+  } else {
+    return std::nullopt;
+  }
+}
+
 // These calls have no View to compare with, so `in` and `out` both stand for the indices.
 template <class S, class... Args>
-ScanOperands indexed_operands(const Call& call, const Range& range, const Args&... args) {
-  const Operand in =
-      check_arguments(call, [&] { return indices(call, "the index range", range); }, args...);
-  return make_operands<S>(in, indices(call, "the output", range), args...);
+ScanOperands indexed_operands(const Call& call, const Range& range,
+                              const std::optional<Operand>& loaded, const Args&... args) {
+  ScanOperands operands = make_operands<S>(indices(call, "the index range", range),
+                                           indices(call, "the output", range), args...);
+  operands.loaded = loaded;
+  return operands;
 }
 
 template <class S, class... Args>
 void scan_transformed(const Call& call, const Args&... args) {
   const Range range = range_from(pick<Role::other>(args...));
-  const ScanOperands operands = indexed_operands<S>(call, range, args...);
+  const auto loaded =
+      check_arguments(call, [&] { return check_functions<S>(call, range, args...); }, args...);
+  const ScanOperands operands = indexed_operands<S>(call, range, loaded, args...);
   const ScanGeometry geometry =
       check_arguments(call, [&] { return arrange(call, operands); }, args...);
   const Loader<typename S::In, typename S::Load> loader{
@@ -36,21 +73,29 @@ void scan_transformed(const Call& call, const Args&... args) {
 // types.
 template <Form form, class Predicate, class Emit, class... Args>
 [[gnu::noinline]] void run_selection(const Call& call, const Range& range,
+                                     const std::optional<Operand>& loaded,
                                      const Predicate& predicate, const Emit& emit,
                                      const Args&... args) {
   using S = Signature<form, Args...>;
-  ScanOperands operands = indexed_operands<S>(call, range, args...);
+  ScanOperands operands = indexed_operands<S>(call, range, loaded, args...);
   const ScanGeometry geometry = arrange(call, operands);
   if constexpr (form == Form::select) {
     operands.out = describe("out", pick<Role::view, S::template count<Role::view> - 1>(args...));
     require_rank_1(call, operands.out);
-    check_overlap(call, operands, false);
+    check_memory(call, operands, false);
   }
 
   const Loader<bool, Predicate> loader{predicate, range.begin, geometry.in};
   const auto counting =
       make_sink<S>(Emitter<Emit>{emit, range.begin, geometry.out}, true, geometry, args...);
-  const SelectSink<std::remove_const_t<decltype(counting)>, typename S::Total> sink{counting};
+  using Selecting = SelectSink<std::remove_const_t<decltype(counting)>, typename S::Total>;
+  const auto sink = [&] {
+    if constexpr (form == Form::select && !S::template has<Role::total>) {
+      return BoundedSink<Selecting>{{counting}, operands.out.extent[0]};
+    } else {
+      return Selecting{counting};
+    }
+  }();
   execute<S>(call, operands, geometry,
              make_problem(geometry.shape, make_source<S>(loader, geometry, args...), sink, Plus{}),
              args...);
@@ -66,16 +111,22 @@ decltype(auto) unless_function(const T& argument) {
 template <class S, class... Args>
 void scan_selection(const Call& call, const Args&... args) {
   const Range range = range_from(pick<Role::other>(args...));
-  const auto predicate = untracked_copy(pick<S::function_role, 1>(args...));
+  const std::optional<Operand> loaded = check_functions<S>(call, range, args...);
+  using Load = typename S::Load;
+  const auto predicate = [&] {
+    const Load& given = pick<S::function_role, 1>(args...);
+    if constexpr (ViewLike<Load>) return ViewPredicate<Load>{untracked_copy(given)};
+    else return untracked_copy(given);
+  }();
   const auto emit = [&] {
     if constexpr (S::calls_store) return untracked_copy(pick<S::function_role, 2>(args...));
     else return index_writer(pick<Role::view, S::template count<Role::view> - 1>(args...));
   }();
   if constexpr (OneOf<typename PathChoice<S>::Chosen, HostPath>) {
-    run_selection<S::form>(call, range, host::ErasedPredicate(&predicate), host::ErasedEmit(&emit),
-                           unless_function(args)...);
+    run_selection<S::form>(call, range, loaded, host::ErasedPredicate(&predicate),
+                           host::ErasedEmit(&emit), unless_function(args)...);
   } else {
-    run_selection<S::form>(call, range, predicate, emit, unless_function(args)...);
+    run_selection<S::form>(call, range, loaded, predicate, emit, unless_function(args)...);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <climits>
 #include <cstdint>
 
+#include "../problem/data_error.hpp"
 #include "../problem/problem.hpp"
 #include "../problem/segmented.hpp"
 
@@ -35,6 +36,7 @@ struct ClearHeads {
 
 // Sets the flags of the segments' heads, and the ranks of their first and last two words. For an
 // empty segment, it writes the total on each of `lines` instead. `problem` is one `by_segment`.
+// It also tests the offsets.
 template <class P, class Offset>
 struct MarkSegments {
   static constexpr int stretch = 4;
@@ -44,6 +46,7 @@ struct MarkSegments {
   HeadMask heads;
   SegmentRanks ranks;  // or null
   SegmentOffsets<Offset> segments;
+  ErrorSignal signal;
 
   KOKKOS_FUNCTION Index count() const { return lines * divide_up<Index>(segments.count, stretch); }
 
@@ -51,11 +54,23 @@ struct MarkSegments {
     const Index number = lines == 1 ? work : work / lines;
     const Index line = lines == 1 ? 0 : work % lines;
     const Index first = number * stretch;
+    if (work == 0) test_ends();
     if (line == 0 && first + stretch <= Kokkos::min(segments.count, Index{ranks.most}) &&
         try_mark_short(first))
       return;
     for (Index rank = first; rank < Kokkos::min(first + stretch, segments.count); ++rank)
       mark(rank, line, segments.begin(rank), segments.begin(rank + 1));
+  }
+
+  KOKKOS_FUNCTION void test_ends() const {
+    test(0);
+    test(segments.count);
+  }
+
+  KOKKOS_FUNCTION void test(Index k) const {
+    if (!segments.is_bad(k)) return;
+    signal(" must start at 0, never fall, and end at #, but offset # is #", segments.length, k,
+           segments[k]);
   }
 
   // Marks a stretch in 32-bit arithmetic, with one atomic operation for each word. It returns false
@@ -99,6 +114,7 @@ struct MarkSegments {
     };
     const bool has_head = below(begin, end) && !below(segments.length, end);
     if (!has_head || rank > ranks.most) {
+      if (begin != end && line == 0) test(segments.segment(rank) + 1);
       if (begin == end && problem.sink.wants_total())
         problem.finish_empty(line + lines * segments.segment(rank));
       if (ranks.words != nullptr && Kokkos::atomic_load(&ranks.inexact()) == 0)
@@ -112,16 +128,12 @@ struct MarkSegments {
 };
 
 template <class Offset>
-struct ValidateOffset {
+struct TestOffset {
   SegmentOffsets<Offset> segments;
-  int* bad;
+  DataError* error;
 
   KOKKOS_FUNCTION void operator()(Index k) const {
-    const Index offset = segments[k];
-    const bool follows = k == 0 ? offset == 0 : offset >= segments[k - 1];
-    if (!follows || (k == segments.count && offset != segments.length)) {
-      Kokkos::atomic_store(bad, 1);
-    }
+    if (segments.is_bad(k)) Kokkos::atomic_store(&error->suspected, 1);
   }
 };
 

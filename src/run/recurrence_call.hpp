@@ -20,12 +20,12 @@ void scan_recurrence(const Call& call, const Args&... args) {
       check_arguments(call, [&] { return arrange(call, operands); }, args...);
 
   const auto factors = [&] {
-    using Factor = stored_t<element_t<typename S::Factors>>;
+    using Factor = read_t<stored_t<element_t<typename S::Factors>>>;
     if constexpr (varies) return as_array<const Factor>(a, geometry.factors);
     else return convert<typename S::Acc>(a);
   }();
   const auto terms =
-      make_source<S>(as_array<const typename S::In>(b, geometry.in), geometry, args...);
+      make_source<S>(as_array<const typename Types<S>::In>(b, geometry.in), geometry, args...);
   const auto sink =
       make_sink<S>(as_array<typename S::Out>(h, geometry.out), false, geometry, args...);
   execute<S>(call, operands, geometry,

@@ -7,6 +7,7 @@
 
 #include "../arguments/call.hpp"
 #include "../plan.hpp"
+#include "../problem/data_error.hpp"
 #include "../problem/path_plan.hpp"
 #include "cache.hpp"
 
@@ -15,7 +16,7 @@ namespace ksscan::impl {
 // Results that kernels pass to a call that waits for them, in pinned memory. A total follows it.
 struct alignas(scratch_alignment) Report {
   int overflow = 0;
-  int bad_segments = 0;
+  DataError error;
 
   template <class T>
   T* total() {

@@ -1,6 +1,6 @@
 enable_language(C)
 
-add_library(c_suite OBJECT c_results.c c_options.c c_refusals.c)
+add_library(c_suite OBJECT c_results.c c_options.c c_refusals.c c_values.c)
 target_compile_definitions(c_suite PRIVATE
   ABSENT_BACKEND=$<IF:$<BOOL:${Kokkos_ENABLE_HIP}>,KSSCAN_CUDA,KSSCAN_HIP>)
 target_link_libraries(c_suite PUBLIC ksscan::c m)
@@ -19,6 +19,14 @@ add_executable(c_in_kokkos_test kokkos_main.cpp)
 ksscan_kokkos_target(c_in_kokkos_test)
 target_link_libraries(c_in_kokkos_test PRIVATE c_suite)
 add_test(NAME bindings.c_in_kokkos COMMAND c_in_kokkos_test)
+if(on_gpu)  # ctest counts an abort as a failure whatever the output, but not a shell's exit status
+  foreach(mistake IN ITEMS segments offsets)
+    add_test(NAME bindings.c_aborts_for_${mistake}
+             COMMAND sh -c "\"$0\" ${mistake} || true" $<TARGET_FILE:c_in_kokkos_test>)
+    set_tests_properties(bindings.c_aborts_for_${mistake} PROPERTIES PASS_REGULAR_EXPRESSION
+      "ksscan_scan: (segments must start .* offset 2 is 2|out cannot hold offset 2)")
+  endforeach()
+endif()
 
 include(CheckLanguage)
 check_language(Fortran)

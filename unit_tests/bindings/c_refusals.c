@@ -102,8 +102,11 @@ static void test_bad_options(Fixture* fixture, const ksscan_args good) {
   check(&roomy, !ksscan_scan(&args, NULL, &roomy.scratch_bytes), "a query reads no offsets");
   roomy.scratch = fixture->device->allocate(roomy.scratch_bytes);
   check_refused(&roomy, &args, &roomy.scratch_bytes, KSSCAN_INVALID_ARGUMENT, "offset 2 is 8");
+  Fixture cramped = roomy;
+  cramped.scratch = fixture->out;
+  check_refused(&cramped, &args, &cramped.scratch_bytes, KSSCAN_INVALID_ARGUMENT, "scratch and ");
   fixture->device->release(roomy.scratch);
-  fixture->failures = roomy.failures;
+  fixture->failures = cramped.failures;
 }
 
 static void test_query(Fixture* fixture, ksscan_args args) {

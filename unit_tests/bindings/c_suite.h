@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ksscan/ksscan.h>
+#include <stdbool.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -19,6 +20,10 @@ typedef struct Device {
 int test_results(const Device* device);
 int test_options(const Device* device);
 int test_refusals(const Device* device);
+int test_values(const Device* device);
+
+/* Scans with bad segments, or else offsets that overflow. On a GPU that ends the process. */
+int test_data_error(const Device* device, bool of_segments);
 
 #ifdef __cplusplus
 }

@@ -207,12 +207,18 @@ struct Misfit {
     std::int8_t count = 0;
     if (n == 3) select_indices(team, 200, [](std::int64_t i) { return i == 128; }, bytes);
     if (n == 4) select_indices(team, 128, [](std::int64_t) { return true; }, bytes, total(count));
+    if (n == 5) select_indices(team, 2, [](std::int64_t) { return true; }, bytes);
+    if (n == 6) select_indices(team, 3, Row<int>(data + 1, 2), bytes);
+    if (n == 7) select_indices(team, 300, [](std::int8_t) { return false; }, bytes);
+    if (n == 8) inclusive_sum(team, bytes, init(Kokkos::View<int>()));
+    if (n == 9) offsets(team, bytes, init(128));
+    if (n == 10) offsets(team, Row<int>(data + 2, 1), Row<int>(data, 2), init(0x7fffffff));
   }
 };
 
 TEST(TeamCallsDeathTest, BadLengthsAndOverflowsAbort) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  Buffer<int> data({0, 0, 0});
+  Buffer<int> data({0, 0, 1});
   const auto run = [&](int n) { launch_teams(1, {1, 1}, Misfit{data.data(), n}); };
   EXPECT_DEATH(run(-1), "select_indices: `n` is negative");
   EXPECT_DEATH(run(0), "offsets: the length of `out`");
@@ -220,6 +226,12 @@ TEST(TeamCallsDeathTest, BadLengthsAndOverflowsAbort) {
   EXPECT_DEATH(run(2), "inclusive_sum: the length of `out`");
   EXPECT_DEATH(run(3), "select_indices: a selected index or the count does not fit");
   EXPECT_DEATH(run(4), "select_indices: a selected index or the count does not fit");
+  EXPECT_DEATH(run(5), "select_indices: `out` is too short");
+  EXPECT_DEATH(run(6), "select_indices: the range does not fit");
+  EXPECT_DEATH(run(7), "select_indices: the range does not fit");
+  EXPECT_DEATH(run(8), "inclusive_sum: .* never allocated");
+  EXPECT_DEATH(run(9), "offsets: an offset or the total does not fit");
+  EXPECT_DEATH(run(10), "offsets: an offset or the total does not fit");
 }
 #endif
 

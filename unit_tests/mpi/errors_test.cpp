@@ -102,6 +102,14 @@ TEST(AcrossChecked, AnOverflowOnOneRankCostsNoRankItsInput) {
   EXPECT_EQ(to_host(view), counts_reaching(1));
 }
 
+TEST(AcrossOffsets, DoNotWrapWithoutCheckedEither) {
+  auto counts = counts_reaching(1);
+  counts.back() = 0;
+  const auto view = to_device(counts);
+  expect_thrown<OverflowError>("offset (2) is 2147483648", [&] { offsets(view, world()); });
+  EXPECT_EQ(to_host(view), counts);
+}
+
 TEST(AcrossChecked, TheGlobalTotalMustFitToo) {
   auto counts = counts_reaching(1);
   counts.pop_back();

@@ -1,6 +1,10 @@
 add_test(NAME package.layers COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}/src
                                      -P ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.cmake)
 
+add_test(NAME package.version COMMAND ${CMAKE_COMMAND} -E cat ${PROJECT_SOURCE_DIR}/src/version.h)
+set_tests_properties(package.version PROPERTIES PASS_REGULAR_EXPRESSION
+  "MAJOR ${PROJECT_VERSION_MAJOR}\n.*MINOR ${PROJECT_VERSION_MINOR}\n.*PATCH ${PROJECT_VERSION_PATCH}\n")
+
 add_subdirectory(linking)
 
 if(ksscan_ENABLE_KOKKOS_KERNELS)

@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 
 # The layer of each folder, and of the public headers that are not on top.
-set(layer_1 base error.hpp half.hpp operators.hpp options.hpp plan.hpp ksscan.h)
+set(layer_1 base error.hpp half.hpp operators.hpp options.hpp plan.hpp ksscan.h version.h)
 set(layer_2 problem)
 set(layer_3 impl_generic impl_host impl_gpu impl_cuda impl_hip)
 set(layer_4 arguments)

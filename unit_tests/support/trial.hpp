@@ -2,9 +2,11 @@
 // afterwards, guard cells and gaps included. Needs no Kokkos.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstring>
+#include <limits>
 #include <sstream>
 #include <string>
 #include <type_traits>
@@ -156,8 +158,29 @@ Trial make_trial(const Case& scan, Element element) {
                        [&](Index k) { return K::template draw<typename K::Out>(~scan.seed, k); });
 }
 
+// Integer offsets must not wrap. `init` takes up to half of their range, and the counts the rest.
+template <class K>
+Trial make_offsets_trial(const Case& scan) {
+  using In = typename K::In;
+  using Out = typename K::Out;
+  const std::uint64_t half = std::numeric_limits<Out>::max() / 2;
+  const auto length = static_cast<std::uint64_t>(scan.length()) + 1;
+  const std::uint64_t most = std::min<std::uint64_t>(half / length, std::numeric_limits<In>::max());
+  const bool falls = std::is_signed_v<In> && std::is_signed_v<Out> && scan.seed % 3 == 0;
+  const auto count = [&](Index line, Index i) {
+    const std::uint64_t bits = hash(hash(scan.seed, line), i);
+    const std::uint64_t size = most > 0 ? bits % (most + 1) : (i + line) % (length / half + 2) == 0;
+    return static_cast<In>(falls && bits >> 63 != 0 ? 0 - size : size);
+  };
+  return make_trial<K>(scan, count,
+                       [&](Index k) { return static_cast<Out>(hash(~scan.seed, k) % half); });
+}
+
 template <class K>
 Trial make_trial(const Case& scan) {
+  if constexpr (K::sum && std::is_integral_v<typename K::Out>) {
+    if (scan.form == Form::offsets) return make_offsets_trial<K>(scan);
+  }
   return make_trial<K>(scan,
                        [&](Index line, Index i) { return K::draw(hash(scan.seed, line), i); });
 }

@@ -129,6 +129,70 @@ TEST_F(Errors, ATotalInsideASelection) {
       R"(ksscan::select_indices: out "four" and total overlap: their extents are (4) and (), and they start 0 bytes apart)");
 }
 
+TEST_F(Errors, AViewThatLacksIndicesOfTheRange) {
+  EXPECT_EQ(
+      thrown_by([&] { select_indices(5, four, five); }),
+      R"(ksscan::select_indices: predicate "four" has the indices from 0 to 4, but the range is from 0 to 5)");
+  EXPECT_EQ(
+      thrown_by([&] { select_indices(std::pair(-1, 2), four, five); }),
+      R"(ksscan::select_indices: predicate "four" has the indices from 0 to 4, but the range is from -1 to 2)");
+}
+
+TEST_F(Errors, APredicateInsideItsSelection) {
+  EXPECT_EQ(
+      thrown_by([&] { select_indices(4, four, four, reverse); }),
+      R"(ksscan::select_indices: predicate "four" and out "four" overlap: their extents are (4) and (4), and they start 0 bytes apart)");
+  Plan plan;
+  select_indices(std::pair(2, 4), four, slice(four, 0, 2), explain(plan));  // not what it reads
+}
+
+struct TakesInt {
+  KOKKOS_FUNCTION int operator()(int /*i*/) const { return 0; }
+};
+template <class First, class Second>
+struct TakesTwo {
+  KOKKOS_FUNCTION void operator()(First /*first*/, Second /*second*/) const {}
+};
+
+TEST_F(Errors, AParameterThatCannotHoldTheIndices) {
+  constexpr Index far = Index{1} << 31;
+  const std::pair beyond(far - 1, far + 1);
+  Plan plan;
+  const auto select = [&](const auto& range, const auto& predicate, const auto& emit) {
+    return thrown_by([&] { compact(range, predicate, emit, explain(plan)); });
+  };
+  EXPECT_EQ(
+      select(beyond, TakesInt{}, TakesTwo<Index, Index>{}),
+      "ksscan::compact: the range from 2147483647 to 2147483649 does not fit the parameter of "
+      "predicate, whose range is [-2147483648, 2147483647]");
+  EXPECT_EQ(select(far, TakesInt{}, TakesTwo<int, int>{}), "nothing was thrown");
+  EXPECT_EQ(select(beyond, Always{}, TakesTwo<int, std::size_t>{}), "nothing was thrown");
+  EXPECT_NE(select(beyond, Always{}, TakesTwo<Index, const int&>{}), "nothing was thrown");
+  EXPECT_NE(select(far + 1, Always{}, TakesTwo<int, std::size_t>{}), "nothing was thrown");
+  EXPECT_THROW(
+      transform_inclusive_scan(beyond, Always{}, TakesTwo<int, int>{}, Plus{}, explain(plan)),
+      Error);
+}
+
+TEST_F(Errors, AViewThatWasNeverAllocated) {
+  const Kokkos::View<int> none;
+  EXPECT_EQ(thrown_by([&] { inclusive_sum(four, init(none)); }),
+            "ksscan::inclusive_sum: init was never allocated");
+  EXPECT_EQ(thrown_by([&] { inclusive_sum(four, total(none)); }),
+            "ksscan::inclusive_sum: total was never allocated");
+  Plan plan;
+  const auto reals = filled(4, 1.0F);
+  EXPECT_EQ(thrown_by([&] { recurrence(none, reals, reals, explain(plan)); }),
+            "ksscan::recurrence: a was never allocated");
+}
+
+TEST_F(Errors, ScratchInsideAnotherView) {
+  const Kokkos::View<char*> bytes(reinterpret_cast<char*>(four.data()) + 15, 1);
+  EXPECT_EQ(
+      thrown_by([&] { inclusive_sum(slice(five, 0, 4), four, scratch(bytes)); }),
+      R"(ksscan::inclusive_sum: scratch and out "four" overlap: their extents are (1) and (4), and they start 15 bytes apart)");
+}
+
 TEST_F(Errors, AnOutputThatOverlapsItself) {
   Kokkos::LayoutStride broadcast(4, 0);
   const Strided repeated(five.data(), broadcast);
@@ -152,6 +216,57 @@ TEST_F(Errors, TooLittleOrScatteredScratch) {
   EXPECT_EQ(thrown_by([&] { inclusive_sum(values, scratch(scattered)); }),
             "ksscan::inclusive_sum: scratch must be contiguous, but has stride 2");
   EXPECT_TRUE(holds(values, std::vector(sized(1'000'000), 1)));
+}
+
+// Boxes of different types and layouts in one buffer, against the sets of their bytes.
+TEST(Overlap, OfTwoViewsIsFoundExactly) {
+  const auto memory = filled(1000, 0);
+  int overlaps = 0;
+  for (Index seed = 0; seed < 5000; ++seed) {
+    const auto draw = [&](int k, int bound) { return 1 + hash(seed, k) % bound; };
+    const std::size_t rows = draw(0, 5), columns = draw(1, 5), step = draw(2, 6);
+    const Kokkos::View<short**, Kokkos::LayoutStride> in(
+        reinterpret_cast<short*>(memory.data()) + draw(3, 80),
+        Kokkos::LayoutStride(rows, draw(4, 40), columns, draw(5, 12)));
+    const Kokkos::View<int**, Kokkos::LayoutStride> out(
+        memory.data() + draw(6, 40),
+        Kokkos::LayoutStride(rows, step, columns, rows * step + draw(7, 5)));
+    bool shared = false;
+    for (std::size_t a = 0; a < rows * columns; ++a) {
+      for (std::size_t b = 0; b < rows * columns; ++b) {
+        const short* const read =
+            in.data() + a / columns * in.stride(0) + a % columns * in.stride(1);
+        const int* const written =
+            out.data() + b / columns * out.stride(0) + b % columns * out.stride(1);
+        const auto gap = read - reinterpret_cast<const short*>(written);
+        shared |= gap == 0 || gap == 1;
+      }
+    }
+    overlaps += shared;
+    Plan plan;
+    const std::string thrown = thrown_by([&] { inclusive_sum(in, out, explain(plan)); });
+    ASSERT_EQ(thrown != "nothing was thrown", shared) << "seed " << seed << ": " << thrown;
+  }
+  EXPECT_GT(overlaps, 500);
+}
+
+TEST(Overlap, OfLargeViewsIsDecidedToo) {
+  const auto memory = filled(1, 0);
+  constexpr Index n = 100'000'000;
+  const auto overlap = [&](Index first, Index step, Index other_first, Index other_step) {
+    const auto line = [&](Index from, Index stride) {
+      return Strided(reinterpret_cast<int*>(reinterpret_cast<std::uintptr_t>(memory.data()) +
+                                            from * sizeof(int)),
+                     Kokkos::LayoutStride(n, stride));
+    };
+    Plan plan;
+    return thrown_by(
+        [&] { inclusive_sum(line(first, step), line(other_first, other_step), explain(plan)); });
+  };
+  EXPECT_TRUE(overlap(n, 1, 3, n)
+                  .starts_with("ksscan::inclusive_sum: in and out overlap"));  // row 1, column 3
+  EXPECT_EQ(overlap(0, 6, 1, 10), "nothing was thrown");
+  EXPECT_EQ(overlap(0, n, 1, n), "nothing was thrown");
 }
 
 // Every layout of a small box, against the set of its addresses.

@@ -29,6 +29,38 @@ struct ComposeMaps {
   KOKKOS_FUNCTION static void join(Affine& earlier, const Affine& /*later*/) { earlier = {}; }
 };
 
+// Running maxima, whose `join` Kokkos finds in two less usual forms.
+struct HighestSoFar {
+  Kokkos::View<int*> values;
+
+  KOKKOS_FUNCTION void operator()(Index i, int& highest, bool final) const {
+    highest = Kokkos::max(highest, values(i));
+    if (final) values(i) = highest;
+  }
+  KOKKOS_FUNCTION void operator()(Forwards /*tag*/, Index i, int& highest, bool final) const {
+    (*this)(i, highest, final);
+  }
+};
+
+struct ForwardingJoin : HighestSoFar {
+  template <class A, class B>
+  KOKKOS_FUNCTION void join(A&& earlier, B&& later) const {
+    earlier = earlier < later ? later : earlier;
+  }
+
+  KOKKOS_FUNCTION static bool init(int& unrelated) { return (unrelated = 1'000'000) > 0; }
+};
+
+struct OwnReducer : HighestSoFar {
+  using reducer = OwnReducer;
+  using value_type = int;
+
+  KOKKOS_FUNCTION static void init(int& highest) { highest = -1000; }
+  KOKKOS_FUNCTION static void join(int& earlier, const int& later) {
+    earlier = Kokkos::max(earlier, later);
+  }
+};
+
 // Only a result names its value type. Its `init` is no part of the scan.
 struct CountOnTheHost {
   using execution_space = Kokkos::DefaultHostExecutionSpace;
@@ -153,6 +185,54 @@ TEST(ParallelScanForms, TakeALabelAResultBothOrNeither) {
   int sum = 9;
   ksscan::parallel_scan(0, SumInPlace<int>{}, sum);
   EXPECT_EQ(sum, 0);
+}
+
+TEST(ParallelScanForms, FindInitAndJoinAsKokkosDoes) {
+  constexpr int n = sized(300'000);
+  const auto rising = tabulate<int>(n, [](Index i) { return i / 3 - 5; });
+  const ForwardingJoin forwarding{{to_device(rising)}};
+  int highest = 0;
+  ksscan::parallel_scan(n, forwarding, highest);
+  EXPECT_TRUE(
+      holds(forwarding.values, tabulate<int>(n, [&](Index i) { return std::max(rising[i], 0); })));
+
+  const OwnReducer reducer{{to_device(rising)}};
+  ksscan::parallel_scan(Kokkos::RangePolicy<Forwards>(0, n), reducer, highest);
+  EXPECT_TRUE(holds(reducer.values, rising));
+  EXPECT_EQ(highest, rising.back());
+}
+
+// Kokkos's would run it on indices that do not fit.
+struct NothingOfAnInt {
+  KOKKOS_FUNCTION void operator()(int /*i*/, int& /*sum*/, bool /*final*/) const {}
+};
+
+TEST(ParallelScanForms, AUsingDeclarationHidesKokkoss) {
+  using ksscan::parallel_scan;
+  constexpr Index far = Index{1} << 31;
+  const Kokkos::RangePolicy<Kokkos::IndexType<Index>> range(far, far + 1);
+  int sum = 0;
+  EXPECT_THROW(parallel_scan(range, NothingOfAnInt{}), Error);
+  EXPECT_THROW(parallel_scan(std::string("sum"), range, NothingOfAnInt{}, sum), Error);
+}
+
+struct Cumulate {
+  Kokkos::View<float*> values;
+
+  KOKKOS_FUNCTION void operator()(int i, float& sum, bool final) const {
+    sum += values(i);
+    if (final) values(i) = sum;
+  }
+};
+
+TEST_P(ParallelScan, GivesTheValueAfterTheLastFinalCall) {
+  for (const Index n : edge_lengths(sizeof(float), sized(1'200'000))) {
+    const Cumulate body{to_device(tabulate<float>(
+        n, [&](Index i) { return 1e-3 * static_cast<double>(hash(n, i) % 1000); }))};
+    float sum = -1;
+    on(GetParam(), [&](auto... path) { ksscan::parallel_scan(n, body, sum, path...); });
+    ASSERT_EQ(sum, n > 0 ? to_host(body.values).back() : 0) << "n " << n;
+  }
 }
 
 TEST(ParallelScanForms, TakeExplainAndScratch) {

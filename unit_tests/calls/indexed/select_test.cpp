@@ -116,7 +116,8 @@ TEST_P(Select, ThrowsIfAWrittenIndexOrTheCountDoesNotFit) {
       select(40'001, {40'000, 40'001}),
       "ksscan::select_indices: a result does not fit out \"indices\", whose range is [0, 255]");
   EXPECT_NE(select(300, {255, 257}), "nothing was thrown");
-  EXPECT_EQ(select(300, {254, 300}), "nothing was thrown");  // the rest find no room
+  Index all = 0;
+  EXPECT_EQ(select(300, {254, 300}, total(all)), "nothing was thrown");  // the rest find no room
   EXPECT_TRUE(holds(out, {254, 255}));
 
   EXPECT_NE(select(256, {0, 256}, total(count)), "nothing was thrown");

@@ -114,7 +114,7 @@ TEST(BatchedSegments, NameTheExtentsThatDoNotFit) {
             R"(keys "few" has extents (1, 3) but needs (4, 3), as in "in" has (4, 3))");
   EXPECT_EQ(
       message(segments(to_device<int>({0, 3}, "columns")), checked),
-      R"(segments "columns" must start at 0, never fall, and end at 4, the length of in "in")");
+      R"(segments "columns" must start at 0, never fall, and end at 4, the length of in "in", but offset 1 is 3)");
 }
 
 }  // namespace

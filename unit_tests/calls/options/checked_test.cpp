@@ -22,7 +22,7 @@ TEST_P(Checked, OffsetsThatDoNotFitThrow) {
   on(GetParam(), [&](auto... path) {
     EXPECT_EQ(thrown_by<OverflowError>([&] { offsets(counts, row_map, checked, path...); }),
               "ksscan::offsets: a result does not fit out \"row_map\", whose range is "
-              "[-2147483648, 2147483647]");
+              "[-2147483648, 2147483647]: offset (2) is 2147483648");
     EXPECT_TRUE(
         overflows([&] { offsets(slice(counts, 0, 2), slice(row_map, 0, 3), checked, path...); }));
     offsets(to_device<int>({int_max - 1, 0, 1}), row_map, checked, path...);

@@ -154,9 +154,9 @@ TEST(SegmentOffsets, CheckedRejectsBadOnesBeforeWriting) {
   };
   for (const std::vector<int>& bad :
        {std::vector{1, 4}, {0, 3}, {0, 5}, {0, 3, 2, 4}, {0, -1, 4}, {0}}) {
-    EXPECT_EQ(scan(bad),
-              "ksscan::inclusive_sum: segments \"rows\" must start at 0, never fall, and end at 4, "
-              "the length of in \"values\"");
+    EXPECT_TRUE(scan(bad).starts_with(
+        "ksscan::inclusive_sum: segments \"rows\" must start at 0, never fall, and end at 4, "
+        "the length of in \"values\", but "));
   }
   EXPECT_TRUE(holds(values, {1, 1, 1, 1}));
   EXPECT_EQ(scan({0, 0, 3, 4, 4}), "nothing was thrown");
