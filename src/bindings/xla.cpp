@@ -139,6 +139,7 @@ ffi::Error scan(std::int32_t backend, void* stream, const DeviceAllocator& alloc
   return ffi::Error::Success();
 } catch (const StatusError& error) {
   return {error.status == KSSCAN_INVALID_ARGUMENT ? ffi::ErrorCode::kInvalidArgument
+          : error.status == KSSCAN_OVERFLOW       ? ffi::ErrorCode::kOutOfRange
           : error.status == KSSCAN_UNSUPPORTED    ? ffi::ErrorCode::kUnimplemented
                                                   : ffi::ErrorCode::kInternal,
           error.what()};

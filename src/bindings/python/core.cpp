@@ -11,6 +11,7 @@
 #include <optional>
 #include <span>
 #include <sstream>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -138,6 +139,7 @@ class Borrowed {
   if (error.status == KSSCAN_UNSUPPORTED) reason = x + " is on a GPU, but " + reason;
   reason = "ksscan: " + reason;
   if (error.status == KSSCAN_FAILED) throw std::runtime_error(reason);
+  if (error.status == KSSCAN_OVERFLOW) throw std::overflow_error(reason);
   throw nb::value_error(reason.c_str());
 }
 

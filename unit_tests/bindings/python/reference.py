@@ -60,6 +60,8 @@ def scan(name, x, a, axis, dtype, reverse=False, exclusive=False, init=None, seg
     totals = np.full((len(bounds) - 1, *lines.shape[1:]), identity(name, dtype), wide)
     user_totals = totals[0, ...] if segments is None else np.moveaxis(totals, 0, axis)
     if init is not None:
+        if name in ("cummin", "cummax") and dtype.kind == "u":
+            init = np.maximum(init, 0)  # it saturates
         user_totals[...] = np.asarray(init).astype(state)
     order = slice(None, None, -1 if reverse else 1)
     kept = slice(None) if name == "offsets" else slice(-1) if exclusive else slice(1, None)

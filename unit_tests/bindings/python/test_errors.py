@@ -1,9 +1,11 @@
 """Bad arguments raise what NumPy's users expect, name the argument, and write nothing."""
 
 import array
+import re
 
 import ksscan
 import numpy as np
+import processes
 import pytest
 from libraries import Jax, NumPy
 
@@ -83,7 +85,7 @@ def test_overlap_writes_nothing(library):
 @pytest.mark.parametrize("segments", [[1, 4], [0, 3, 2, 4], [0, 5], [0, -(2**62), 2**62, 4]])
 def test_bad_segments(library, segments):
     if library.on_gpu:
-        pytest.skip("the kernel aborts, so test_process.py has this")
+        pytest.skip("the kernel aborts, so another process must try")
     memory = library.give(np.ones(6, np.int32))
     options = {"segments": segments, "total": True, "init": 1}
     if library.mutable:
@@ -91,6 +93,36 @@ def test_bad_segments(library, segments):
     with pytest.raises((ValueError, RuntimeError), match="segments must start at 0"):
         library.take(ksscan.cumsum(memory[1:5], **options)[0])
     assert library.take(memory).tolist() == [1] * 6
+
+
+@pytest.mark.parametrize(
+    ("counts", "dtype"), [([10**9] * 5, "int32"), ([100, 100], "int8"), ([1, -2], "uint64")]
+)
+def test_offsets_that_do_not_fit(library, counts, dtype):
+    if library.on_gpu:
+        pytest.skip("the kernel aborts, so another process must try")
+    x = library.give(np.array(counts, np.int32))
+    with pytest.raises(OverflowError if library.mutable else RuntimeError, match="offset"):
+        library.take(ksscan.offsets(x, dtype=dtype))
+    assert library.take(ksscan.offsets(x))[-1] == sum(counts)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [("cumsum(x, segments=[0, 3, 2, 5])", "segments"), ("offsets(x, dtype='int32')", "offset")],
+)
+def test_bad_data_stop_a_gpu(library, call, words):
+    if not library.on_gpu:
+        pytest.skip("a CPU raises an exception")
+    done = processes.run(f"""
+import ksscan, numpy as np
+from libraries import *
+library = {library!r}
+x = library.give(np.full(5, 10**9, np.int32))
+print(library.take(ksscan.cummax(x))[-1], flush=True)
+library.take(ksscan.{call})""")
+    assert done.returncode != 0 and done.stdout.startswith("1000000000")
+    assert re.search(f"Assertion.*{words}", done.stdout + done.stderr), done.stderr
 
 
 def test_numpy_arrays_that_cannot_be_used():
@@ -102,5 +134,7 @@ def test_numpy_arrays_that_cannot_be_used():
         ksscan.cumsum(np.ma.array([1, 2], mask=[False, True]))
     with pytest.raises(TypeError, match="a has dtype complex64"):
         ksscan.recurrence(np.complex64(1j), [1.0])
+    with pytest.raises(OverflowError, match="offset 200.5 does not fit"):
+        ksscan.offsets([100.0, 100.5], out=np.zeros(3, np.int8))
     with pytest.raises(TypeError, match="x has dtype object"):
         ksscan.cumsum(None)

@@ -100,6 +100,12 @@ def check_random_call(library, name, seed):
         flat_a = a if a is None else np.broadcast_to(a, x.shape).ravel()
         expected = reference.scan(name, x.ravel(), flat_a, 0, dtype, **plain)
 
+    if name == "offsets" and not is_real(dtype):
+        flat = x if "axis" in options else x.ravel()
+        exact, _ = reference.scan(name, flat, a, options.get("axis", 0), np.dtype(int), **plain)
+        if (exact != expected[0]).any():
+            return  # they do not fit, which is an error
+
     def give(value):
         is_array = isinstance(value, np.ndarray)
         return library.give(scattered(rng, value, library)) if is_array else value

@@ -79,3 +79,19 @@ def test_lists_keep_their_digits(library):
     assert library.take(ksscan.cumsum(counts, 1, init=[2**53 + 1, 0]))[0, 0] == 2**53 + 1
     halves = library.give(np.zeros((1, 1), np.float16))
     assert library.take(ksscan.cumsum(halves, 1, init=[4097], total=True)[1]).tolist() == [4097]
+
+
+def test_any_byte_but_0_is_true(library):
+    x = library.give(np.array([255, 0, 2], np.uint8).view(bool))
+    assert library.take(ksscan.cumsum(x)).tolist() == [1, 1, 2]
+    assert library.take(ksscan.cumsum(x, dtype="float32")).tolist() == [1, 1, 2]
+    assert library.take(ksscan.cummax(x)).view(np.uint8).tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize("segments", [None, [0, 2]])
+def test_an_array_as_the_init_of_an_extreme_saturates(library, segments):
+    x = library.give(np.array([[1, 2], [1, 2]], np.uint8))
+    init = library.give(np.array([[-1], [300]] if segments else [-1, 300]))
+    options = {"axis": 1, "init": init, "segments": segments}
+    assert library.take(ksscan.cummax(x, **options)).tolist() == [[1, 2], [255, 255]]
+    assert library.take(ksscan.cummin(x, **options)).tolist() == [[0, 0], [1, 1]]

@@ -4,7 +4,7 @@ With h[t] = op(h[t - 1], x[t]), the tangents follow a linear recurrence:
 
     dh[t] = carry[t] * dh[t - 1] + gain[t] * dx[t]
 
-Its coefficients need no division, so zeros in a product are no special case. Gradients come from
+Its coefficients divide by no input, so zeros in a product are no special case. Gradients come from
 its transpose, which is a recurrence in the other direction. Both are formed in at least float32.
 """
 

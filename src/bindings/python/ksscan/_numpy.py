@@ -60,7 +60,12 @@ class NumPyLike(Kind):
             self.launch(scan, x, a, init, segments, out, total)
             return out, total
         with self.temporaries():
-            out[...], totals = NumPyLike.run(self, scan, x, a, init, segments, None, None)
+            result, totals = NumPyLike.run(self, scan, x, a, init, segments, None, None)
+            if scan.offsets and "int" in dtype and result.size:
+                for end in (result.min().item(), result.max().item()):
+                    if not np.iinfo(dtype).min - 1 < end < np.iinfo(dtype).max + 1:
+                        raise OverflowError(f"ksscan: the offset {end} does not fit out's {dtype}")
+            out[...] = result
             if total is not None:
                 total[...] = totals
         return out, total
