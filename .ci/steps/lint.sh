@@ -15,16 +15,35 @@ tidy() {
   printf '%s\n' "${files[@]}" | in_root xargs -P "$jobs" -I{} clang-tidy-21 -quiet {} "$@"
 }
 
+# as_one FILE...: prints a source file that holds these, each in a namespace of its own. Most of the
+# time for a small file goes to Kokkos's headers, which this reads once.
+as_one() {
+  local file
+  echo '// NOLINTBEGIN(readability-duplicate-include)'
+  grep -hE '^#(if|el|endif|include)' "$@"
+  echo '// NOLINTEND(readability-duplicate-include)'
+  for file; do
+    printf 'namespace %s {\nusing namespace ::bench;\n#include "%s"\n}\n' \
+      "${file//[^a-z0-9]/_}" "$here/$file"
+  done
+}
+
 step_tidy() {
+  local flags=(-std=c++20 -I build/tidy/include -I examples -I unit_tests -I perf_tests -I tools)
+  local small=($(git ls-files 'perf_tests/cases/*.cpp' ':(glob)examples/*.cpp' ':!*/assemble.cpp')
+    perf_tests/peers/{kokkos_scan,kokkos_team,serial,tbb}.cpp)
   need_python
   configure tidy -DCMAKE_CXX_COMPILER=clang++-21 -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
     -Dksscan_ENABLE_{TESTS,EXAMPLES,BENCHMARKS,MPI,PYTHON,XLA}=ON \
     -DPython_EXECUTABLE="$python/bin/python"
-  in_root run-clang-tidy-21 -quiet -p build/tidy -j "$jobs" "^$here/(?!build/).*[.]c(pp)?$|/Unity/"
+  in_root run-clang-tidy-21 -quiet -p build/tidy -j "$jobs" \
+    "^$here/(?!build/|$(IFS='|' && echo "${small[*]}")).*[.]c(pp)?$|/Unity/"
+  as_one "${small[@]}" >build/tidy/small_files.cpp
+  tidy build/tidy/small_files.cpp -- "${flags[@]}" "${warnings[@]}" -Wno-return-type -fopenmp \
+    -isystem /usr/include/kokkos -isystem "/usr/lib/$(uname -m)-linux-gnu/mpich/include"
 
   # That build has neither Kokkos Kernels nor a GPU.
   need_trilinos
-  local flags=(-std=c++20 -I build/tidy/include -I unit_tests -I perf_tests -I tools)
   tidy examples/assemble.cpp unit_tests/package/sparse_test.cpp -- "${flags[@]}" \
     -isystem"$trilinos"/include/{kokkos,trilinos}
   tidy "$gpu_sums" examples/fused_column.cpp unit_tests/gpu/{.,emulated,rocm}/*.cpp \
