@@ -3,9 +3,13 @@ include_directories(. ${PROJECT_SOURCE_DIR}/tools)
 add_subdirectory(support)
 set(test_libraries ksscan_test_support)
 
-foreach(folder IN ITEMS indexed operators options sweeps)
-  ksscan_test_folder(calls/${folder} THREADS 1 2 7)
-endforeach()
+block()
+  set(test_libraries ksscan_test_runs)
+  ksscan_test_folder(calls/sweeps THREADS 1 2 7)
+  ksscan_test_folder(calls/operators THREADS 1 2 7)
+endblock()
+ksscan_test_folder(calls/options THREADS 1 2 7)
+ksscan_test_folder(calls/indexed THREADS 1 2 7)
 ksscan_test_folder(calls/arguments)
 # On Threads, Kokkos's team_scan may overwrite a broadcast that is still being read. Only devices are
 # given this kernel.

@@ -30,9 +30,9 @@ step_hip() {
   else
     configure debian-hip -Dksscan_ENABLE_{TESTS,HIP_EMULATION}=ON
     build build/debian-hip ksscan_on_{gfx90a,gfx1100}-configure
-    build $emulated/gfx90a {sweeps,gpu,emulated}_test careless tile_from_block_index
+    build $emulated/gfx90a {indexed,gpu,emulated}_test careless tile_from_block_index
     run_ctest $emulated/gfx90a \
-      --tests-regex '[.](sweeps|gpu|emulated|isa[.](sums|finds_faults)|tile_from_block_index)$'
+      --tests-regex '[.](indexed|gpu|emulated|isa[.](sums|finds_faults)|tile_from_block_index)$'
     build_and_test $emulated/gfx1100 in_kernel
   fi
   link_headers hipcc

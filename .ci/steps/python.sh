@@ -34,7 +34,7 @@ step_python() {
   stage "building a wheel" with_pip "$python/bin/python" -m build --no-isolation \
     --outdir "$scratch/dist" "$here"
   pip_install wheel "$scratch"/dist/*.whl
-  test_installed wheel "$tests/python"
+  test_installed wheel "$tests/python" -m "$(either 'not slow' '')"
 
   git clone --quiet --bare "file://$here" "$scratch/ksscan.git"
   pip_install git "git+file://$scratch/ksscan.git"

@@ -11,7 +11,7 @@ step_sanitize() {
   configure_sanitized sanitize -fsanitize=address,undefined -fno-sanitize=null,object-size,vptr \
     -fno-sanitize-recover=all -fsanitize-address-outline-instrumentation
   LSAN_OPTIONS=suppressions=$here/.ci/leaks.supp build_and_test build/sanitize \
-    "$(either 'sweeps host' '')" --exclude-regex 'threads[17]' --label-exclude large
+    "$(either 'host indexed' '')" --exclude-regex 'threads[17]' --label-exclude large
 }
 
 # Archer, in LLVM's OpenMP runtime, tells ThreadSanitizer how that runtime synchronises.
