@@ -38,7 +38,7 @@ build() { in_root ninja -C "$1" -j "$jobs" -k 0 "${@:2}"; }
 
 # run_ctest FOLDER [OPTION...]
 run_ctest() {
-  in_root ctest --test-dir "$1" --output-on-failure --no-tests=error -j "$jobs" "${@:2}"
+  in_root ctest --test-dir "$1" --output-on-failure --no-tests=error --timeout 1200 -j "$jobs" "${@:2}"
   list_skipped "$1"
 }
 

@@ -12,7 +12,7 @@ step_tests() {
 step_package() {
   mkdir -p build && exec 7>build/debian.lock && flock 7
   [ -d build/debian ] || ./dev test -Dksscan_ENABLE_WERROR=ON
-  build build/debian
+  build build/debian ksscan ksscan_c
   consume_moved debian
 
   in_root cpack --config build/debian/CPackConfig.cmake -B "$scratch/cpack"
