@@ -20,8 +20,9 @@ struct DataError {
 };
 
 // The start of a message, such as: ksscan::offsets: out "row_map"
-struct alignas(8) Subject {
-  char text[80];
+// It is held in words, since a kernel would keep each char in a register of its own.
+struct Subject {
+  std::uint64_t words[10];
 };
 
 // Aborts with the subject and then `format`, in which each # stands for the next number. It takes
@@ -30,8 +31,9 @@ template <class Owner = ThisFile>
 KOKKOS_FUNCTION __attribute__((noinline)) void abort_with(Subject subject, const char* format,
                                                           Index first, Index second, Index third) {
   char message[256];
+  __builtin_memcpy(message, subject.words, sizeof subject);
   int size = 0;
-  for (; subject.text[size] != '\0'; ++size) message[size] = subject.text[size];
+  while (message[size] != '\0') ++size;
   for (; *format != '\0'; ++format) {
     if (*format != '#') {
       message[size++] = *format;
@@ -47,6 +49,11 @@ KOKKOS_FUNCTION __attribute__((noinline)) void abort_with(Subject subject, const
     second = third;
   }
   message[size] = '\0';
+#if defined(KOKKOS_ENABLE_HIP)
+  // Never true. If the compiler knew that this function does not return, it would put the call
+  // after the kernel's loop, and the other lanes of the wave might wait there for this one.
+  if (subject.words[0] == 0) return;
+#endif
   Kokkos::abort(message);
 }
 
