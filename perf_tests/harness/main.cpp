@@ -23,8 +23,9 @@ void print_help() {
   std::puts(
       "ksscan_bench [--size=LOG2]     elements in a case: 2^12 to 2^30\n"
       "             [--rounds=N]      samples behind each median\n"
-      "             [--seed=N]        draws the cases named random/ and everyday/\n"
-      "             [--shapes=N]      how many are named random/\n"
+      "             [--seed=N]        draws the cases named random/, everyday/ and plain/\n"
+      "             [--shapes=N]      how many are named random/; an eighth as many of each plain/ "
+      "kind\n"
       "             [--peers=REGEX]   run only these peers; --peers=none runs none\n"
       "             [--skip=REGEX]    leave these peers out\n"
       "and the options of Kokkos and of Google Benchmark:");
@@ -71,9 +72,10 @@ std::string device_name([[maybe_unused]] const Space& exec) {
 class Table : public benchmark::BenchmarkReporter {
  public:
   bool ReportContext(const Context& /*context*/) override {
-    std::printf("%s, Kokkos::%s, 2^%d elements. Speeds are shares of the copy's.\n",
-                device_name(Exec()).c_str(), Exec::name(), settings.size);
-    std::printf("%-48s %9s %9s %6s  %s\n", "case", "copy us", "ksscan us", "ksscan", "others");
+    std::printf(
+        "%s, Kokkos::%s, 2^%d elements. Speeds are over that of the copy, or of the plain code.\n",
+        device_name(Exec()).c_str(), Exec::name(), settings.size);
+    std::printf("%-48s %9s %9s %6s  %s\n", "case", "its us", "ksscan us", "ksscan", "others");
     return true;
   }
 
@@ -98,15 +100,18 @@ class Table : public benchmark::BenchmarkReporter {
     double logs = 0;
     for (const auto& [share, name] : cases) logs += std::log(share);
     std::printf(
-        "\n%zu cases of %s, seed %d: geometric mean %.3f, 5th percentile %.3f. The worst:\n",
+        "\n%zu cases of %s, seed %d: geometric mean %.3f, 5th percentile %.3f, %td under 0.85. The "
+        "worst:\n",
         cases.size(), group.c_str(), settings.seed,
-        std::exp(logs / static_cast<double>(cases.size())), cases[cases.size() / 20].first);
+        std::exp(logs / static_cast<double>(cases.size())), cases[cases.size() / 20].first,
+        std::ranges::count_if(cases, [](const auto& one) { return one.first < 0.85; }));
     cases.resize(std::min<std::size_t>(cases.size(), 10));
     for (const auto& [share, name] : cases) std::printf("%6.3f  %s\n", share, name.c_str());
   }
 
   void print(const std::string& name, benchmark::UserCounters counters) {
-    const double copy = counters["seconds:copy"], ours = counters["seconds:ksscan"];
+    const std::string reference = name.starts_with("plain/") ? "plain" : "copy";
+    const double copy = counters["seconds:" + reference], ours = counters["seconds:ksscan"];
     const double share = ours > 0 ? copy / ours : 0;
     for (auto& [group, cases] : groups_) {
       if (name.starts_with(group)) cases.emplace_back(share, name);
@@ -116,7 +121,7 @@ class Table : public benchmark::BenchmarkReporter {
     for (const auto& [key, counter] : counters) {
       const std::string entry = key.substr(key.find(':') + 1);
       if (key.starts_with("wrong:")) std::printf("  %s WRONG", entry.c_str());
-      if (key.starts_with("seconds:") && entry != "copy" && entry != "ksscan") {
+      if (key.starts_with("seconds:") && entry != reference && entry != "ksscan") {
         others.emplace_back(counter.value, entry);
       }
     }
@@ -128,8 +133,11 @@ class Table : public benchmark::BenchmarkReporter {
   }
 
   // The cases whose names start so get a summary.
-  std::map<std::string, Shares> groups_ = {
-      {"everyday/", {}}, {"random/", {}}, {"recurrence/bf16/", {}}, {"recurrence/float/", {}}};
+  std::map<std::string, Shares> groups_ = {{"everyday/", {}},
+                                           {"plain/", {}},
+                                           {"random/", {}},
+                                           {"recurrence/bf16/", {}},
+                                           {"recurrence/float/", {}}};
 };
 
 }  // namespace

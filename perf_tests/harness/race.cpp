@@ -16,6 +16,7 @@ namespace {
 
 // A sample is a stream of calls that lasts about this long, which hides the wait at its end.
 constexpr double sample_seconds = 2e-3;
+constexpr int max_single_calls = 25;  // in a sample that is the median of calls timed alone
 
 // An entry this far behind is not repeated, if its first or second call takes this long.
 constexpr double far_behind = 3;
@@ -72,7 +73,7 @@ void copy(const Space& exec, [[maybe_unused]] CopyBytes copy_share, char* to, co
   }
 }
 
-void poison(void* data, Index bytes) {
+void poison_bytes(void* data, Index bytes) {
   auto* words = static_cast<std::uint64_t*>(data);
   Kokkos::parallel_for(
       "bench::poison", Range(0, bytes / 8 + 1),
@@ -81,7 +82,8 @@ void poison(void* data, Index bytes) {
 
 bool is_wanted(const std::string& name) {
   static const std::regex peers(settings.peers), skip(settings.skip);
-  return is_ours(name) || (std::regex_search(name, peers) && !std::regex_search(name, skip));
+  return is_ours(name) || name == "plain" ||
+         (std::regex_search(name, peers) && !std::regex_search(name, skip));
 }
 
 double median(std::vector<double> values) {
@@ -106,6 +108,15 @@ void Race::moves(Index elements, Index bytes_read, Index bytes_written, Index sp
   }
 }
 
+void Race::follows(Action write_input, Index elements, Index bytes_read, Index bytes_written) {
+  moves(elements, bytes_read, bytes_written);
+  entries_.clear();
+  restore = std::move(write_input);
+  times_each_call_ = true;
+}
+
+void Race::poison() const { poison_bytes(out_, bytes_written_); }
+
 void Race::add(const std::string& name, Action call) {
   if (is_wanted(name)) entries_.push_back({name, std::move(call)});
 }
@@ -117,6 +128,11 @@ void Race::call(const std::string& name) const {
 }
 
 double Race::sample(const Entry& entry, int calls) const {
+  if (times_each_call_ && calls > 1) {
+    std::vector<double> seconds(std::min(calls, max_single_calls));
+    for (double& each : seconds) each = sample(entry, 1);
+    return median(seconds);
+  }
   if (restore) restore();
   const Exec exec;
   exec.fence();
@@ -128,7 +144,7 @@ double Race::sample(const Entry& entry, int calls) const {
 
 // Checks an entry's first call and sizes its samples by the second. A right one gets a time.
 void Race::qualify(Entry& entry, double pace) const {
-  poison(out_, bytes_written_);
+  poison();
   double seconds = sample(entry, 1);
   if (entry.name != "copy" && !check()) return;
   const auto slower_than = [&](double limit) {

@@ -23,7 +23,7 @@ inline constexpr bool on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpa
 struct Settings {
   int size = on_host ? 27 : 28;  // log2 of the elements in a case
   int rounds = 5;
-  int seed = 1;  // of the random shapes and the everyday sizes
+  int seed = 1;  // of the sizes and shapes that are drawn
   int shapes = on_host ? 80 : 300;
   std::string peers = ".";  // regular expressions for the peers to run,
   std::string skip = "^$";  // and to leave out
@@ -50,6 +50,10 @@ class Race {
   // as many bytes as the case.
   void moves(Index elements, Index bytes_read, Index bytes_written, Index span_bytes = 0);
 
+  // In place of `moves`, for a case without a copy. Each call is timed alone, as in an application:
+  // `write_input` runs just before it, and a fence just after.
+  void follows(Action write_input, Index elements, Index bytes_read, Index bytes_written);
+
   // Two buffers that all cases share, each with room for the larger byte count and 256 more.
   template <class T>
   T* in() const {
@@ -66,6 +70,9 @@ class Race {
 
   // Checks and times every entry. Gives `facts`, "seconds:NAME" for a call, and "wrong:NAME".
   Figures run();
+
+  // Fills `out` with what no result holds.
+  void poison() const;
 
   // Calls the entries of that name once.
   void call(const std::string& name) const;
@@ -89,6 +96,7 @@ class Race {
   void* in_ = nullptr;
   void* out_ = nullptr;
   Index bytes_written_ = 0;
+  bool times_each_call_ = false;
 };
 
 inline bool is_ours(const std::string& name) { return name.starts_with("ksscan"); }

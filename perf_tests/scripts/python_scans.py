@@ -7,6 +7,7 @@ that only negates each element, which moves the same bytes as a copy.
 
 import argparse
 import math
+import random
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -95,6 +96,18 @@ def cases(
             yield name, "float32", shape, axis
 
 
+def drawn_cases(elements: int, seed: int) -> Iterator[tuple[str, str, tuple[int, ...], int]]:
+    """Likewise, with sizes from 1,000 up and lengths from 2 to 2,000, both log-uniform."""
+    draw = random.Random(seed).random
+    for name in ("cumsum", "cumprod", "logcumsumexp", "cummax"):
+        for _ in range(5):
+            size = int(1000 * (elements / 1000) ** draw())
+            length = min(int(2 * 1000 ** draw()), size)
+            yield name, "float32", (size,), 0
+            yield name, "float32", (size // length, length), 1
+            yield name, "float32", (length, size // length), 0
+
+
 def median_seconds(library: Library, calls: list[Call]) -> list[float]:
     """Times the calls in turn, each in a stream of calls. A very slow one is timed only once."""
 
@@ -128,6 +141,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", choices=libraries)
     parser.add_argument("--elements", type=int, default=1 << 28, help="at least 131072")
+    parser.add_argument("--seed", type=int, help="draw smaller shapes from this seed")
     options = parser.parse_args()
     if options.elements < 131072:
         parser.error("--elements must be at least 131072")
@@ -138,7 +152,10 @@ def main() -> None:
     print("|---" * 7 + "|")
     values = {dtype: library.uniform(options.elements, dtype) for dtype in library.dtypes}
     gains: dict[str, list[float]] = {"cumsum": [], "all": []}
-    for name, dtype, shape, axis in cases(options.elements, library.dtypes):
+    chosen = cases(options.elements, library.dtypes)
+    if options.seed is not None:
+        chosen = drawn_cases(options.elements, options.seed)
+    for name, dtype, shape, axis in chosen:
         x = values[dtype][: math.prod(shape)].reshape(shape)
         if name == "cumprod":  # near 1, so that the products do not underflow
             x = 1 + (x - 0.5) / 1024

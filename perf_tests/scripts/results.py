@@ -72,7 +72,7 @@ def load(paths: list[Path]) -> Results:
             if file["context"].get(key, results.context[key]) != results.context[key]:
                 raise SystemExit(f"{path} and {paths[0]} differ in {key}")
         for run in file["benchmarks"]:
-            if run["run_type"] == "iteration":
+            if run["run_type"] == "iteration" and "seconds:copy" in run:
                 family, dtype, shape = run["name"].split("/")[:3]
                 case = Case(family, dtype, shape)
                 results.cases.setdefault(case.name, case).update(run)
