@@ -1,26 +1,19 @@
 # The SIMD kernels are plain host code, kept from the device compiler, which cannot parse them.
 add_library(ksscan_host OBJECT
-  src/impl_host/hits.cpp
-  src/impl_host/lockstep/blocking.cpp
-  src/impl_host/lockstep/log_sum.cpp
-  src/impl_host/lockstep/movers.cpp
-  src/impl_host/lockstep/plan.cpp
-  src/impl_host/lockstep/sweep.cpp
-  src/impl_host/plan.cpp
-  src/impl_host/reproducible/kernels.cpp
-  src/impl_host/scheduler.cpp
-  src/impl_host/simd/conversions.cpp
-  src/impl_host/simd/scans.cpp
-  src/impl_host/simd/simd.cpp
-  src/impl_host/streaming.cpp
-  src/impl_host/thread_buffer.cpp
-  src/impl_host/tiling.cpp)
+  src/impl_host/memory/streaming.cpp
+  src/impl_host/memory/thread_buffer.cpp
+  src/impl_host/schedule/scheduler.cpp
+  src/impl_host/schedule/tiling.cpp
+  src/impl_host/simd/kernel.cpp
+  src/impl_host/simd/scalar_target.cpp
+  src/impl_host/simd/targets.cpp)
 target_compile_features(ksscan_host PRIVATE cxx_std_20)
 target_include_directories(ksscan_host PRIVATE src)
 ksscan_warnings(ksscan_host)
-# These loops are unrolled and vectorised by hand, and -O3 would only copy them.
-set_source_files_properties(src/impl_host/lockstep/movers.cpp src/impl_host/simd/scans.cpp PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+# These loops are vectorised by hand, and -O3 would only copy them. Their arrays of vectors stay in
+# registers only if the loops over those are unrolled, which GCC does not do by itself at -O2.
+set_source_files_properties(src/impl_host/simd/scalar_target.cpp src/impl_host/simd/targets.cpp PROPERTIES
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>")
 if(Kokkos_ENABLE_CUDA)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} --version OUTPUT_VARIABLE compiler_banner)
   if(compiler_banner MATCHES "nvcc")
@@ -37,8 +30,9 @@ add_library(ksscan
   src/base/kokkos_internals.cpp
   src/base/plan.cpp
   src/impl_gpu/sums.cpp
+  src/impl_host/schedule/workers.cpp
+  src/impl_host/selection.cpp
   src/impl_host/sums.cpp
-  src/impl_host/workers.cpp
   src/scratch/cache.cpp
   src/scratch/workspace.cpp
   $<TARGET_OBJECTS:ksscan_host>)

@@ -73,11 +73,13 @@ bool keys_for_each_line(const ScanOperands& operands) {
 
 void check_extents(const Call& call, const ScanOperands& operands, int axis) {
   const Operand& in = operands.in;
-  require_extents(call, operands.out, resized(in, axis, operands.offsets ? 1 : 0), in);
+  if (operands.offsets) require_extents(call, operands.out, resized(in, axis, 1), in);
+  else require_extents(call, operands.out, in, in);
   if (operands.keys) {
     const Operand line{.rank = 1, .extent = {in.extent[axis]}};
     require_extents(call, *operands.keys, keys_for_each_line(operands) ? in : line, in);
   }
+  if (!operands.segments && !operands.init && !operands.total) return;
   Operand ends = without_axis(in, axis);
   if (operands.segments) {
     require_rank_1(call, *operands.segments);

@@ -19,8 +19,8 @@ inline constexpr std::int32_t tested_sum = KSSCAN_RESET_RECURRENCE + 1;
 struct Job {
   Request request;
   ScanGeometry geometry{};
-  std::uint32_t* heads = nullptr;                     // with segments, the words of the HeadMask
-  std::uint32_t* ranks = nullptr;                     // and those of the SegmentRanks
+  std::uint32_t* heads = nullptr;  // with segments on a GPU, the words of the HeadMask
+  std::uint32_t* ranks = nullptr;  // and those of the SegmentRanks
   std::optional<OffsetRange<std::uint64_t>> range{};  // of integer `offsets`, in the caller's type
 };
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <type_traits>
@@ -17,19 +16,18 @@
 namespace ksscan::impl {
 namespace {
 
-// Threads draw `grain` indices at a time.
+// Up to `grain` indices are not worth threads.
 template <class Functor>
 void loop_on_host(const Target& target, Index count, Index grain, const Functor& functor) {
-  std::atomic<Index> next = 0;
-  auto work = [&] {
-    for (Index begin = 0; (begin = next.fetch_add(grain)) < count;) {
-      for (Index i = begin; i < std::min(begin + grain, count); ++i) functor(i);
-    }
+  auto work = [&](int rank, int size) {
+    for (Index i = count * rank / size; i < count * (rank + 1) / size; ++i) functor(i);
   };
   const host::Workers workers = workers_of(target);
-  if (workers.count == 1 || count <= grain) return work();
-  workers.launch(
-      workers.count, [](void* context) { (*static_cast<decltype(work)*>(context))(); }, &work);
+  if (workers.count == 1 || count <= grain) return work(0, 1);
+  const auto job = [](void* context, int rank, int size) {
+    (*static_cast<decltype(work)*>(context))(rank, size);
+  };
+  workers.launch(workers.count, job, &work);
 }
 
 // Calls functor(i) for each i below `count`, which is positive. Unlike for_each_index, it needs no

@@ -67,7 +67,7 @@ Schedule::Schedule(const Request& request, void* scratch)
   if (empty) return;
 
   if (!before_.empty() || !after_.empty()) job_.geometry = scan.geometry();
-  if (scan.segments) reserve_mask();
+  if (scan.segments && scan.target.backend != KSSCAN_HOST) reserve_mask();
   const std::size_t path_bytes = kernel_->scan(kernel_->index, job_, nullptr);
   path_scratch_ = {static_cast<std::byte*>(reserve(path_bytes)), path_bytes};
 }
@@ -84,7 +84,7 @@ void Schedule::run() const {
   if (scan.segments && scan.target.backend == KSSCAN_HOST) validate_segments(scan);
   for (const Conversion& conversion : before_) run_conversion(scan.target, conversion);
   if (kernel_ == nullptr) return;
-  if (scan.segments) mark_heads(job_);
+  if (job_.heads != nullptr) mark_heads(job_);
   kernel_->scan(kernel_->index, job_, &path_scratch_);
   if (scan.exclusive && !scan.init && !scan.init_value) clear_first_outputs(job_);
   for (const Conversion& conversion : after_) run_conversion(scan.target, conversion);

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "../impl_host/workers.hpp"
+#include "../impl_host/schedule/workers.hpp"
 #include "request.hpp"
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)

@@ -137,8 +137,17 @@ template <std::size_t first>
   using Spec = std::tuple_element_t<first, KernelList>;
   const auto lines = line_problem<Spec>(job);
   if constexpr (Spec::segmented) {
-    const SegmentSearch<std::int64_t> search{segment_offsets(job.request), {job.ranks}};
-    return scan_on_target(job.request.target, with_segments(lines, {job.heads}, search), scratch);
+    const Target& target = job.request.target;
+    const auto offsets = segment_offsets(job.request);
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+    if (target.backend != KSSCAN_HOST) {
+      const SegmentSearch<std::int64_t> search{offsets, {job.ranks}};
+      return scan_on_gpu(queue_of(target), with_segments(lines, {job.heads}, search), scratch);
+    }
+#endif
+    const host::OffsetHeads heads(offsets, false);  // which the Schedule has validated
+    return scan_on(HostPath{workers_of(target)},
+                   host::Segmented<std::remove_const_t<decltype(lines)>>{lines, heads}, scratch);
   } else if constexpr (Spec::op == tested_sum) {
     return scan_offsets(job, lines, scratch);
   } else {

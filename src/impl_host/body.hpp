@@ -1,11 +1,13 @@
-// The TileKernel of `parallel_scan`. It runs the body over consecutive indices with one value, as
-// Kokkos does, but makes the final calls while the tile is still in cache.
+// The kernel of `parallel_scan`. It runs the body over consecutive indices with one value, as
+// Kokkos does, but makes the final calls while the input is still in cache.
 #pragma once
 
 #include <algorithm>
+#include <atomic>
+#include <cmath>
 
 #include "../problem/body.hpp"
-#include "tiling.hpp"
+#include "schedule/tiling.hpp"
 
 namespace ksscan::impl::host {
 
@@ -15,62 +17,60 @@ class BodyKernel final : public TileKernel {
   using Op = typename BodyAlgebra<B>::Op;
   using Carry = carry_t<Op, typename BodyAlgebra<B>::Acc>;
 
+  // A floating-point sum is folded in short runs, whose additions overlap.
+  static constexpr bool folds_runs = BodyAlgebra<B>::numeric && !Integer<T>;
+  static constexpr Index run_length = Narrow<T> ? 1 : 16;
+
+  // Where the carry is wider than the value, the body's own sum drifts from it. That is compared
+  // after each stretch, and corrected only when it nears the documented bound: a correction gives a
+  // width to the next weight even if that is 0. A stretch can add 64 * 2^-24 to the drift.
+  static constexpr bool drifts = !OneOf<Carry, T>;
+  static constexpr Index stretch = Narrow<T> ? 1 : 64;
+  static constexpr double max_drift = 5e-6;
+  static constexpr bool keeps_sums = drifts && !Narrow<T>;  // after the total, one for each stretch
+
  public:
-  static constexpr std::size_t carry_size = sizeof(Carry);
-
   // `total` may be null.
-  BodyKernel(const B& body, Index first, Index length, Total* total)
-      : body_(body), first_(first), length_(length), total_(total) {}
+  BodyKernel(const B& body, Index first, Total* total)
+      : body_(body), first_(first), total_(total) {}
 
-  void total(const Tile& tile, void* buffer) const override {
-    auto* const carries = static_cast<Carry*>(buffer);
-    if constexpr (folds_runs) fold_runs(tile.begin, tile.end, carries);
-    else construct(carries, run<false>(body_, first_ + tile.begin, folded(tile), body_.identity()));
+  static KernelTraits traits() {
+    return {.in_bytes = 4,
+            .out_bytes = 4,
+            .nanoseconds = 0.7,
+
+            .total_bytes = sizeof(Carry),
+            .note_bytes = keeps_sums ? sizeof(Carry) : 0,
+            .uses_total = keeps_sums,
+            .exact = Integer<T>,
+            .measured_nanoseconds = &measured_};
   }
 
-  void exchange_carries(const Tile& tile, void* buffer, void* chain) const override {
-    Carry& own = *static_cast<Carry*>(buffer);
-    auto* const shared = static_cast<Carry*>(chain);
-    if (tile.begin == 0) construct(shared, seed());
-    const Carry before = *shared;
-    join(*shared, own);
-    own = before;
+  void reduce(const Tile& tile, void* total) const override {
+    auto* const sums = static_cast<Carry*>(total);
+    if constexpr (folds_runs) *sums = fold_runs(tile.begin, tile.end, sums + 1);
+    else construct(sums, run<false>(body_, first_ + tile.begin, tile.rows(), body_.identity()));
   }
 
-  void scan(const Tile& tile, void* buffer, const Tile& /*next*/) const override {
-    auto* const carries = static_cast<Carry*>(buffer);
-    const bool chained = tile.end - tile.begin < length_;
-    Carry carry = chained ? *carries : seed();
-    if constexpr (restarts) {
-      for (Index begin = tile.begin; begin < tile.end; begin += max_body_tile) {
-        const Index end = std::min(begin + max_body_tile, tile.end);
-        if (!chained) fold_runs(begin, end, carries);
-        carry = scan_runs(begin, end, carry, carries);
-      }
-    } else {
-      carry = run<true>(body_, first_ + tile.begin, tile.end - tile.begin, carry);
-    }
-    if (tile.end == length_ && total_ != nullptr) *total_ = convert<Total>(carry);
+  void advance(const Tile& tile, const void* total, void* erased) const override {
+    auto* const prefix = static_cast<Carry*>(erased);
+    if (tile.starts) construct(prefix, convert<Carry>(body_.identity()));
+    if constexpr (B::has_join) body_.join(*prefix, *static_cast<const Carry*>(total));
+    else *prefix = Op{}(*prefix, *static_cast<const Carry*>(total));
+  }
+
+  void scan(const Tile& tile, const TileInputs& inputs) const override {
+    const Carry before =
+        tile.starts ? convert<Carry>(body_.identity()) : *static_cast<const Carry*>(inputs.prefix);
+    const T last = [&] {
+      if constexpr (drifts)
+        return run_corrected(tile, before, static_cast<const Carry*>(inputs.total));
+      else return run<true>(body_, first_ + tile.begin, tile.rows(), before);
+    }();
+    if (tile.ends && total_ != nullptr) *total_ = convert<Total>(last);
   }
 
  private:
-  // A floating-point sum is folded in short runs, whose additions overlap. Where the carry is wider
-  // than the value, the body would round small elements away, so the final calls restart from the
-  // carry after each run.
-  static constexpr bool folds_runs = BodyAlgebra<B>::numeric && !Integer<T>;
-  static constexpr bool restarts = !OneOf<Carry, T>;
-  static constexpr Index run_length = Narrow<T> ? 1 : 16;
-
-  Carry seed() const { return convert<Carry>(body_.identity()); }
-
-  void join(Carry& earlier, const Carry& later) const {
-    if constexpr (B::has_join) body_.join(earlier, later);
-    else earlier = Op{}(earlier, later);
-  }
-
-  // No tile needs the total of the last.
-  Index folded(const Tile& tile) const { return tile.end < length_ ? tile.end - tile.begin : 0; }
-
   // `body` is restrict so that its Views' pointers stay in registers across stores.
   template <bool final>
   [[gnu::always_inline]] static T steps(const B& __restrict body, Index first, Index count,
@@ -86,34 +86,40 @@ class BodyKernel final : public TileKernel {
     return steps<final>(body, first, count, value);
   }
 
-  // Leaves the total of [begin, end) in sums[0], followed by the inclusive prefix of each run.
-  [[gnu::noinline]] void fold_runs(Index begin, Index end, Carry* __restrict sums) const {
+  // Returns the sum of [begin, end). If it keeps sums, it writes that up to the end of each
+  // stretch.
+  [[gnu::noinline]] Carry fold_runs(Index begin, Index end,
+                                    [[maybe_unused]] Carry* __restrict sums) const {
     Carry sum = Carry();
-    Carry* next = sums;
-    for (; begin < end; begin += run_length) {
-      const Index count = std::min(run_length, end - begin);
-      sum += convert<Carry>(steps<false>(body_, first_ + begin, count, body_.identity()));
-      *++next = sum;
+    for (Index i = begin; i < end; i += run_length) {
+      sum += convert<Carry>(
+          steps<false>(body_, first_ + i, std::min(run_length, end - i), body_.identity()));
+      if constexpr (keeps_sums) sums[static_cast<std::size_t>(i - begin) / stretch] = sum;
     }
-    *sums = sum;
+    return sum;
   }
 
-  [[gnu::noinline]] Carry scan_runs(Index begin, Index end, Carry base,
-                                    const Carry* __restrict sums) const {
-    Carry carry = base;
-    for (; begin < end; begin += run_length) {
-      steps<true>(body_, first_ + begin, std::min(run_length, end - begin), convert<T>(carry));
-      carry = base + *++sums;
+  // `total` is what `reduce` gave, or null.
+  [[gnu::noinline]] T run_corrected(const Tile& tile, const Carry before,
+                                    const Carry* total) const {
+    using Kokkos::abs;
+    T value = convert<T>(before);
+    Carry sum = before;
+    for (Index begin = tile.begin; begin < tile.end; begin += stretch) {
+      const Index end = std::min(begin + stretch, tile.end);
+      if (abs(convert<Carry>(value) - sum) > max_drift * abs(sum)) value = convert<T>(sum);
+      Carry own;
+      if (keeps_sums && total != nullptr) sum = before + *++total;
+      else if (end < tile.end) sum += fold_runs(begin, end, &own);
+      value = steps<true>(body_, first_ + begin, end - begin, value);
     }
-    return carry;
+    return value;
   }
 
-  static_assert(!folds_runs ||
-                (max_body_tile / run_length + 1) * sizeof(Carry) <= carry_buffer_bytes);
+  static inline std::atomic<float> measured_ = 0;
 
   const B& body_;
   Index first_;
-  Index length_;
   Total* total_;
 };
 

@@ -1,155 +1,165 @@
 // The tuned path for Serial, OpenMP and Threads. It needs no initialised Kokkos.
 #pragma once
 
-#include <type_traits>
+#include <atomic>
 
 #include "../problem/path_plan.hpp"
-#include "../problem/problem.hpp"
-#include "lockstep/tiles.hpp"
-#include "loops.hpp"
-#include "plan.hpp"
+#include "loops/kernel.hpp"
+#include "segments.hpp"
 #include "selection.hpp"
-#include "simd_complex.hpp"
-#include "simd_problem.hpp"
-#include "tiling.hpp"
-#include "workers.hpp"
+#include "simd/problem.hpp"
 
 namespace ksscan::impl {
 namespace host {
 
-// The TileKernel for a problem that no vector kernel takes.
-template <class P, Order order>
-using scalar_kernel_t =
-    std::conditional_t<Emits<decltype(P::sink.memory)>, Selection<P>, Loops<P, order>>;
-
-// A problem that brings its own TileKernel, as the body of a `parallel_scan` does.
+// A problem that brings its own kernel, as the body of a `parallel_scan` does.
 struct BodyLine {
   const TileKernel& kernel;
+  KernelTraits traits;
   Index length;
-  std::size_t carry_size;
 
   static bool empty() { return false; }  // the kernel writes the total of an empty range too
 };
 
-// Whether each thread's buffer holds a few values of this type.
-template <class T>
-inline constexpr bool fits_the_buffer =
-    sizeof(T) <= carry_buffer_bytes / 4 && alignof(T) <= carry_alignment;
+struct HostPlan : TiledPlan<Tiling> {
+  KernelTraits traits{};
+  bool simd = false;
+};
 
-template <class P>
-concept Tileable = OneOf<P, BodyLine> || fits_the_buffer<carry_t<typename P::Op, typename P::Acc>>;
+inline HostPlan make_plan(const char* kernel, const Shape& shape, const KernelTraits& traits,
+                          const Heads* heads, int threads) {
+  const Tiling tiling = make_tiling(shape, traits, heads, threads);
+  return {{{"host", kernel, 1, tiling.scratch_bytes()}, tiling}, traits};
+}
 
-template <class P, Order order>
-concept InLockstep =
-    Sweepable<P> && (order == Order::any || Addressable<decltype(P::source.memory)>);
+// Plans and runs a problem, which has heads if it is `segmented`.
+template <Order order, class P, bool segmented = false>
+struct Scan {
+  using Op = typename P::Op;
 
-// Takes the first of these that suits the problem: the library's SIMD kernels, lockstep, plain
-// loops.
-template <Order order, class P>
-HostPlan plan_scan(const P& problem, int threads) {
-  HostPlan plan{{{.path = "host", .launches = 1}}, scalar_kernel_t<P, order>::limits(problem)};
-  if constexpr (order == Order::any && has_simd<P>) {
-    plan_simd(host::simd_problem(problem).scan(), threads, plan);
-  } else if constexpr (order == Order::any && is_complex_sum<P>) {
-    const SimdComplexSum<P> parts(problem);
-    if (parts.suits()) plan_simd(parts.scan(), threads, plan);
-    if (plan.kernels) {
-      complete_plan(parts.scan().shape, threads, plan);
+  static constexpr bool selects = Emits<decltype(P::sink.memory)>;
+  static constexpr bool has_simd = !selects && order != Order::sequential && SuitsSimd<P>;
+  static constexpr bool has_loops =
+      !has_simd || (order == Order::any && !segmented && in_arrays<P> && !Narrow<typename P::Out>);
+  using Loops = LoopKernel<P, has_simd ? Order::sequential : order, segmented>;
+
+  static constexpr bool is_possible =
+      fits_the_buffer<total_t<P>> &&
+      (order == Order::any || (order == Order::reproducible ? has_simd : !selects));
+
+  static inline std::atomic<float> measured_nanoseconds = 0;
+
+  // The one choice of a kernel.
+  static HostPlan plan(const P& problem, int threads, const Heads* heads = nullptr) {
+    const auto with = [&](const char* kernel, KernelTraits traits, bool simd = false) {
+      if (calls_function<decltype(P::source.memory)> || !(BuiltIn<Op> || OneOf<Op, Recur>)) {
+        if (!selects) traits.measured_nanoseconds = &measured_nanoseconds;
+      }
+      HostPlan plan = make_plan(kernel, problem.shape, traits, heads, threads);
+      plan.simd = simd;
       return plan;
+    };
+    if constexpr (selects) {
+      return with("selection", SelectionKernel<P>::traits(problem));
+    } else if constexpr (!has_simd) {
+      return with("loops", Loops::traits(problem, heads));
+    } else {
+      const SimdProblem::Facts facts = TypedSimdProblem<P>::describe(problem, heads, order);
+      if constexpr (has_loops) {
+        if (is_too_short(facts)) return with("loops", Loops::traits(problem, heads));
+      }
+      return with("SIMD", simd_traits(facts), true);
     }
   }
-  if constexpr (InLockstep<P, order>) {
-    if (!plan.kernels) {
-      plan.lockstep = plan_lockstep(LockstepTiles<P, order>::describe(problem),
-                                    plan.limits.carry_size, order == Order::any, threads);
+
+  static void run(const P& problem, Launch launch, [[maybe_unused]] bool simd,
+                  [[maybe_unused]] Streaming streaming) {
+    static_assert(scratch_alignment % thread_buffer_alignment == 0);
+    if constexpr (selects) {
+      run_tiles(launch, SelectionKernel<P>(problem), state_of(problem));
+    } else {
+      bool in_place = false;
+      if constexpr (in_arrays<P>)
+        in_place = static_cast<const void*>(problem.source.memory.data) == problem.sink.memory.data;
+      const Index bytes = launch.traits.in_bytes + (in_place ? 0 : launch.traits.out_bytes);
+      const Index elements = problem.shape.length * problem.shape.lines;
+      launch.traffic = choose_traffic(streaming, bytes * elements, in_place, launch.workers.count);
+      const auto& by_line = [&]() -> decltype(auto) {
+        if constexpr (segmented)
+          return by_segment(problem, std::max<Index>(launch.heads->count, 1));
+        else return problem;
+      }();
+      if constexpr (has_simd) {
+        const TypedSimdProblem<P> erased(problem, by_line, launch.heads, order);
+        if (simd) return run_simd(erased, launch, state_of(problem, erased));
+      }
+      if constexpr (has_loops) {
+        const Loops kernel(problem, by_line, launch);
+        run_tiles(launch, kernel, state_of(problem, by_line, kernel));
+      }
     }
   }
-  complete_plan(problem.shape, threads, plan);
-  return plan;
-}
+};
 
 template <Order order, class P>
-void run_scan(const P& problem, const HostPlan& plan, const Workers& workers,
-              [[maybe_unused]] Streaming streaming, Scratch scratch) {
-  static_assert(scratch_alignment % carry_alignment == 0);
-  if constexpr (order == Order::any && has_simd<P>) {
-    if (plan.kernels) {
-      return run_simd(host::simd_problem(problem).scan(), plan, workers, streaming, scratch.data);
-    }
-  } else if constexpr (order == Order::any && is_complex_sum<P>) {
-    if (plan.kernels)
-      return run_simd(SimdComplexSum<P>(problem).scan(), plan, workers, streaming, scratch.data);
-  }
-  const scalar_kernel_t<P, order> scalar(problem, plan.limits);
-  if constexpr (InLockstep<P, order>) {
-    if (plan.lockstep) {
-      const LockstepTiles<P, order> tiles(problem, *plan.lockstep, scalar, streaming);
-      return run_tiles(plan.tiling, tiles, workers, scratch.data);
-    }
-  }
-  run_tiles(plan.tiling, scalar, workers, scratch.data);
-}
+inline constexpr bool takes = Scan<order, P>::is_possible;
+template <Order order, class P>
+inline constexpr bool takes<order, Segmented<P>> = takes<order, P>;
+template <Order order>
+inline constexpr bool takes<order, BodyLine> = true;
 
 }  // namespace host
 
-struct HostPath {
+template <host::Order order>
+struct OrderedHostPath {
   using PlanType = host::HostPlan;
 
   static constexpr const char* name = "host";
+  // Under `reproducible`, segments keep their mask and take the generic path.
+  static constexpr bool walks_segments = order != host::Order::reproducible;
   template <class P>
-  static constexpr bool holds = host::Tileable<P>;
+  static constexpr bool holds = host::takes<order, P>;
 
   host::Workers workers;
-  host::Streaming streaming = host::Streaming::where_faster;
+  host::Streaming streaming = host::Streaming::beyond_caches;
 
+  // These are not inline, so that the library's instantiations serve.
   template <class P>
   PlanType plan(const P& problem) const;
-
   template <class P>
   void run(const P& problem, const PlanType& plan, Scratch scratch) const;
-
-  PlanType plan(const host::BodyLine& line) const {
-    const host::Tiling tiling = host::make_body_tiling(line.length, line.carry_size, workers.count);
-    const char* const kernel =
-        tiling.chained() ? "chained tiles, the body's loops" : "one final pass";
-    return {{{name, kernel, 1, tiling.scratch_bytes()}, tiling}, {}};
-  }
-
-  void run(const host::BodyLine& line, const PlanType& plan, Scratch scratch) const {
-    run_tiles(plan.tiling, line.kernel, workers, scratch.data);
-  }
 };
 
+template <host::Order order>
 template <class P>
-HostPath::PlanType HostPath::plan(const P& problem) const {
-  return host::plan_scan<host::Order::any>(problem, workers.count);
+host::HostPlan OrderedHostPath<order>::plan(const P& problem) const {
+  if constexpr (OneOf<P, host::BodyLine>) {
+    return make_plan("the body's loops", {.length = problem.length}, problem.traits, nullptr,
+                     workers.count);
+  } else if constexpr (requires { problem.heads.count; }) {
+    return host::Scan<order, decltype(P::lines), true>::plan(problem.lines, workers.count,
+                                                             &problem.heads);
+  } else {
+    return host::Scan<order, P>::plan(problem, workers.count);
+  }
 }
 
+template <host::Order order>
 template <class P>
-void HostPath::run(const P& problem, const PlanType& plan, Scratch scratch) const {
-  host::run_scan<host::Order::any>(problem, plan, workers, streaming, scratch);
+void OrderedHostPath<order>::run(const P& problem, const PlanType& plan, Scratch scratch) const {
+  host::Launch launch{plan.tiling, plan.traits, workers, scratch.data};
+  if constexpr (OneOf<P, host::BodyLine>) {
+    run_tiles(launch, problem.kernel);
+  } else if constexpr (requires { problem.heads.count; }) {
+    launch.heads = &problem.heads;
+    host::Scan<order, decltype(P::lines), true>::run(problem.lines, launch, plan.simd, streaming);
+  } else {
+    host::Scan<order, P>::run(problem, launch, plan.simd, streaming);
+  }
 }
 
-// The same for `sequential`.
-struct HostSequentialPath {
-  using PlanType = host::HostPlan;
-
-  static constexpr const char* name = "host";
-  template <class P>
-  static constexpr bool holds = host::Tileable<P> && !Emits<decltype(P::sink.memory)>;
-
-  host::Workers workers;
-  host::Streaming streaming = host::Streaming::where_faster;
-
-  template <class P>
-  PlanType plan(const P& problem) const {
-    return host::plan_scan<host::Order::sequential>(problem, workers.count);
-  }
-
-  template <class P>
-  void run(const P& problem, const PlanType& plan, Scratch scratch) const {
-    host::run_scan<host::Order::sequential>(problem, plan, workers, streaming, scratch);
-  }
-};
+using HostPath = OrderedHostPath<host::Order::any>;
+using HostSequentialPath = OrderedHostPath<host::Order::sequential>;
+using HostReproduciblePath = OrderedHostPath<host::Order::reproducible>;
 
 }  // namespace ksscan::impl

@@ -1,50 +1,66 @@
-// The TileKernel of `compact` and `select_indices`. It keeps a list of the hits, so it
-// calls the predicate once and never branches on it.
+// The kernel of `compact` and `select_indices`. It keeps the predicate's results as bits, so it
+// calls that once for each index and never branches on it.
 //
 // The user's two functions are type-erased as loops over many indices. Each call site then compiles
 // only those loops, and shares all other code.
 #pragma once
 
 #include <algorithm>
-
+#include <atomic>
+#include <bit>
 #include <cstdint>
 
 #include "../problem/indexed.hpp"
-#include "hits.hpp"
-#include "lockstep/vectorised.hpp"
-#include "tiling.hpp"
+#include "schedule/tiling.hpp"
 
 namespace ksscan::impl::host {
 
 // A Loader's function.
-class ErasedPredicate : public FlagLoop {
+class ErasedPredicate {
  public:
   template <class Predicate>
-  explicit ErasedPredicate(const Predicate* predicate) : FlagLoop{predicate, fill<Predicate>} {}
+  explicit ErasedPredicate(const Predicate* predicate)
+      : predicate_(predicate), loop_(loop<Predicate>), measured_(&measured<Predicate>) {}
+
+  // Sets a bit for each hit among `count` indices from `first` on, whose `step` is 1 or -1, and
+  // returns their number.
+  Index mark(Index first, Index step, Index count, std::uint64_t* bits) const;
+
+  std::atomic<float>* measured_nanoseconds() const { return measured_; }
 
  private:
   // A loop that only fills an array can be vectorised.
-  template <class Predicate, class Owner>
-  struct Fill {
-    [[gnu::always_inline]] void operator()(const Predicate* __restrict predicate, Index begin,
-                                           Index end, Flag* __restrict flags) const {
-      for (Index i = begin; i < end; ++i) *flags++ = convert<bool>((*predicate)(i));
-    }
-  };
-
   template <class Predicate, class Owner = ThisFile>
-  static void fill(const void* erased, VectorIsa isa, Index begin, Index end, Flag* flags) {
-    run_on_any_cpu(isa, Fill<Predicate, Owner>(), static_cast<const Predicate*>(erased), begin, end,
-                   flags);
+  static void loop(const void* __restrict erased, Index begin, Index end,
+                   std::uint8_t* __restrict flags) {
+    const Predicate& predicate = *static_cast<const Predicate*>(erased);
+    for (Index i = begin; i < end; ++i) *flags++ = convert<bool>(predicate(i));
   }
+
+  template <class Predicate>
+  static inline std::atomic<float> measured = 0;
+
+  const void* predicate_;
+  void (*loop_)(const void*, Index, Index, std::uint8_t*);
+  std::atomic<float>* measured_;
 };
 
-// Selected indices, as `first + place * step`.
+// Selected indices: `first + k * step` for each bit k that is set.
 struct Hits {
-  const Place* places;
+  const std::uint64_t* bits;
+  Index words;
   Index count;
   Index first;
   Index step;
+
+  template <class Visit>
+  [[gnu::always_inline]] void for_each(Visit visit) const {
+    for (Index k = 0; k < words; ++k) {
+      const Index origin = first + 64 * k * step;
+      for (std::uint64_t left = bits[k]; left != 0; left &= left - 1)
+        visit(origin + std::countr_zero(left) * step);
+    }
+  }
 };
 
 // An Emitter's function, which emits hits from `slot` on. It returns whether all indices fitted.
@@ -59,95 +75,87 @@ class ErasedEmit {
   template <class Emit, class Owner = ThisFile>
   static bool loop(const void* __restrict erased, Hits hits, Index slot) {
     const Emit& emit = *static_cast<const Emit*>(erased);
-    if constexpr (requires { write_all(emit, hits, slot); }) {
-      if (write_all(emit, hits, slot)) return true;
+    if constexpr (is_index_writer<Emit>) {
+      // The indices need no test each if the ends show that all have room and fit.
+      using T = std::remove_pointer_t<decltype(emit.out)>;
+      if (slot >= 0 && slot <= emit.capacity - hits.count && emit.stride == 1 &&
+          fits<T>(hits.first) && fits<T>(hits.first + 64 * hits.words * hits.step)) {
+        hits.for_each([out = emit.out + slot](Index i) mutable { *out++ = static_cast<T>(i); });
+        return true;
+      }
     }
     bool fitted = true;
-    for (Index k = 0; k < hits.count; ++k) {
-      fitted &= impl::call_emit(emit, Plus{}(slot, k), hits.first + hits.places[k] * hits.step);
-    }
+    hits.for_each([&](Index i) __attribute__((always_inline)) {
+      fitted &= impl::call_emit(emit, slot, i);
+      slot = Plus{}(slot, Index{1});
+    });
     return fitted;
-  }
-
-  // Writes the indices without a test for each, if the first and last show that none is needed.
-  template <class T>
-  static bool write_all(const IndexWriter<T>& writer, const Hits& hits, Index slot) {
-    const auto [places, count, first, step] = hits;
-    if (count == 0 || writer.stride != 1 || step != 1 || slot < 0 ||
-        slot > writer.capacity - count || !fits<T>(first + places[0]) ||
-        !fits<T>(first + places[count - 1])) {
-      return false;
-    }
-    T* const out = writer.out + slot;
-    for (Index k = 0; k < count; ++k) out[k] = static_cast<T>(first + places[k]);
-    return true;
   }
 
   const void* emit_;
   bool (*loop_)(const void*, Hits, Index);
 };
 
+// A part's total is its count of hits, followed by their bits.
 template <class P>
-class Selection final : public TileKernel {
+class SelectionKernel final : public TileKernel {
  public:
-  Selection(const P& problem, const TileLimits& /*limits*/) : problem_(problem) {}
+  explicit SelectionKernel(const P& problem) : problem_(problem) {}
 
-  static TileLimits limits(const P& /*problem*/) { return {false, capacity, 1, 1, sizeof(Acc)}; }
-
-  void total(const Tile& tile, void* buffer) const override {
-    mark(tile.begin, tile.end, *static_cast<HitList*>(buffer));
+  static KernelTraits traits(const P& problem) {
+    return {.in_bytes = 4,
+            .out_bytes = 4,
+            .nanoseconds = 0.7,
+            .cut_cost = 1.1,
+            .total_bytes = sizeof(Index),
+            .note_bytes = sizeof(std::uint64_t),
+            .descends = problem.source.memory.layout.step < 0,
+            .uses_total = true,
+            .exact = true,
+            .measured_nanoseconds = problem.source.memory.function.measured_nanoseconds()};
   }
 
-  void exchange_carries(const Tile& tile, void* buffer, void* chain) const override {
-    HitList& hits = *static_cast<HitList*>(buffer);
-    Acc& shared = *static_cast<Acc*>(chain);
-    hits.before = tile.begin == 0 ? problem_.seed(0) : shared;
-    shared = after(hits);
+  void reduce(const Tile& tile, void* total) const override {
+    *static_cast<Index*>(total) =
+        mark(tile.begin, tile.rows(), static_cast<std::uint64_t*>(total) + 1);
   }
 
-  void scan(const Tile& tile, void* buffer, const Tile& /*next*/) const override {
-    HitList& hits = *static_cast<HitList*>(buffer);
-    const bool chained = tile.end - tile.begin < problem_.shape.length;
-    for (Index begin = tile.begin; begin < tile.end; begin += capacity) {
-      const Index end = std::min(begin + capacity, tile.end);
-      if (!chained) {
-        hits.before = begin == 0 ? problem_.seed(0) : after(hits);
-        mark(begin, end, hits);
-      }
-      store(begin, hits);
+  void advance(const Tile& tile, const void* total, void* prefix) const override {
+    *static_cast<Index*>(prefix) =
+        Plus{}(first_slot(tile, prefix), *static_cast<const Index*>(total));
+  }
+
+  void scan(const Tile& tile, const TileInputs& inputs) const override {
+    Index slot = first_slot(tile, inputs.prefix);
+    if (inputs.total != nullptr) {
+      const auto* const total = static_cast<const std::uint64_t*>(inputs.total);
+      emit(tile.begin, tile.rows(), total + 1, static_cast<Index>(*total), slot);
     }
-    if (tile.end == problem_.shape.length && problem_.sink.wants_total()) {
-      problem_.finish(0, after(hits));
+    constexpr Index batch = 2048;
+    for (Index begin = tile.begin; begin < tile.end && inputs.total == nullptr; begin += batch) {
+      std::uint64_t bits[batch / 64];
+      const Index count = std::min(batch, tile.end - begin);
+      emit(begin, count, bits, mark(begin, count, bits), slot);
     }
+    if (tile.ends && problem_.sink.wants_total()) problem_.finish(0, slot);
   }
 
  private:
-  using Acc = typename P::Acc;
-
-  static constexpr Index capacity = carry_buffer_bytes / sizeof(Place) - tile_multiple;
-
-  struct HitList {
-    Acc before;
-    Index count;
-    Place places[capacity + spare_places];
-  };
-  static_assert(sizeof(HitList) <= carry_buffer_bytes);
-
-  static Acc after(const HitList& hits) {
-    return Plus{}(hits.before, static_cast<Acc>(hits.count));
+  Index first_slot(const Tile& tile, const void* prefix) const {
+    return tile.starts ? problem_.seed(0) : *static_cast<const Index*>(prefix);
   }
 
-  void mark(Index begin, Index end, HitList& hits) const {
+  Index mark(Index begin, Index count, std::uint64_t* bits) const {
     const auto& [predicate, first, layout] = problem_.source.memory;
-    hits.count = find_hits(predicate, first + layout.origin + begin * layout.step, layout.step,
-                           end - begin, hits.places);
+    return predicate.mark(first + layout.origin + begin * layout.step, layout.step, count, bits);
   }
 
-  void store(Index begin, const HitList& hits) const {
-    const auto& [emit, first, layout, overflow] = problem_.sink.memory;
-    const Hits selected{hits.places, hits.count, first + layout.origin + begin * layout.step,
-                        layout.step};
-    if (!emit(selected, hits.before)) overflow();
+  void emit(Index begin, Index count, const std::uint64_t* bits, Index found, Index& slot) const {
+    const auto& [function, first, layout, overflow] = problem_.sink.memory;
+    const Hits hits{bits, divide_up<Index>(count, 64), found,
+                    first + layout.origin + begin * layout.step, layout.step};
+    if (!function(hits, slot)) overflow();
+    slot = Plus{}(slot, found);
   }
 
   const P& problem_;

@@ -87,11 +87,15 @@ struct Source {
     return narrow<Acc, saturates>(item);
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION static Acc decode_seed(const Seed& seed) {
+    return narrow<Acc, saturates>(seed);
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION bool seeds_vary() const { return seeds.data != nullptr; }
 
   KOKKOS_INLINE_FUNCTION Acc seed(const Shape& shape, Index line) const {
     if (!seeds_vary()) return common_seed;
-    return narrow<Acc, saturates>(seeds.load(offset_of(shape, seeds.layout, line)));
+    return decode_seed(seeds.load(offset_of(shape, seeds.layout, line)));
   }
 };
 
@@ -115,11 +119,16 @@ struct Sink {
 
   // What the user gets for element i, before it is converted.
   KOKKOS_FORCEINLINE_FUNCTION Acc output(const Acc& before, const Acc& after, Index /*i*/) const {
-    return exclusive ? before : after;
+    if (exclusive) return before;  // `?:` would choose an address, and keep a struct in memory
+    return after;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Item encode(const Acc& before, const Acc& after, Index i) const {
-    return narrow<Item, saturates>(output(before, after, i));
+    return encode_output(output(before, after, i));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static Item encode_output(const Acc& result) {
+    return narrow<Item, saturates>(result);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static Total encode_total(const Acc& result) {

@@ -162,8 +162,8 @@ void scan_body(const char* label, const Indices& indices, const Functor& functor
     const B body{untracked_copy(functor)};
     auto* const total = total_among<S>(rest...);
     if constexpr (OneOf<Tuned, HostPath> && host::fits_the_buffer<typename S::Value>) {
-      const host::BodyKernel kernel(body, range.begin, length, total);
-      run_body_on_host(exec, {kernel, length, kernel.carry_size}, options);
+      const host::BodyKernel kernel(body, range.begin, total);
+      run_body_on_host(exec, {kernel, kernel.traits(), length}, options);
     } else {
       constexpr bool waits =
           S::template has<Role::other> || !ReachableFrom<typename S::Result, Exec>;

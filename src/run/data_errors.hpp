@@ -30,7 +30,8 @@ std::string range_of() {
 inline ErrorSignal make_signal(const Call& call, const Operand& view, DataError* error) {
   ErrorSignal signal{error};
   if (error == nullptr)
-    (call.name + (": " + view.name())).copy(reinterpret_cast<char*>(signal.subject.words), sizeof(Subject) - 1);
+    (call.name + (": " + view.name()))
+        .copy(reinterpret_cast<char*>(signal.subject.words), sizeof(Subject) - 1);
   return signal;
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <thread>
 
@@ -14,7 +15,6 @@
 #include "../impl_generic/path.hpp"
 #include "../impl_generic/reproducible/path.hpp"
 #include "../impl_host/path.hpp"
-#include "../impl_host/reproducible/path.hpp"
 #include "../problem/compiled.hpp"
 #include "../problem/path_plan.hpp"
 #include "../scratch/workspace.hpp"
@@ -149,7 +149,7 @@ class Dispatcher {
       PathPlan& summary = plan;
       if (problem.empty()) summary = idle;
       else if constexpr (!same_bits) plan = tuned().plan(for_path(problem));
-      else if (const auto taken = tuned().plan(problem)) plan = *taken;
+      else if (const std::optional taken = tuned().plan(problem)) plan = *taken;
       else summary = generic_.plan(problem);
       return plan;
     }

@@ -4,8 +4,8 @@
 
 #include <Kokkos_Core.hpp>
 
-#include "../impl_host/heads.hpp"
 #include "../problem/segmented.hpp"
+#include "host_segments.hpp"
 #include "masks.hpp"
 #include "steps.hpp"
 
@@ -37,8 +37,8 @@ class Execution {
     if constexpr (S::select) base_.sink.memory.overflow = steps_.overflow_flag();
     if constexpr (validates) {
       for_each_index("ksscan::validate_segments", steps_.dispatcher.exec(),
-                     offsets(args...).count + 1,
-                     TestOffset<Offset>{offsets(args...), &steps_.report->error});
+                     steps_.segment_offsets(args...).count + 1,
+                     TestOffset<Offset>{steps_.segment_offsets(args...), &steps_.report->error});
       reject_bad_segments(args...);
     }
     if constexpr (has_mask) {
@@ -74,10 +74,9 @@ class Execution {
       S::select && Steps::Dispatch::template takes_generic_path<BaseProblem>;
   static constexpr bool has_mask = S::segmented || marks_selected;
   using Path = typename PathChoice<S>::Chosen;
-  static constexpr bool on_host = OneOf<Path, HostPath>;
 
-  using Key = read_t<stored_t<element_t<typename S::template Option<Role::keys>>>>;
-  using Offset = std::remove_const_t<element_t<typename S::template Option<Role::segments>>>;
+  using Key = typename Steps::Key;
+  using Offset = typename Steps::Offset;
 
   // Whether the path can compare the keys itself. A transform's `store` might overwrite them.
   static constexpr bool path_can_mark() {
@@ -119,13 +118,13 @@ class Execution {
           {mask_, memory.layout}, seeded, common_seed, seeds};
       return make_problem(base_.shape, source, base_.sink, base_.op);
     } else if constexpr (searches) {
-      const auto segments = offsets(args...);
+      const auto segments = steps_.segment_offsets(args...);
       using Search = SegmentSearch<typename decltype(segments.offsets)::Item, S::init_view>;
       return with_segments(steps_.checked(base_, dry_run), mask_, Search{segments, ranks()});
     } else if constexpr (path_can_mark()) {
       auto segmented = with_segments(steps_.checked(base_, dry_run), mask_, NoSearch{});
-      return Unmarked<decltype(segmented), MarkKeys<Key>>{segmented, mark_keys(args...),
-                                                          !path_marks()};
+      return Unmarked<decltype(segmented), MarkKeys<Key>>{
+          segmented, steps_.key_marker(mask_, args...), !path_marks()};
     } else if constexpr (S::segmented) {
       return with_segments(steps_.checked(base_, dry_run), mask_, NoSearch{});
     } else {
@@ -136,21 +135,6 @@ class Execution {
   // They follow the mask.
   SegmentRanks ranks() const {
     return SegmentRanks{searches && mask_.words != nullptr ? mask_.words + line_words() : nullptr};
-  }
-
-  template <class... Args>
-  auto offsets(const Args&... args) const {
-    const auto& view = pick<Role::segments>(args...).value;
-    return SegmentOffsets<Offset>{{impl::data_of(view), {.step = impl::stride_of(view, 0)}},
-                                  impl::extent_of(view, 0) - 1,
-                                  length(),
-                                  steps_.operands.reverse};
-  }
-
-  template <class... Args>
-  auto mark_keys(const Args&... args) const {
-    const auto keys = as_array<const Key>(pick<Role::keys>(args...).value, steps_.geometry.keys);
-    return MarkKeys<Key>{base_.shape, keys, mask_lines(), mask_};
   }
 
   Requirements requirements_of(PathPlan plan) const {
@@ -169,7 +153,8 @@ class Execution {
   template <class... Args>
   void reject_bad_segments(const Args&... args) const {
     if (steps_.report == nullptr) return;
-    steps_.investigate(FindBadOffset<Offset>{offsets(args...), &steps_.report->error});
+    steps_.investigate(
+        FindBadOffset<Offset>{steps_.segment_offsets(args...), &steps_.report->error});
     require_no_bad_offset(steps_.call, steps_.operands, steps_.report->error);
   }
 
@@ -182,7 +167,7 @@ class Execution {
       for_each_index("ksscan::mark_selected", exec, words,
                      Mark{base_.source.memory, mask_, length()});
     } else if constexpr (has_segments) {
-      const auto segments = offsets(args...);
+      const auto segments = steps_.segment_offsets(args...);
       const auto problem = by_segment(steps_.checked(base_, false), segments.count);
       using Mark = MarkSegments<std::remove_const_t<decltype(problem)>,
                                 typename decltype(segments.offsets)::Item>;
@@ -191,21 +176,9 @@ class Execution {
       for_each_index("ksscan::clear_heads", exec, clear.count(), clear);
       const Mark mark{problem, lines,    mask_,
                       ranks(), segments, steps_.signal(*steps_.operands.segments)};
-      if constexpr (on_host) {
-        mark.test_ends();
-        const host::MarkManySegments<Mark> many{mark};
-        for_each_index("ksscan::mark_segments", exec, many.count(), many);
-      } else {
-        for_each_index("ksscan::mark_segments", exec, mark.count(), mark);
-      }
+      for_each_index("ksscan::mark_segments", exec, mark.count(), mark);
     } else {
-      const MarkKeys<Key> mark = mark_keys(args...);
-      if constexpr (on_host) {
-        const host::MarkManyKeys<MarkKeys<Key>> many{mark};
-        for_each_index("ksscan::mark_keys", exec, many.count(), many);
-      } else {
-        for_each_index("ksscan::mark_keys", exec, mask_lines() * words * 4, mark);
-      }
+      steps_.mark_keys(steps_.key_marker(mask_, args...));
     }
   }
 
@@ -239,8 +212,9 @@ void execute(const Call& call, const ScanOperands& operands, const ScanGeometry&
               problem,
               Steps::make_dispatcher(call, args...),
               Steps::has_dry_run && geometry.in_place};
-  std::conditional_t<S::template has<Role::across>, MpiExecution<S, P>, Execution<S, P>> execution(
-      steps);
+  using Local =
+      std::conditional_t<WalksSegments<S, P>, HostSegmentsExecution<S, P>, Execution<S, P>>;
+  std::conditional_t<S::template has<Role::across>, MpiExecution<S, P>, Local> execution(steps);
   if constexpr (S::template has<Role::explain>) {
     *pick<Role::explain>(args...).value = execution.requirements(args...).plan();
   } else {

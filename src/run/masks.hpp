@@ -54,17 +54,15 @@ struct MarkSegments {
     const Index number = lines == 1 ? work : work / lines;
     const Index line = lines == 1 ? 0 : work % lines;
     const Index first = number * stretch;
-    if (work == 0) test_ends();
+    if (work == 0) {
+      test(0);
+      test(segments.count);
+    }
     if (line == 0 && first + stretch <= Kokkos::min(segments.count, Index{ranks.most}) &&
         try_mark_short(first))
       return;
     for (Index rank = first; rank < Kokkos::min(first + stretch, segments.count); ++rank)
       mark(rank, line, segments.begin(rank), segments.begin(rank + 1));
-  }
-
-  KOKKOS_FUNCTION void test_ends() const {
-    test(0);
-    test(segments.count);
   }
 
   KOKKOS_FUNCTION void test(Index k) const {

@@ -9,6 +9,7 @@
 #include "../scratch/workspace.hpp"
 #include "data_errors.hpp"
 #include "dispatch.hpp"
+#include "masks.hpp"
 
 namespace ksscan::impl {
 
@@ -24,6 +25,9 @@ template <class S, class BaseProblem>
 struct CallSteps {
   using Acc = typename BaseProblem::Acc;
   using Dispatch = typename PathChoice<S>::type;
+
+  using Key = read_t<stored_t<element_t<typename S::template Option<Role::keys>>>>;
+  using Offset = std::remove_const_t<element_t<typename S::template Option<Role::segments>>>;
 
   static constexpr bool checks = Types<S>::checks;
   static constexpr bool has_dry_run =
@@ -85,9 +89,31 @@ struct CallSteps {
     else return problem;
   }
 
+  template <class... Args>
+  auto segment_offsets(const Args&... args) const {
+    const auto& view = pick<Role::segments>(args...).value;
+    return SegmentOffsets<Offset>{{impl::data_of(view), {.step = impl::stride_of(view, 0)}},
+                                  impl::extent_of(view, 0) - 1,
+                                  base.shape.length,
+                                  operands.reverse};
+  }
+
+  template <class... Args>
+  auto key_marker(const HeadMask& mask, const Args&... args) const {
+    const auto keys = as_array<const Key>(pick<Role::keys>(args...).value, geometry.keys);
+    return MarkKeys<Key>{base.shape, keys, geometry.keys_for_each_line ? base.shape.lines : 1,
+                         mask};
+  }
+
+  template <class Marker>
+  void mark_keys(const Marker& marker) const {
+    const Index bytes = HeadMask::words_for(base.shape.length) * 4;
+    for_each_index("ksscan::mark_keys", dispatcher.exec(), marker.lines * bytes, marker);
+  }
+
   template <class P>
   void finish_empty_lines(const P& problem) const {
-    for_each_index("ksscan::empty_lines", dispatcher.exec(), base.shape.lines,
+    for_each_index("ksscan::empty_lines", dispatcher.exec(), problem.shape.lines,
                    FinishEmptyLine<P>{problem});
   }
 

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <ksscan/ksscan.hpp>
 #include <ksscan/problem/line.hpp>
@@ -24,11 +25,11 @@ using host::Workers;
 inline void launch_all(int count, Workers::Job job, void* context) {
   std::vector<std::thread> threads;
   threads.reserve(count);
-  for (int k = 0; k < count; ++k) threads.emplace_back(job, context);
+  for (int k = 0; k < count; ++k) threads.emplace_back(job, context, k, count);
   for (std::thread& thread : threads) thread.join();
 }
 
-inline void launch_one(int /*count*/, Workers::Job job, void* context) { job(context); }
+inline void launch_one(int /*count*/, Workers::Job job, void* context) { job(context, 0, 1); }
 
 template <class Path, class P>
 void run(const Path& path, const P& problem) {
@@ -46,6 +47,84 @@ template <class P>
 void run_serially(const P& p) {
   for (Index line = 0; line < p.shape.lines; ++line)
     Line(p, line).scan(0, p.shape.length, p.seed(line));
+}
+
+// The same for each segment between `starts`, in the order of the scan.
+template <class P>
+void run_serially(const P& problem, const std::vector<Index>& starts) {
+  const P by_line = by_segment(problem, std::ssize(starts) - 1);
+  for (Index number = 0; number < by_line.shape.lines; ++number) {
+    const Line line(problem, number % problem.shape.lines);
+    const Index begin = starts[number / problem.shape.lines];
+    const Index end = starts[number / problem.shape.lines + 1];
+    auto result = by_line.seed(number);
+    for (Index i = begin; i < end; ++i) {
+      const auto before = result;
+      result =
+          i > begin || problem.seeded() ? combine(problem.op, before, line.read(i)) : line.read(i);
+      line.write(i, before, result);
+    }
+    if (begin < end) by_line.finish(number, result);
+    else by_line.finish_empty(number);
+  }
+}
+
+template <class Path, class P>
+void run(const Path& path, const P& problem, const std::vector<Index>& starts) {
+  const host::OffsetHeads<Index> heads(
+      {{starts.data(), {}}, std::ssize(starts) - 1, starts.back(), false}, false);
+  run(path, host::Segmented<P>{problem, heads});
+  EXPECT_FALSE(heads.rejected());
+}
+
+using Random = std::mt19937_64;
+
+inline float fraction(Random& random) { return static_cast<float>(random() >> 40) * 0x1p-24F; }
+
+inline Index log_uniform(Random& random, Index most) {
+  return std::llround(std::pow(most, static_cast<double>(random() >> 11) * 0x1p-53));
+}
+
+// The offsets of segments, of which some are empty and a few may be far longer than the rest.
+inline std::vector<Index> random_starts(Index length, Random& random) {
+  const Index usual = log_uniform(random, 2 * length);
+  std::vector<Index> starts{0};
+  while (starts.back() < length || random() % 4 == 0) {
+    const Index longest = random() % 512 == 0 ? length : usual;
+    starts.push_back(
+        std::min(length, starts.back() + static_cast<Index>(random() % (longest + 1))));
+  }
+  return starts;
+}
+
+// A row-major array of outer x length x inner, scanned along the middle axis.
+struct Box {
+  Index outer;
+  Index length;
+  Index inner;
+  Index gap = 0;  // after each run of neighbouring elements
+
+  Index pitch() const { return inner > 1 ? inner + gap : 1; }
+  Index sheet() const { return inner > 1 ? length * pitch() : length + gap; }
+  Index span() const { return outer * sheet(); }
+};
+
+template <class P>
+P problem_for(const Box& box, bool reverse) {
+  P p{};
+  Layout layout{reverse ? (box.length - 1) * box.pitch() : 0, reverse ? -box.pitch() : box.pitch()};
+  p.shape = {box.length, box.outer * box.inner};
+  for (const auto& [extent, stride] : {std::pair(box.inner, Index{1}), {box.outer, box.sheet()}}) {
+    if (extent == 1) continue;
+    p.shape.extent[p.shape.batch_rank] = extent;
+    layout.stride[p.shape.batch_rank++] = stride;
+  }
+  p.source.memory.layout = p.sink.memory.layout = layout;
+  p.source.seeds.layout = p.sink.totals.layout = Layout{.stride = {1, box.inner}};
+  if constexpr (BuiltInNumeric<typename P::Op, typename P::Acc>) {
+    p.source.common_seed = neutral<typename P::Op, typename P::Acc>();
+  }
+  return p;
 }
 
 // The index of the first element whose bits differ, or -1.

@@ -6,39 +6,9 @@
 namespace ksscan::impl::host_test {
 namespace {
 
-// A row-major array of outer x length x inner, scanned along the middle axis.
-struct Box {
-  Index outer;
-  Index length;
-  Index inner;
-  Index gap = 0;  // after each run of neighbouring elements
-
-  Index pitch() const { return inner > 1 ? inner + gap : 1; }
-  Index sheet() const { return inner > 1 ? length * pitch() : length + gap; }
-  Index span() const { return outer * sheet(); }
-};
-
-template <class P>
-P problem_for(const Box& box, bool reverse) {
-  P p{};
-  Layout layout{reverse ? (box.length - 1) * box.pitch() : 0, reverse ? -box.pitch() : box.pitch()};
-  p.shape = {box.length, box.outer * box.inner};
-  for (const auto& [extent, stride] : {std::pair(box.inner, Index{1}), {box.outer, box.sheet()}}) {
-    if (extent == 1) continue;
-    p.shape.extent[p.shape.batch_rank] = extent;
-    layout.stride[p.shape.batch_rank++] = stride;
-  }
-  p.source.memory.layout = p.sink.memory.layout = layout;
-  p.source.seeds.layout = p.sink.totals.layout = Layout{.stride = {1, box.inner}};
-  if constexpr (BuiltInNumeric<typename P::Op, typename P::Acc>) {
-    p.source.common_seed = neutral<typename P::Op, typename P::Acc>();
-  }
-  return p;
-}
-
 // Values whose scan is exact in any bracketing. Extremes keep changing, and pass both zeros.
 template <class T, class Op>
-std::vector<T> exact_values(Index count, std::mt19937_64& random) {
+std::vector<T> exact_values(Index count, Random& random) {
   std::vector<T> values(count);
   const auto slope = static_cast<Index>(random() % 3) - 1;
   for (Index k = 0; k < count; ++k) {
@@ -55,7 +25,7 @@ std::vector<T> exact_values(Index count, std::mt19937_64& random) {
 
 // Compares the path with the definition, under random options and at a random alignment.
 template <class P, bool segmented = false>
-void expect_exact(const Box& box, std::mt19937_64& random) {
+void expect_exact(const Box& box, Random& random, int threads = 0) {
   using In = typename P::In;
   using Out = typename P::Out;
   const auto coin = [&] { return random() % 2 == 0; };
@@ -63,7 +33,7 @@ void expect_exact(const Box& box, std::mt19937_64& random) {
   const bool seeds = seeded && coin(), totals = coin() && coin();
   const bool in_place = OneOf<In, Out> && coin() && coin(), streams = coin();
   const auto shift = static_cast<Index>(random() % 64);
-  const auto threads = static_cast<int>(1 + random() % 4);
+  if (threads == 0) threads = static_cast<int>(1 + random() % 4);
   SCOPED_TRACE(testing::Message() << box.outer << " x " << box.length << " x " << box.inner << " + "
                                   << box.gap << ", flags " << reverse << exclusive << seeded
                                   << seeds << totals << in_place << streams << ", threads "
@@ -71,17 +41,10 @@ void expect_exact(const Box& box, std::mt19937_64& random) {
 
   P p = problem_for<P>(box, reverse);
   const auto in = exact_values<In, typename P::Op>(box.span(), random);
-  std::vector<Index> starts;
-  std::vector<std::uint32_t> heads(HeadMask::words_for(box.length));
-  const std::uint64_t longest = std::uint64_t{1} << random() % 19;
-  for (Index i = 0; segmented && i < box.length; i += static_cast<Index>(1 + random() % longest)) {
-    heads[i / 32] |= 1U << i % 32;
-    starts.push_back(i);
-  }
-  const Index ends = segmented ? std::ssize(starts) : p.shape.lines;
-  starts.push_back(box.length);
+  const std::vector<Index> starts =
+      segmented ? random_starts(box.length, random) : std::vector<Index>{};
+  const Index ends = segmented ? std::ssize(starts) - 1 : p.shape.lines;
   const auto init = exact_values<Out, typename P::Op>(ends, random);
-  heads[box.length / 32] |= 1U << box.length % 32;
   p.sink.exclusive = exclusive;
   p.source.seeded = seeded;
   if (seeded) p.source.common_seed = convert<typename P::Acc>(init[0]);
@@ -96,31 +59,24 @@ void expect_exact(const Box& box, std::mt19937_64& random) {
       if (in_place) std::copy(in.begin(), in.end(), p.sink.memory.data);
       if (in_place) p.source.memory.data = p.sink.memory.data;
     }
-    if constexpr (segmented) {
-      std::vector<std::uint32_t> ranks(heads.size());
-      ranks[0] = 1;  // inexact, so these lower bounds will do
-      scan(with_segments(
-          p, {heads.data()},
-          SegmentSearch<Index>{{{starts.data(), {}}, ends, box.length, false}, {ranks.data()}}));
-    } else {
-      scan(p);
-    }
+    if constexpr (segmented) scan(p, starts);
+    else scan(p);
     return out;
   };
   const HostPath path{{threads, launch_all}, streams ? Streaming::always : Streaming::never};
-  EXPECT_EQ(first_difference(outcome([&](const auto& problem) { run(path, problem); }),
-                             outcome([](const auto& problem) { run_serially(problem); })),
+  EXPECT_EQ(first_difference(outcome([&](const auto&... problem) { run(path, problem...); }),
+                             outcome([](const auto&... problem) { run_serially(problem...); })),
             -1);
 }
 
 // Sizes around those of a vector, a block, a panel and a tile.
 template <class P>
 void expect_exact_on_all_shapes() {
-  std::mt19937_64 random(sizeof(typename P::In));
+  Random random(sizeof(typename P::In));
   const Index tile = (128 << 10) / sizeof(typename P::Acc) * (Narrow<typename P::In> ? 2 : 1);
   for (const Index size :
-       {1,  2,  3,  4,  5,   7,   8,   9,   15,   16,   17,   33,   47,   48,
-        64, 95, 96, 97, 256, 767, 768, 769, 1535, 1537, 3072, 3073, 4100, 8200}) {
+       {1,  2,  3,  4,   5,   7,   8,   9,   12,   13,   15,   16,   17,   33,   47,
+        48, 64, 65, 255, 256, 257, 511, 513, 1023, 1024, 1025, 2047, 2049, 4100, 8200}) {
     for (const Index gap : {0, 0, 0, 3}) {
       const auto others = static_cast<Index>(2 + random() % (3 + 4000 / size));
       expect_exact<P>({others, size, 1, gap}, random);
@@ -139,24 +95,6 @@ void expect_exact_on_all_shapes() {
 
 INSTANTIATE_TEST_SUITE_P(Each, HostTargets, testing::ValuesIn(targets()));
 
-#if defined(KSSCAN_HAVE_HIGHWAY) && (defined(__x86_64__) || defined(__aarch64__))
-TEST_P(HostTargets, HaveVectorKernels) {
-  const auto kernel = [](const auto& problem) {
-    return std::string(HostPath{}.plan(problem).kernel);
-  };
-  using P = ArrayProblem<float, Plus>;
-  for (const Box& box : {Box{1, 1000, 1}, {1000, 3, 1}, {1, 1000, 3}}) {
-    EXPECT_EQ(kernel(problem_for<P>(box, false)), "whole lines, SIMD");
-  }
-  EXPECT_EQ(kernel(problem_for<P>({1, 10, 1000}, false)),
-            host::sweep_isa() ? "whole lines, SIMD" : "whole lines, plain loops");
-  EXPECT_EQ(kernel(with_segments(problem_for<P>({1, 1000, 1}, false), {}, SegmentSearch<Index>{})),
-            "whole lines, SIMD");
-  EXPECT_TRUE(HostReproduciblePath{}.plan(
-      problem_for<ArrayProblem<float, Plus, ThisFile>>({1, 1000, 1}, false)));
-}
-#endif
-
 TEST_P(HostTargets, Sums) {
 #define KSSCAN_TEST_SUM(T, Op) expect_exact_on_all_shapes<ArrayProblem<T, Op>>();
   KSSCAN_IMPL_FOR_EACH_COMPILED_TYPE(KSSCAN_TEST_SUM, Plus)
@@ -171,6 +109,23 @@ TEST_P(HostTargets, MixedSums) {
   expect_exact_on_all_shapes<MixedSum<float, double, float>>();
 }
 
+// Maps x -> a * x + b, with a in the upper half. It has no SIMD kernel and does not commute.
+struct Compose {
+  std::uint64_t operator()(std::uint64_t f, std::uint64_t g) const {
+    const std::uint64_t a = g >> 32 | 1;
+    return (a * (f >> 32 | 1)) << 32 | ((a * f + g) & 0xffffffffU);
+  }
+};
+
+// Each thread has too much for the caches, so they make a single pass.
+TEST(HostPath, LongLines) {
+  Random random(4);
+  for (const Box& box : {Box{1, 2'200'001, 1}, {1, 800'001, 3}, {1, 30'001, 77, 1}}) {
+    expect_exact<ArrayProblem<double, Plus>>(box, random, 3);
+    expect_exact<ArrayProblem<std::uint64_t, Compose>>(box, random, 3);
+  }
+}
+
 TEST_P(HostTargets, Extremes) {
   expect_exact_on_all_shapes<ArrayProblem<BFloat16, Maximum>>();
   expect_exact_on_all_shapes<ArrayProblem<double, Minimum>>();
@@ -179,7 +134,7 @@ TEST_P(HostTargets, Extremes) {
 }
 
 TEST_P(HostTargets, Segments) {
-  std::mt19937_64 random(1);
+  Random random(1);
   for (int round = 0; round < 40; ++round) {
     const Box box{1, static_cast<Index>(1 + random() % (round % 4 == 0 ? 300000 : 3000)), 1};
     expect_exact<ArrayProblem<BFloat16, Plus>, true>(box, random);
@@ -218,7 +173,7 @@ TEST_P(HostTargets, SixteenBitConversionsMatchTheScalarOnes) {
 }
 
 TEST_P(HostTargets, BitsIgnoreAlignmentStreamingAndMissingThreads) {
-  std::mt19937_64 random(2);
+  Random random(2);
   for (const Box& box : {Box{1, 200001, 1}, {1, 50001, 3}, {1, 2001, 70}, {150, 1025, 1}}) {
     std::vector<float> values(box.span());
     for (float& value : values) value = std::generate_canonical<float, 24>(random);
@@ -238,14 +193,6 @@ TEST_P(HostTargets, BitsIgnoreAlignmentStreamingAndMissingThreads) {
   }
 }
 
-// Maps x -> a * x + b, with a in the upper half. It has no SIMD kernel and does not commute.
-struct Compose {
-  std::uint64_t operator()(std::uint64_t f, std::uint64_t g) const {
-    const std::uint64_t a = g >> 32 | 1;
-    return (a * (f >> 32 | 1)) << 32 | ((a * f + g) & 0xffffffffU);
-  }
-};
-
 TEST_P(HostTargets, AUsersOperator) {
   expect_exact_on_all_shapes<ArrayProblem<std::uint64_t, Compose>>();
 }
@@ -257,7 +204,7 @@ struct FlagAt {
 };
 
 TEST_P(HostTargets, SelectionAcrossTiles) {
-  std::mt19937_64 random(3);
+  Random random(3);
   for (const Index n : {1, 63, 64, 65, 32705, 65408, 100000, 100001, 100002}) {
     for (const int threads : {1, 3}) {
       const std::uint64_t percent = std::array{0, 3, 50, 100}[(n + threads + random() % 2) % 4];

@@ -1,87 +1,175 @@
-// The host's tile scheduler, when the system pauses one of its threads.
-#include <gtest/gtest.h>
-#include <ksscan/impl_host/tiling.hpp>
-
+// Which thread scans what, and how the scheduler copes with paused threads and invalid offsets.
 #include <atomic>
 #include <chrono>
-#include <thread>
-#include <vector>
+#include <numeric>
 
-namespace ksscan::impl::host {
+#include "host_support.hpp"
+
+namespace ksscan::impl::host_test {
 namespace {
 
-constexpr Index chains = 2;
-constexpr Index parts = 40;
+using host::KernelTraits, host::Tile, host::TileInputs, host::Tiling;
 
-// Each tile is one element of value 1. The first thread to reduce the tile `paused` stops there,
-// until all tiles are scanned or `pause` has passed.
-struct PausingKernel final : TileKernel {
-  PausingKernel(Index tile, bool repeats, std::chrono::milliseconds time)
-      : paused(tile), may_repeat(repeats), pause(time) {}
+thread_local int own_rank = 0;
 
-  static Index number(const Tile& tile) { return tile.begin * chains + tile.line; }
+void launch_ranked(int count, Workers::Job job, void* context) {
+  std::vector<std::jthread> threads;
+  threads.reserve(count);
+  for (int k = 0; k < count; ++k) threads.emplace_back([=] { job(context, own_rank = k, count); });
+}
 
-  void total(const Tile& tile, void* carries) const override {
-    if (totals[number(tile)]++ == 0 && number(tile) == paused) {
-      const auto deadline = std::chrono::steady_clock::now() + pause;
-      while (scanned < chains * parts && std::chrono::steady_clock::now() < deadline) {
+// Every element is 1. It notes the rank that scans each, and checks each prefix.
+struct CountingKernel final : host::TileKernel {
+  explicit CountingKernel(const Shape& given)
+      : shape(given), ranks(given.length * given.lines, -1) {}
+
+  void reduce(const Tile& tile, void* total) const override {
+    *static_cast<Index*>(total) = tile.rows();
+    if (tile.begin <= paused && paused < tile.end) {
+      const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+      while (reduced < awaited && std::chrono::steady_clock::now() < deadline)
         std::this_thread::yield();
-      }
-      scanned_meanwhile = scanned;
+      reduced_meanwhile = reduced;
     }
-    *static_cast<Index*>(carries) = 1;
+    reduced += tile.rows();
   }
 
-  void exchange_carries(const Tile& tile, void* carries, void* chain) const override {
-    Index& shared = *static_cast<Index*>(chain);
-    const Index before = tile.begin == 0 ? 0 : shared;
-    shared = before + *static_cast<Index*>(carries);
-    *static_cast<Index*>(carries) = before;
+  void advance(const Tile& tile, const void* total, void* prefix) const override {
+    Index& sum = *static_cast<Index*>(prefix);
+    sum = (tile.starts ? 0 : sum) + *static_cast<const Index*>(total);
   }
 
-  void scan(const Tile& tile, void* carries, const Tile& /*next*/) const override {
-    EXPECT_EQ(*static_cast<Index*>(carries), tile.begin);
-    ++scans[number(tile)];
-    ++scanned;
+  void scan(const Tile& tile, const TileInputs& inputs) const override {
+    EXPECT_EQ(tile.starts ? 0 : *static_cast<const Index*>(inputs.prefix), tile.begin);
+    for (Index line = tile.line; line < tile.line + tile.lines; ++line) {
+      for (Index i = tile.begin; i < tile.end; ++i) {
+        int& rank = ranks[line * shape.length + i];
+        rank = rank == -1 ? own_rank : -2;
+      }
+    }
   }
 
-  bool may_repeat_total() const override { return may_repeat; }
+  void run(const KernelTraits& traits, const Workers& workers) const {
+    const Tiling tiling = host::make_tiling(shape, traits, nullptr, workers.count);
+    struct alignas(scratch_alignment) Page {
+      std::byte bytes[scratch_alignment];
+    };
+    std::vector<Page> pages(divide_up(tiling.scratch_bytes(), sizeof(Page)), {{std::byte{1}}});
+    host::run_tiles({tiling, traits, workers, reinterpret_cast<std::byte*>(pages.data())}, *this);
+    EXPECT_GE(*std::ranges::min_element(ranks), 0) << "an element was scanned twice or never";
+  }
 
-  Index paused;
-  bool may_repeat;
-  std::chrono::milliseconds pause;
-  mutable std::atomic<int> totals[chains * parts] = {};
-  mutable std::atomic<int> scans[chains * parts] = {};
-  mutable std::atomic<Index> scanned = 0;
-  mutable Index scanned_meanwhile = 0;
+  // The share of the elements that the thread scanned which a static schedule of `units` gives
+  // them.
+  double owned_share(Index units, int threads, bool descends = false) const {
+    Index owned = 0;
+    for (Index k = 0; k < std::ssize(ranks); ++k) {
+      const Index unit = k / (std::ssize(ranks) / units);
+      const Index place = descends ? units - 1 - unit : unit;
+      const Index larger = units % threads * (units / threads + 1);  // the first get one more
+      owned +=
+          ranks[k] == (place < larger ? place / (units / threads + 1)
+                                      : units % threads + (place - larger) / (units / threads));
+    }
+    return static_cast<double>(owned) / static_cast<double>(ranks.size());
+  }
+
+  Shape shape;
+  mutable std::vector<int> ranks;
+  Index paused = -1;  // the row whose reduction waits until other threads have reduced
+  Index awaited = 0;  // so many
+  mutable std::atomic<Index> reduced = 0;
+  mutable Index reduced_meanwhile = 0;
 };
 
-void run_on_threads(const PausingKernel& kernel, int threads) {
-  const Workers workers{threads, [](int count, Workers::Job job, void* context) {
-                          std::vector<std::jthread> all;
-                          all.reserve(count);
-                          for (int k = 0; k < count; ++k) all.emplace_back(job, context);
-                        }};
-  alignas(carry_alignment) std::byte scratch[chains * 2 * carry_alignment];
-  run_tiles({parts, chains, 1, 1, chains, parts, 2 * carry_alignment}, kernel, workers, scratch);
-  for (const auto& scans : kernel.scans) EXPECT_EQ(scans, 1);
+// Its elements are so large that 100,000 of them leave the caches.
+constexpr KernelTraits huge_elements{
+    .in_bytes = 512, .out_bytes = 512, .total_bytes = sizeof(Index)};
+
+TEST(HostSchedule, GivesIndependentLinesToTheirOwners) {
+  Random random(1);
+  for (int round = 0; round < 40; ++round) {
+    const auto threads = static_cast<int>(1 + log_uniform(random, 15));
+    const bool columns = round % 2 == 0;
+    const Index lines = (columns ? 256 : 1) * threads + log_uniform(random, 5000);
+    const CountingKernel kernel({.length = 20 + log_uniform(random, 50),
+                                 .lines = lines,
+                                 .batch_rank = 1,
+                                 .extent = {lines}});
+    KernelTraits traits = huge_elements;
+    traits.max_width = columns ? 1024 : 1;
+
+    kernel.run(traits, {threads, launch_ranked});
+    EXPECT_GE(kernel.owned_share(lines, threads), 0.9)
+        << lines << " lines, " << threads << " threads";
+  }
 }
 
-TEST(HostScheduler, TakesOverThePausedThreadsTile) {
+TEST(HostSchedule, TakesAFewLinesFromALateThread) {
+  const auto one_after_another = [](int count, Workers::Job job, void* context) {
+    for (own_rank = 0; own_rank < count; ++own_rank) job(context, own_rank, count);
+  };
+  const CountingKernel kernel({.length = 20, .lines = 4001, .batch_rank = 1, .extent = {4001}});
+  kernel.run(huge_elements, {4, one_after_another});
+  EXPECT_GE(kernel.owned_share(4001, 4), 0.9);
+  EXPECT_LE(kernel.owned_share(4001, 4), 0.95);
+}
+
+TEST(HostSchedule, GivesOneLineToItsOwnersInCacheOrAcrossNumaDomains) {
+  for (const bool descends : {false, true}) {
+    KernelTraits traits = huge_elements;
+    traits.descends = descends;
+    const CountingKernel cached({.length = 20'001});
+    cached.run(traits, {6, launch_ranked});
+    EXPECT_GE(cached.owned_share(20'001, 6, descends), 0.9);
+
+    const CountingKernel large({.length = 100'001});
+    large.run(traits, {6, launch_ranked, false, [] { return own_rank / 3; }});
+    EXPECT_GE(large.owned_share(100'001, 6, descends), 0.9);
+  }
+}
+
+TEST(HostSchedule, GoesOnPastAPausedThread) {
   for (const int threads : {2, 5}) {
-    for (const Index paused : {0, 1, 30, 77}) {
-      const PausingKernel kernel(paused, true, std::chrono::seconds(20));
-      run_on_threads(kernel, threads);
-      EXPECT_EQ(kernel.scanned_meanwhile, chains * parts) << threads << " threads, tile " << paused;
+    for (const Index paused : {0, 300, 50'000}) {
+      CountingKernel kernel({.length = 100'000});
+      kernel.paused = paused;
+      kernel.awaited = 99'000;
+      kernel.run(huge_elements, {threads, launch_ranked, threads > 2, [] { return 0; }});
+      EXPECT_GE(kernel.reduced_meanwhile, kernel.awaited) << threads << " threads, row " << paused;
     }
   }
 }
 
-TEST(HostScheduler, WaitsWhereATotalMustNotBeRepeated) {
-  const PausingKernel kernel(30, false, std::chrono::milliseconds(20));
-  run_on_threads(kernel, 3);
-  for (const auto& totals : kernel.totals) EXPECT_EQ(totals, 1);
+TEST(HostSchedule, RejectsAnyInvalidOffsetAndStaysInItsArrays) {
+  Random random(2);
+  for (int round = 0; round < 300; ++round) {
+    const Index n = 1 + log_uniform(random, 30'000);
+    std::vector<Index> starts = random_starts(n, random);
+    starts.insert(starts.begin(), 0);
+    for (Index faults = log_uniform(random, 4); faults > 0; --faults) {
+      const auto bits = static_cast<Index>(random());
+      starts[1 + random() % (starts.size() - 2)] = round % 4 == 0 ? bits : bits % (n + 9);
+    }
+    const bool in_place = round % 3 == 0;
+    const Index count = std::ssize(starts) - 1;
+    const host::OffsetHeads<Index> heads({{starts.data(), {}}, count, n, round % 2 == 0}, in_place);
+    const std::vector<std::uint32_t> in(n, 1);
+    std::vector<std::uint32_t> out(n + 2), totals(count + 2);
+    auto p = problem_for<ArrayProblem<std::uint32_t, Plus>>({1, n, 1}, false);
+    p.source.memory.data = in.data();
+    p.sink.memory.data = out.data() + 1;
+    p.sink.totals.data = totals.data() + 1;
+    run(HostPath{{static_cast<int>(1 + random() % 5), launch_all}},
+        host::Segmented<decltype(p)>{p, heads});
+
+    ASSERT_EQ(heads.rejected(), !std::ranges::is_sorted(starts)) << "round " << round;
+    ASSERT_EQ(out.front() + out.back() + totals.front() + totals.back(), 0U);
+    if (in_place && heads.rejected()) {
+      ASSERT_EQ(std::ranges::count(out, 0U), n + 2);
+    }
+  }
 }
 
 }  // namespace
-}  // namespace ksscan::impl::host
+}  // namespace ksscan::impl::host_test

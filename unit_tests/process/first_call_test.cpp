@@ -2,8 +2,6 @@
 // process of its own, and no other file is compiled together with this one.
 #include <sched.h>
 
-#include <mutex>
-#include <set>
 #include <thread>
 
 #include "support/views.hpp"
@@ -60,21 +58,6 @@ TEST(FirstCall, MayBeInAFinalizeHook) {
 }
 
 #if defined(KOKKOS_ENABLE_OPENMP) && defined(__linux__)
-// The threads that run a job.
-std::size_t threads_at_work() {
-  struct Seen {
-    std::mutex mutex;
-    std::set<std::thread::id> threads;
-  } seen;
-  const auto job = [](void* erased) {
-    auto& [mutex, threads] = *static_cast<Seen*>(erased);
-    const std::scoped_lock lock(mutex);
-    threads.insert(std::this_thread::get_id());
-  };
-  impl::host::openmp_workers(2).launch(2, job, &seen);
-  return seen.threads.size();
-}
-
 TEST(FirstCall, FromAPinnedThreadLeavesLaterOnesTheirCores) {
   cpu_set_t cores;
   ASSERT_EQ(sched_getaffinity(0, sizeof cores, &cores), 0);
@@ -83,9 +66,9 @@ TEST(FirstCall, FromAPinnedThreadLeavesLaterOnesTheirCores) {
     CPU_ZERO(&cores);
     CPU_SET(sched_getcpu(), &cores);
     ASSERT_EQ(sched_setaffinity(0, sizeof cores, &cores), 0);
-    threads_at_work();
+    impl::host::openmp_workers(2);
   }).join();
-  EXPECT_EQ(threads_at_work(), 2U);
+  EXPECT_FALSE(impl::host::openmp_workers(2).oversubscribed);
 }
 #endif
 

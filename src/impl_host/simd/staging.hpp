@@ -1,291 +1,160 @@
-// Copies and converts blocks of elements between the user's arrays and the SIMD kernels.
+// Brings a block from a Problem's input to a block scan, and its results to the output. The scan
+// works in the arrays themselves where it can, and else in buffers that stay in the L1 cache.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
+#include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <utility>
 
-#include "../kernels.hpp"
+#include "kernel.hpp"
 
 namespace ksscan::impl::host {
 
-inline constexpr Index page = 4096;
+// Where a block lies in an array.
+struct Box {
+  Index offset;
+  Axis columns;
+  Axis rows;
+  Axis slices;
 
-// An odd number of half pages. That avoids 4K aliasing between a kernel's loads and its streaming
-// stores of the previous block.
-inline constexpr Index max_block_bytes = 3 * page / 2;
-
-// The most that a kernel reads or writes beyond a block.
-inline constexpr Index margin = 2 * cache_line;
-
-// A panel in one array. Element (r, c) is at origin + r * pitch + c * direction, in bytes.
-struct Grid {
-  Index origin;
-  Index pitch;
-  Index direction;  // the size of an element, negative where a row runs down through memory
-  Index rows;
-  Index width;
-
-  bool dense() const { return rows == 1 || pitch == width * direction; }
-  Index at(Index row, Index column) const { return origin + row * pitch + column * direction; }
-
-  Grid flattened() const { return {origin, pitch, direction, 1, rows * width}; }
-
-  Grid row_range(Index row, Index max_rows) const {
-    return {at(row, 0), pitch, direction, std::min(max_rows, rows - row), width};
-  }
-
-  // Where the bytes of `count` elements from `offset` onwards begin.
-  Index lowest(Index offset, Index count) const {
-    return direction > 0 ? offset : offset + (count - 1) * direction;
-  }
-};
-
-// The part of a grid that one block holds: some whole rows, or a piece of one.
-struct Window {
-  Index row;
-  Index rows;
-  Index column;
-  Index width;
-
-  Index size() const { return rows * width; }
-};
-
-template <class Visit>
-void for_each_window(const Grid& grid, Index limit, Visit visit) {
-  const Index width = even_piece(grid.width, limit);
-  Index rows = width < grid.width ? 1 : limit / width;
-  if (rows > 32) rows -= rows % 32;  // whole cache lines
-  for (Index row = 0; row < grid.rows; row += rows) {
-    for (Index column = 0; column < grid.width; column += width) {
-      visit(Window{row, std::min(rows, grid.rows - row), column,
-                   std::min(width, grid.width - column)});
+  // The axes without those of one element, merged where they can be. The innermost comes first.
+  std::array<Axis, 3> merged() const {
+    std::array<Axis, 3> axes;
+    std::size_t count = 0;
+    for (const Axis& axis : {columns, rows, slices}) {
+      if (axis.count == 1) continue;
+      Axis& last = axes[std::max<std::size_t>(count, 1) - 1];
+      if (count > 0 && axis.stride == last.stride * last.count) last.count *= axis.count;
+      else axes[count++] = axis;
     }
-  }
-}
-
-// The prefetch distance: `ahead` bytes, which is `lead` rows. Past the last row, prefetching
-// continues in the grid that starts at `next`.
-struct Lookahead {
-  Index ahead = 0;
-  Index lead = 0;
-  Index next = 0;
-
-  // It may lie outside the array.
-  std::uintptr_t address(const void* data, const Grid& grid, Index row, Index column) const {
-    const bool beyond = lead > 0 && row + lead >= grid.rows;
-    return reinterpret_cast<std::uintptr_t>(data) + grid.at(row, column) + ahead +
-           (beyond ? next - grid.at(grid.rows, 0) : 0);
+    return axes;
   }
 };
 
-// Prefetches what lies ahead of a row.
-inline void prefetch_row(const void* data, const Grid& grid, const Lookahead& look, Index row) {
-  const std::uintptr_t first = look.address(data, grid, row, 0);
-  const Index bytes = grid.width * std::abs(grid.direction);
-  const std::uintptr_t lowest = grid.direction > 0 ? first : first - bytes;
-  for (Index k = 0; k < bytes + cache_line; k += cache_line) prefetch(lowest + k);
-}
+// How much of a block a scan needs to be contiguous.
+enum class Contiguous : unsigned char { rows, slices, block };
 
-// Prefetches one address in each page of the coming rows, to fill the TLB before prefetches or
-// stores stall on it. It takes several rows at once so that their page walks overlap.
-[[gnu::always_inline]] inline void touch_pages(const void* data, const Grid& grid,
-                                               const Window& window, const Lookahead& look) {
-  constexpr Index batch = 4;
-  const auto touch = [&](Index row, Index column) {
-    const std::uintptr_t address = look.address(data, grid, row, column);
-    prefetch(address - address % page);
-  };
-  if (look.lead == 0 || window.row % batch != 0 || window.column != 0) return;
-  for (Index row = window.row + 1; row <= window.row + batch; ++row) {
-    for (Index column = 0; column < grid.width; column += page / std::abs(grid.direction)) {
-      touch(row, column);
-    }
-    touch(row, grid.width - 1);
-  }
-}
-
-// How a kernel accesses a block, which decides whether it can work in the user's array.
-struct BlockAccess {
-  bool exact = false;     // it touches no element outside the block
-  bool descends = false;  // it can run downwards through memory
-
-  // Whether it can use the elements of `grid` as they lie, given their size.
-  bool follows(const Grid& grid, Index size) const {
-    return grid.direction == size || (descends && grid.direction == -size);
-  }
-};
-
-// Provides a kernel's input: the user's array itself where possible, and else a converted copy.
-class Reader {
+// The input of a problem, or its output.
+template <class Lane>
+class StagedArray {
  public:
-  // `size` is that of the elements that the kernels take.
-  Reader(const void* data, Conversion widen, Index size)
-      : data_(static_cast<const std::byte*>(data)),
-        widen_(widen),
-        size_(size),
-        capacity_(max_block_bytes / size) {
-    std::memset(buffer_, 0, margin);
+  StagedArray(const SimdProblem& problem, const SimdArray& array)
+      : problem_(problem), array_(array) {}
+
+  // Whether a block scan can use the array in place of a buffer.
+  bool serves(const Box& box, Contiguous needs) const {
+    return holds_lanes() && box.columns.as_lanes() &&
+           (needs == Contiguous::rows || box.rows.as_lanes()) &&
+           (needs != Contiguous::block || box.slices.as_lanes());
   }
 
-  Index capacity() const { return capacity_; }  // of a block, in elements
+  Strided<const Lane> load(const Box& box, Contiguous needs) {
+    buffered_ = !serves(box, needs);
+    const auto load_matrix = [&](Index offset, Axis inner, Axis outer, Lane* to) {
+      const Mover move = mover(array_.element, problem_.facts.lane, inner.stride);
+      if (move == nullptr) return problem_.load(offset, inner, outer, to);
+      move({at(offset), inner.stride, outer.stride, to, outer.lane_stride, outer.count,
+            inner.count});
+    };
+    if (buffered_) for_each_matrix(box, false, load_matrix);
+    const auto [data, step, pitch] = lanes(box);
+    return {data, step, pitch};
+  }
 
-  // Whether the kernels can take any whole rows straight from memory.
-  bool direct(const Grid& grid) const { return grid.direction == size_ && grid.dense(); }
-
-  // Sets the block's input and prefetching.
-  [[gnu::always_inline]] void read(const Grid& grid, const Window& window, const Lookahead& look,
-                                   BlockAccess access, Block& block) {
-    const Index offset = grid.at(window.row, window.column);
-    std::byte* const staged = buffer_ + margin;
-    block.in = staged;
-    if (window.rows > 1 && !grid.dense()) {
-      block.traffic.fetch = reinterpret_cast<std::uintptr_t>(staged);
-      gather(grid, window, look);
-    } else {
-      block.traffic.fetch = look.address(data_, grid, window.row, window.column);
-      block.traffic.fetch_step = grid.direction;
-      if (access.follows(grid, size_) && (access.exact || surrounded(grid, window))) {
-        block.in = data_ + offset;
-        block.in_descends = grid.direction < 0;
-        return;
-      }
-      widen_(data_ + grid.lowest(offset, window.size()), staged, window.size());
+  // What a scan of `box` is to prefetch, for the block `distance` elements on. A scan does not go
+  // along the cache lines of a transposed block, so this fetches such a one at once.
+  Ahead ahead(const Box& box, Index distance) const {
+    const Index bytes = array_.item_bytes;
+    if (distance == 0 || array_.data == nullptr) return {this};
+    if (box.columns.count == 1 || std::abs(box.columns.stride) == 1) {
+      const void* const first = displaced(at(box.offset), distance * bytes);
+      return {first, box.columns.stride * bytes, box.rows.stride * bytes,
+              box.slices.stride * bytes};
     }
-    std::memset(staged + window.size() * size_, 0, margin);
+    for_each_matrix(box, true, [&](Index offset, Axis inner, Axis outer, Lane* /*lanes*/) {
+      if (std::abs(inner.stride) == 1) prefetch(runs(offset, inner, outer), distance * bytes);
+    });
+    return {this};
+  }
+
+  // Where a scan is to put the results of `box`, until `store`.
+  Strided<Lane> open(const Box& box, Contiguous needs, bool prefers_padding, Traffic traffic) {
+    streams_ = false;
+    buffered_ = prefers_padding || !serves(box, needs);
+    const auto prepare = [&](Index offset, Axis inner, Axis outer, Lane* /*lanes*/) {
+      if (std::abs(inner.stride) != 1) return;
+      const Runs own = runs(offset, inner, outer);
+      streams_ = traffic.streams && own.bytes >= min_streamed_bytes && mover_to(inner) != nullptr;
+      if (streams_) prefetch_ends(own);
+      else if (buffered_ || outer.count > 1) prefetch(own, 0);
+    };
+    if (traffic.prefetches && array_.data != nullptr) for_each_matrix(box, true, prepare);
+    buffered_ |= streams_;
+    return lanes(box);
+  }
+
+  bool buffered() const { return buffered_; }
+
+  void store(const Box& box) const {
+    if (!buffered_) return;
+    for_each_matrix(box, true, [&](Index offset, Axis inner, Axis outer, const Lane* from) {
+      const Mover move = mover_to(inner);
+      if (move == nullptr) return problem_.store(offset, inner, outer, from);
+      if (inner.stride < 0) from += inner.count - 1;
+      move({from, inner.stride * inner.lane_stride, outer.lane_stride,
+            runs(offset, inner, outer).first, outer.stride, outer.count, inner.count, streams_});
+    });
   }
 
  private:
-  // Whether the steps before and after the window are this thread's own.
-  static bool surrounded(const Grid& grid, const Window& window) {
-    const Index first = window.column + (grid.dense() ? window.row * grid.width : 0);
-    const Index end = grid.dense() ? grid.rows * grid.width : grid.width;
-    return first >= max_step && first + window.size() + max_step <= end;
+  bool holds_lanes() const {
+    return array_.element != Element::none && array_.item_bytes == sizeof(Lane);
   }
 
-  void gather(const Grid& grid, const Window& window, const Lookahead& look) {
-    for (Index k = 0; k < window.rows; ++k) {
-      const Index offset = grid.lowest(grid.at(window.row + k, 0), window.width);
-      prefetch_row(data_, grid, look, window.row + k);
-      widen_(data_ + offset, buffer_ + margin + k * window.width * size_, window.width);
-    }
+  // One that reads elements `step` apart, or null.
+  Mover mover(Element from, Element to, Index step) const {
+    const bool gathers = holds_lanes() && step > 1 && step <= max_gather_step;
+    if (array_.element == Element::none || (std::abs(step) != 1 && !gathers)) return nullptr;
+    return mover_ = mover_ != nullptr ? mover_ : best_target().mover(from, to);
   }
 
-  const std::byte* data_;
-  Conversion widen_;
-  Index size_;
-  Index capacity_;
-  ThreadBuffer<std::byte, max_block_bytes + 2 * margin> buffer_;
-};
-
-// Takes a kernel's output, and converts, stores or streams it. Streaming is double-buffered: the
-// next kernel streams one buffer while it fills the other.
-class Writer {
- public:
-  Writer(void* data, const Conversions& conversions, Index size, bool streams)
-      : data_(static_cast<std::uint8_t*>(data)),
-        conversions_(conversions),
-        size_(size),
-        streams_(streams) {}
-
-  // Whether a grid's rows should each be a block, since only a block without gaps can be streamed.
-  bool wants_single_rows(const Grid& grid) const {
-    return streams_ && !grid.dense() && grid.width * std::abs(grid.direction) >= 8 * cache_line;
+  Mover mover_to(Axis inner) const {
+    if (std::abs(inner.stride) != 1) return nullptr;
+    return mover(problem_.facts.lane, array_.element, inner.stride * inner.lane_stride);
   }
 
-  // Sets the block's output and streaming.
-  [[gnu::always_inline]] void place(const Grid& grid, const Window& window, BlockAccess access,
-                                    Block& block) {
-    block.out = results_;
-    if (access.follows(grid, size_) && (window.rows == 1 || grid.dense()) &&
-        (streams_ || access.exact)) {
-      block.out = streams_ ? buffer() - grid.lowest(0, window.size())
-                           : data_ + grid.at(window.row, window.column);
-      block.out_descends = grid.direction < 0;
-    }
-    block.traffic.from_end = waiting_.from_end;
-    block.traffic.to_end = waiting_.to_end;
-    block.traffic.left = std::exchange(waiting_.left, 0);
+  std::byte* at(Index offset) const {
+    return static_cast<std::byte*>(const_cast<void*>(array_.data)) + offset * array_.item_bytes;
   }
 
-  [[gnu::always_inline]] void write(const Grid& grid, const Window& window, const Lookahead& look,
-                                    const Block& block) {
-    const Index offset = grid.at(window.row, window.column);
-    if (window.rows > 1 && !grid.dense()) {
-      for (Index k = 0; k < window.rows; ++k) {
-        prefetch_row(data_, grid, look, window.row + k);
-        conversions_.narrow(results_ + k * window.width * size_,
-                            data_ + grid.lowest(offset + k * grid.pitch, window.width),
-                            window.width);
-      }
-    } else if (streams_) {
-      if (!grid.dense() && window.column == 0) {  // the ends of a row are stored, not streamed
-        prefetch(look.address(data_, grid, window.row, 0));
-        prefetch(look.address(data_, grid, window.row, grid.width - 1));
-      }
-      if (block.out == results_) conversions_.narrow(results_, buffer(), window.size());
-      queue(data_ + grid.lowest(offset, window.size()), window.size() * std::abs(grid.direction),
-            grid.direction > 0);
-    } else if (block.out == results_) {
-      conversions_.narrow(results_, data_ + grid.lowest(offset, window.size()), window.size());
-    }
+  Strided<Lane> lanes(const Box& box) const {
+    if (buffered_) return {buffer_, box.rows.lane_stride, box.slices.lane_stride};
+    return {reinterpret_cast<Lane*>(at(box.offset)), box.rows.stride, box.slices.stride};
   }
 
-  void finish() {
-    if (!streams_) return;
-    store_held();
-    conversions_.stream(waiting_);
+  // Those of a matrix whose inner axis is contiguous.
+  Runs runs(Index offset, Axis inner, Axis outer) const {
+    std::byte* const lowest = at(inner.stride < 0 ? offset - inner.count + 1 : offset);
+    return {lowest, inner.count * array_.item_bytes, outer.count, outer.stride * array_.item_bytes};
   }
 
- private:
-  // Bytes in a buffer, and where they belong.
-  struct Span {
-    std::uint8_t* from = nullptr;
-    std::uint8_t* to = nullptr;
-    Index bytes = 0;
-
-    Span part(Index begin, Index end) const { return {from + begin, to + begin, end - begin}; }
-    void store() const {
-      if (bytes > 0) std::memcpy(to, from, bytes);
-    }
-  };
-
-  std::uint8_t* buffer() { return results_ + (1 + current_) * buffer_bytes + margin; }
-  void store_held() { std::exchange(held_, {}).store(); }
-
-  // Only whole cache lines can be streamed. So an unfinished one is held for the next block, and
-  // stored if that does not continue it.
-  void queue(std::uint8_t* to, Index bytes, bool forward) {
-    Span span{buffer(), to, bytes};
-    current_ ^= 1;
-    if (held_.bytes > 0 && forward && held_.to + held_.bytes == to) {
-      std::memcpy(span.from - cache_line, held_.from + held_.bytes - cache_line, cache_line);
-      span = span.part(-held_.bytes, bytes);
-    } else if (held_.bytes > 0 && !forward && held_.to == to + bytes) {
-      std::memcpy(span.from + bytes, held_.from, cache_line);
-      span.bytes += held_.bytes;
-    } else {
-      store_held();
-    }
-    const auto address = reinterpret_cast<std::uintptr_t>(span.to);
-    const Index begin = std::min(span.bytes, static_cast<Index>(-address % cache_line));
-    const Index end = span.bytes - (span.bytes - begin) % cache_line;
-    (forward ? span.part(0, begin) : span.part(end, span.bytes)).store();
-    held_ = forward ? span.part(end, span.bytes) : span.part(0, begin);
-    waiting_ = {.from_end = span.from + end, .to_end = span.to + end, .left = begin - end};
+  // Calls visit(offset, inner, outer, lanes) for matrices that are contiguous among the buffer's
+  // lanes, or `by_array` as contiguous in the array as can be.
+  void for_each_matrix(const Box& box, bool by_array, const auto& visit) const {
+    auto [inner, outer, rest] = box.merged();
+    if (by_array && outer.count > 1 && std::abs(outer.stride) < std::abs(inner.stride))
+      std::swap(inner, outer);
+    for (Index k = 0; k < rest.count; ++k)
+      visit(box.offset + k * rest.stride, inner, outer, buffer_ + k * rest.lane_stride);
   }
 
-  static constexpr Index buffer_bytes = max_block_bytes + 2 * margin + cache_line;
-
-  std::uint8_t* data_;
-  Conversions conversions_;
-  Index size_;
-  bool streams_;
-  int current_ = 0;
-  Traffic waiting_;
-  Span held_;
-  ThreadBuffer<std::uint8_t, 3 * buffer_bytes> results_;  // and after them the two buffers
+  const SimdProblem& problem_;
+  const SimdArray& array_;
+  ThreadBuffer<Lane> buffer_;
+  mutable Mover mover_ = nullptr;
+  bool buffered_ = false;
+  bool streams_ = false;
 };
 
 }  // namespace ksscan::impl::host

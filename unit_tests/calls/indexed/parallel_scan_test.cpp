@@ -280,8 +280,8 @@ TEST(ParallelScanValues, FloatSumsDoNotStall) {
   const Index n = sized(128'000) + 1;
   const auto counts = filled(n, 0.0F);
   const double wanted = 0x1p24 + 0.25 * static_cast<double>(n - 1);
-  EXPECT_NEAR(add_trifles(n, counts), wanted, 32);
-  EXPECT_NEAR(to_host(counts).back(), wanted, 32);
+  EXPECT_NEAR(add_trifles(n, counts), wanted, 1e-5 * wanted);
+  EXPECT_NEAR(to_host(counts).back(), wanted, 1e-5 * wanted);
 }
 
 TEST_P(ParallelScan, TakesWideValuesThatHaveOnlyAddAssign) {

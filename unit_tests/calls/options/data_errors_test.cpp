@@ -158,6 +158,18 @@ TEST(OffsetsInPlace, GiveTheCountsBackWhenTheyThrow) {
   }
 }
 
+TEST(OffsetsInPlace, WriteNothingUnderCheckedIfOnlyTheirEndOverflows) {
+  for (int length = 2; length < 50; ++length) {
+    std::vector<int> counts(length + 1, 0);
+    counts.front() = std::numeric_limits<int>::max();
+    counts[length - 1] = 1;
+    counts.back() = -7;
+    const auto view = to_device(counts);
+    EXPECT_THROW(offsets(view, checked), OverflowError);
+    EXPECT_TRUE(holds(view, counts)) << length;
+  }
+}
+
 TEST(OffsetEnds, MustFitToo) {
   const auto counts = to_device<int>({2'000'000'000, 2'000'000'000});
   const auto row_map = filled(3, 0U);

@@ -110,11 +110,11 @@ TEST(Keys, AKeyThatComesBackStartsAnew) {
   EXPECT_TRUE(holds(ones, {1, 2, 1, 1}));
 }
 
-TEST(Keys, OfOneLineNeedNoLaunchOfTheirOwnOnAGpu) {
+TEST(Keys, OfOneLineNeedNoLaunchOfTheirOwn) {
   const auto ones = filled(4, 1.0F);
   Plan plan;
   inclusive_sum(ones, keys(to_device<int>({0, 0, 1, 0})), explain(plan));
-  EXPECT_EQ(plan.launches, on_gpu ? 1 : 2);
+  EXPECT_EQ(plan.launches, 1);
 }
 
 // The first half of the results overwrites the second half of the keys.

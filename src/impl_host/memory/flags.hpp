@@ -1,0 +1,24 @@
+// Packs flags into bits. Loops that write flags as bytes need no branch, and can be vectorised.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+namespace ksscan::impl::host {
+
+// Bit k of the result is flags[k], which is 0 or 1, for k below 64.
+[[gnu::always_inline]] inline std::uint64_t pack_flags(const std::uint8_t* flags) {
+  // A product with this moves the lowest bit of each byte into the highest byte.
+  constexpr std::uint64_t gather =
+      std::endian::native == std::endian::little ? 0x0102040810204080 : 0x8040201008040201;
+  std::uint64_t bits = 0;
+  for (int k = 0; k < 64; k += 8) {
+    std::uint64_t bytes = 0;
+    std::memcpy(&bytes, flags + k, sizeof bytes);
+    bits |= bytes * gather >> 56 << k;
+  }
+  return bits;
+}
+
+}  // namespace ksscan::impl::host
