@@ -1,6 +1,7 @@
 // All of ksscan, except the headers that need MPI or Kokkos Kernels.
 #pragma once
 
+#include "algorithms.hpp"
 #include "block.hpp"
 #include "error.hpp"
 #include "half.hpp"

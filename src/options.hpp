@@ -15,6 +15,7 @@ namespace impl {
 
 // The kind of a call's argument. Each option has its own.
 enum class Role : unsigned char {
+  skipped,  // in place of an argument that a call does not pass on
   instance,
   view,
   other,

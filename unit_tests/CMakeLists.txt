@@ -10,6 +10,7 @@ block()
 endblock()
 ksscan_test_folder(calls/options THREADS 1 2 7)
 ksscan_test_folder(calls/indexed THREADS 1 2 7)
+ksscan_test_folder(calls/algorithms THREADS 1 2 7)
 ksscan_test_folder(calls/arguments)
 # On Threads, Kokkos's team_scan may overwrite a broadcast that is still being read. Only devices are
 # given this kernel.

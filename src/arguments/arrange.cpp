@@ -201,7 +201,7 @@ void check_memory(const Call& call, const ScanOperands& operands, bool in_place)
     require_allocated(call, *view);
     if (operands.scratch) require_disjoint(call, *operands.scratch, *view);
   }
-  require_distinct_elements(call, out);
+  if (out.data != nullptr) require_distinct_elements(call, out);
   if (!in_place) require_disjoint(call, in, out);
   for (const auto* read :
        {&operands.factors, &operands.init, &operands.segments, &operands.loaded}) {

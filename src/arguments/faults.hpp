@@ -156,7 +156,6 @@ constexpr Fault option_fault() {
     return Fault::reproducible_operator;
   }
   if (S::template has<Role::across> && (S::segmented || same_bits)) return Fault::across_option;
-  if (S::template has<Role::across> && S::select) return Fault::across_selection;
   if (S::template has<Role::scratch> && !ScratchBytes<typename S::template Option<Role::scratch>>) {
     return Fault::scratch_type;
   }

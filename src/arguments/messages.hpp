@@ -58,10 +58,21 @@
   X(call, two_bracketings, "'sequential' and 'reproducible' exclude each other") \
   X(call, reproducible_operator, "'reproducible' covers real sums, min, max and the integer operators only") \
   X(call, across_option, "'across' cannot go with 'segments', 'keys' or 'reproducible'") \
-  X(call, across_selection, "'across' has no meaning, as each rank has its own 'out'; number the selection with transform_exclusive_scan") \
   X(call, scratch_type, "'scratch' takes a writable rank-1 View of a one-byte type") \
   X(call, unreachable_view, "the execution space cannot reach the memory of 'in' or 'out'") \
   X(call, unreachable_option, "the execution space cannot reach the memory of an option's View") \
+  X(call, group_by_arguments, "expected ([exec,] n, key, starts, order or emit(slot, i), options...), with integer keys and writable rank-1 Views of integers") \
+  X(call, fill_holes_arguments, "expected ([exec,] n, keep, move(to, from), options...)") \
+  X(call, count_offsets_arguments, "expected ([exec,] n, count_of, out, options...), with a rank-1 'out', and integer counts if that holds integers") \
+  X(call, expand_arguments, "expected ([exec,] offsets, out or emit(slot, row, k), options...), with rank-1 Views of integers") \
+  X(call, runs_arguments, "expected ([exec,] n, key, starts or emit(run, first), options...), with keys that compare with == and a writable rank-1 View of integers") \
+  X(call, reduce_arguments, "expected ([exec,] values, sums, op, options...), where 'sums' is a View that stands for 'total'") \
+  X(call, reduce_rank, "'sums' must be one rank lower than 'values', or of its rank with 'segments'") \
+  X(call, reduce_keys, "'keys' do not tell the number of results beforehand; call 'reduce_by_key'") \
+  X(call, reduce_by_key_arguments, "expected ([exec,] n, key, load, emit(run, first, value), op, options...), with keys that compare with ==") \
+  X(call, by_key_option, "the options are 'init' with a value, 'total', 'accumulate_in', 'checked', 'scratch', 'explain', 'label' and 'generic'") \
+  X(call, counting_option, "this call combines no values, so its options are 'checked', 'scratch', 'explain', 'label', 'generic' and, but for 'expand', 'total'") \
+  X(call, count_total, "'total' gets a count, so it must be a writable integer or a rank-0 View of one") \
   X(call, body_arguments, "expected ([label,] count or RangePolicy, body [, result], options...)") \
   X(call, body_option, "the options are 'explain', 'generic' and 'scratch'") \
   X(call, body_value, "the body's value type is unknown; name it in the parameter, in 'value_type' or by a result") \

@@ -55,7 +55,7 @@ constexpr auto accumulator_type() {
   }
 }
 
-enum class Place : unsigned char { only, first, second };
+enum class Place : unsigned char { only, first, second, first_of_3, second_of_3, third };
 
 // Whether a function's parameter in that place holds every T, with an Other for the other one. A
 // braced argument matches only a parameter of a named type, and only without narrowing, so this
@@ -65,7 +65,10 @@ concept TakesAllOf =
     !ViewLike<F> &&
     ((place == Place::only && requires(const F& f, T x) { f({x}); }) ||
      (place == Place::first && requires(const F& f, const Other& y, T x) { f({x}, y); }) ||
-     (place == Place::second && requires(const F& f, const Other& y, T x) { f(y, {x}); }));
+     (place == Place::second && requires(const F& f, const Other& y, T x) { f(y, {x}); }) ||
+     (place == Place::first_of_3 && requires(const F& f, Other y, T x) { f({x}, Index{}, y); }) ||
+     (place == Place::second_of_3 && requires(const F& f, Other y, T x) { f(Index{}, {x}, y); }) ||
+     (place == Place::third && requires(const F& f, Index i, T x) { f(i, i, {x}); }));
 
 template <class F, Place place, class Other, class T, class... Narrower>
 constexpr auto widest_taken() {

@@ -47,16 +47,6 @@ inline Layout per_line(const Shape& shape) {
   return layout;
 }
 
-// The memory of a sink that wants only totals.
-template <class T>
-struct Discard {
-  using Item = T;
-
-  Layout layout;
-
-  KOKKOS_FORCEINLINE_FUNCTION void store(Index /*offset*/, const Item& /*item*/) const {}
-};
-
 template <class Memory>
 struct KeepItem {
   Memory memory;

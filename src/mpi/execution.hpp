@@ -1,5 +1,6 @@
-// Runs a call with `across`: reduces this rank's piece of each line, gathers all ranks' totals,
-// folds those of earlier ranks into a seed, and scans the piece from that seed.
+// Runs a call with `across`: reduces this rank's piece of each line, folds the totals of
+// earlier ranks into a seed, and scans the piece from that seed. MPI folds them where the
+// bracketing cannot matter. Otherwise each rank gathers all totals, and folds them in order.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -12,7 +13,7 @@
 #include <string>
 
 #include "../problem/seed.hpp"
-#include "../run/steps.hpp"
+#include "../run/indexed_calls.hpp"
 #include "carries.hpp"
 #include "ranks.hpp"
 
@@ -48,16 +49,19 @@ class MpiExecution {
     Ranks ranks = pick<Role::across>(args...).value.ranks(steps_.call, steps_.operands.reverse);
     const auto region = steps_.dispatcher.region();
     find_seeds(ranks, describe_option<Role::scratch>("scratch", args...));
-    steps_.scan_and_check([&](bool dry_run) { scan(scanning(dry_run)); },
-                          [&](const auto& step) { ranks.collectively(piece(ranks), step); });
-    steps_.deliver_total(ranks.contributors(0, ranks.size()) > 0, args...);
+    const auto guard = [&](const auto& step) { ranks.collectively(piece(ranks), step); };
+    if constexpr (S::select) guard([&] { select(); });
+    else steps_.scan_and_check([&](bool dry_run) { scan(scanning(dry_run)); }, guard);
+    steps_.deliver_total(ranks.any_contributes(), args...);
   }
 
  private:
   using Acc = typename BaseProblem::Acc;
   using In = typename BaseProblem::In;
+  using Op = typename BaseProblem::Op;
 
-  static constexpr bool in_rank_order = S::template has<Role::sequential>;
+  static constexpr bool exact = BuiltInNumeric<Op, Acc> && (Integer<Acc> || Extremum<Op>);
+  static constexpr bool in_rank_order = S::template has<Role::sequential> && !exact;
   // A path may load twice in each of its two runs, so a user's `load` runs once, into a buffer.
   static constexpr bool buffers_input = S::indexed;
   static constexpr Index message_limit = Index{4} << 20;  // bytes, from all ranks together
@@ -103,15 +107,20 @@ class MpiExecution {
   Piece piece(const Ranks& ranks) const {
     std::uint64_t hash = sizeof(Acc);
     const auto mix = [&](std::uint64_t word) { hash = (hash ^ word) * 0x100000001b3U; };
-    for (const bool flag :
-         {bool{Real<Acc>}, steps_.operands.reverse, Steps::checks, S::tests_offsets, in_rank_order})
+    for (const bool flag : {bool{Real<Acc>}, steps_.operands.reverse, Steps::checks,
+                            S::tests_offsets, S::template has<Role::sequential>, by_mpi(ranks)})
       mix(flag);
     for (const Index extent : order_.shape.extent) mix(extent);
     return {lines(), hash, length() > 0 || (ranks.place() == 0 && base_.source.seeded)};
   }
 
+  static bool by_mpi(const Ranks& ranks) { return exact && ranks.template scans<Op, Acc>(); }
+
+  // A message's values for each line: own, earlier and all, or else each rank's.
+  static Index rows(const Ranks& ranks) { return by_mpi(ranks) ? 3 : ranks.size(); }
+
   Index lines_per_message(const Ranks& ranks) const {
-    const auto row_bytes = static_cast<Index>(ranks.size() * sizeof(Acc));
+    const auto row_bytes = static_cast<Index>(rows(ranks) * sizeof(Acc));
     return std::max<Index>(1, std::min(lines(), message_limit / row_bytes));
   }
 
@@ -119,7 +128,7 @@ class MpiExecution {
     const Instance instance = steps_.dispatcher.instance();
     steps_.attach(workspace_.emplace(steps_.call, instance, requirements(), scratch));
     seeds_ = reinterpret_cast<Acc*>(workspace_->mask());
-    const Index values = lines() + lines_per_message(ranks) * ranks.size();
+    const Index values = lines() + lines_per_message(ranks) * rows(ranks);
     pinned_ = Lease(steps_.call, "ranks", instance.queue, instance.allocate_pinned, instance.exec,
                     values * sizeof(Acc));
     own_totals_ = reinterpret_cast<Acc*>(pinned_.next_epoch().data);
@@ -154,6 +163,16 @@ class MpiExecution {
     steps_.template run<true>(problem, steps_.dispatcher.plan(problem), *workspace_);
   }
 
+  // The end of all ranks' slots is the last value of the message.
+  void select() {
+    using Slot = parameter_t<decltype(base_.sink.memory.function), Place::first>;
+    require_parameter<Slot>(steps_.call, "emit for slots", {0, own_totals_[3]});
+    scan(scanning(false));
+    steps_.wait();
+    steps_.require_no_overflow();
+    steps_.require_room();
+  }
+
   void find_seeds(Ranks& ranks, const std::optional<Operand>& scratch) {
     const auto total_piece = [&] {
       scan(totalling());
@@ -165,10 +184,15 @@ class MpiExecution {
       if (!in_rank_order || ranks.place() == 0) total_piece();
     });
 
-    if (ranks.contributors(0, ranks.size()) == 0) {
+    if (!ranks.any_contributes()) {
       steps_.finish_empty_lines(finishing());
-      steps_.wait();
-    } else if (!in_rank_order) {
+      return steps_.wait();
+    }
+    if constexpr (exact) {
+      if (by_mpi(ranks)) return scan_totals(ranks);
+    }
+    ranks.find_contributors(piece(ranks));
+    if (!in_rank_order) {
       share(ranks, 0, ranks.size());
     } else {
       // Each rank continues from the one before, so its totals cover the whole line so far.
@@ -180,6 +204,20 @@ class MpiExecution {
         share(ranks, turn, turn + 1);
       }
     }
+  }
+
+  // An empty piece has the identity as its total.
+  void scan_totals(const Ranks& ranks) {
+    Acc* const own = own_totals_ + lines();
+    for (Index start = 0, width = 0; start < lines(); start += width) {
+      width = std::min(lines_per_message(ranks), lines() - start);
+      for (Index k = 0; k < width; ++k) own[k] = own_totals_[order_(start + k)];
+      ranks.template scan<Op>(own, own + width, own + 2 * width, static_cast<int>(width));
+      if (ranks.place() > 0) fold(own + width, start, width, 1, 1, false);
+      fold(own + 2 * width, start, width, 1, 0, true);
+      steps_.wait();
+    }
+    if (ranks.place() > 0) use_seeds();
   }
 
   // Sends the totals of the places from `first` up to `last` to every rank, and folds them there.
@@ -195,12 +233,16 @@ class MpiExecution {
           std::memcpy(to + k * sizeof(Acc), own_totals_ + order_(start + k), sizeof(Acc));
         }
       });
-      for_each_index("ksscan::fold_ranks", steps_.dispatcher.exec(), width,
-                     FoldRanks<decltype(finishing())>{finishing(), order_, values, start, width,
-                                                      count, earlier, is_last, seeds_});
+      fold(values, start, width, count, earlier, is_last);
       steps_.wait();
     }
     if (earlier > 0) use_seeds();
+  }
+
+  void fold(const Acc* values, Index start, Index width, int count, int earlier, bool last) const {
+    const FoldRanks<decltype(finishing())> kernel{finishing(), order_,  values, start, width,
+                                                  count,       earlier, last,   seeds_};
+    for_each_index("ksscan::fold_ranks", steps_.dispatcher.exec(), width, kernel);
   }
 
   Steps& steps_;

@@ -8,12 +8,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <cstring>
 #include <exception>
 #include <string>
 #include <vector>
 
 #include "../arguments/call.hpp"
 #include "../error.hpp"
+#include "../problem/algebra.hpp"
 
 namespace ksscan::impl {
 
@@ -68,7 +70,41 @@ class Ranks {
     }
   }
 
-  // How many ranks at places [first, last) have values, as of the latest `collectively`.
+  // Whether any rank has values, as of the latest `collectively`.
+  bool any_contributes() const { return any_contributes_; }
+
+  // Whether `scan` takes it. MPI scans only forwards, but a sum backwards is a difference.
+  template <class Op, class T>
+  bool scans() const {
+    return !reverse_ || (OneOf<Op, Plus> && Integer<T> && !OneOf<T, bool>);
+  }
+
+  // Folds each of `count` values over the earlier places, if there are any, and over all. The
+  // operator is built in, and exact on T.
+  template <class Op, class T>
+  void scan(const T* own, T* earlier, T* all, int count) const {
+    MPI_Datatype type = MPI_DATATYPE_NULL;
+    MPI_Op op = MPI_OP_NULL;
+    require(MPI_Type_contiguous(sizeof(T), MPI_BYTE, &type));
+    require(MPI_Type_commit(&type));
+    require(MPI_Op_create(fold<Op, T>, Integer<T>, &op));  // a minimum tells -0.0 from 0.0 by order
+    require(MPI_Exscan(own, earlier, count, type, op, comm_));
+    require(MPI_Allreduce(own, all, count, type, op, comm_));
+    require(MPI_Op_free(&op));
+    require(MPI_Type_free(&type));
+    if constexpr (Integer<T>) {
+      using Word = wrapping_t<T>;
+      for (int k = 0; reverse_ && k < count; ++k) {
+        const T through = rank_ > 0 ? Plus{}(earlier[k], own[k]) : own[k];
+        earlier[k] = static_cast<T>(static_cast<Word>(all[k]) - static_cast<Word>(through));
+      }
+    }
+  }
+
+  // Gathers what the next two need.
+  void find_contributors(const Piece& own) { gather_reports({own}); }
+
+  // How many ranks at places [first, last) have values.
   int contributors(int first, int last) const {
     int count = 0;
     for (int at = first; at < last; ++at) count += reports_[rank_at(at)].piece.contributes;
@@ -102,12 +138,36 @@ class Ranks {
 
   int rank_at(int at) const { return reverse_ ? size_ - 1 - at : at; }
 
-  // Gathers every rank's report. Throws if another rank failed or the pieces do not match, unless
-  // this rank is already handling an exception.
-  void exchange(const RankReport& own, const char* reason) {
+  // MPI's own operators lack 128 bits, and need not wrap or spread NaN. Buffers may be unaligned.
+  template <class Op, class T, class Owner = ThisFile>
+  static void fold(void* earlier, void* later, int* count, MPI_Datatype* /*type*/) {
+    for (std::size_t at = 0; at < *count * sizeof(T); at += sizeof(T)) {
+      T pair[2];
+      std::memcpy(pair, static_cast<std::byte*>(earlier) + at, sizeof(T));
+      std::memcpy(pair + 1, static_cast<std::byte*>(later) + at, sizeof(T));
+      pair[1] = Op{}(pair[0], pair[1]);
+      std::memcpy(static_cast<std::byte*>(later) + at, pair + 1, sizeof(T));
+    }
+  }
+
+  void gather_reports(const RankReport& own) {
     reports_.resize(size_);
     require(
         MPI_Allgather(&own, sizeof own, MPI_BYTE, reports_.data(), sizeof own, MPI_BYTE, comm_));
+  }
+
+  // Throws if another rank failed or the pieces do not match, unless this rank is already handling
+  // an exception. Only then are all ranks' reports gathered, to say which.
+  void exchange(const RankReport& own, const char* reason) {
+    const auto lines = static_cast<std::uint64_t>(own.piece.lines);
+    const std::uint64_t flags = (own.failure != Failure::none ? 2 : 0) | own.piece.contributes;
+    // A bit that differs between ranks ends up set both in a word and in its complement.
+    std::uint64_t words[] = {lines, ~lines, own.piece.fingerprint, ~own.piece.fingerprint, flags};
+    require(MPI_Allreduce(MPI_IN_PLACE, words, 5, MPI_UINT64_T, MPI_BOR, comm_));
+    any_contributes_ = (words[4] & 1) != 0;
+    if (((words[0] & words[1]) | (words[2] & words[3]) | (words[4] & 2)) == 0) return;
+
+    gather_reports(own);
     const auto failed = std::find_if(reports_.begin(), reports_.end(), [](const auto& report) {
       return report.failure != Failure::none;
     });
@@ -153,6 +213,7 @@ class Ranks {
   bool reverse_;
   int rank_ = 0;
   int size_ = 1;
+  bool any_contributes_ = false;
   std::vector<RankReport> reports_;
 };
 

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 
+#include "data_error.hpp"
 #include "problem.hpp"
 
 namespace ksscan::impl {
@@ -72,6 +73,8 @@ struct SegmentOffsets {
     return (k == 0 ? offset != 0 : offset < (*this)[k - 1]) ||
            (k == count ? offset != length : offset > length);
   }
+
+  KOKKOS_FUNCTION DataError mistake(Index k) const { return {1, is_bad(k), k, (*this)[k]}; }
 
   // The index in the scan of the head of the segment of that rank, or of the `later`th after it.
   KOKKOS_FORCEINLINE_FUNCTION Index begin(Index rank, int later = 0) const {

@@ -57,6 +57,16 @@ struct Array {
   }
 };
 
+// The memory of a sink that wants only totals.
+template <class T>
+struct Discard {
+  using Item = T;
+
+  Layout layout;
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(Index /*offset*/, const Item& /*item*/) const {}
+};
+
 template <class Memory>
 concept Addressable = requires(const Memory& memory) { memory.data; };
 

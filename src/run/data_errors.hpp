@@ -35,17 +35,15 @@ inline ErrorSignal make_signal(const Call& call, const Operand& view, DataError*
   return signal;
 }
 
-template <class Offset>
-struct FindBadOffset {
-  SegmentOffsets<Offset> segments;
+// Finds the first of data.mistake(i), for i below `count`.
+template <class Data>
+struct FindMistake {
+  Data data;
+  Index count;
   DataError* error;
 
   KOKKOS_FUNCTION void operator()(Index /*only*/) const {
-    for (Index k = 0; k <= segments.count; ++k) {
-      if (!segments.is_bad(k)) continue;
-      *error = {1, true, k, segments[k]};
-      return;
-    }
+    for (Index i = 0; i < count && !error->found; ++i) *error = data.mistake(i);
   }
 };
 
@@ -61,7 +59,7 @@ template <class Offset>
 void require_valid_segments(const Call& call, const ScanOperands& operands,
                             const SegmentOffsets<Offset>& segments) {
   DataError error;
-  FindBadOffset<Offset>{segments, &error}(0);
+  FindMistake<SegmentOffsets<Offset>>{segments, segments.count + 1, &error}(0);
   require_no_bad_offset(call, operands, error);
 }
 

@@ -205,7 +205,10 @@ struct PathChoice {
       std::conditional_t<same_bits, typename Paths::Reproducible, typename Paths::Tuned>;
   using Tuned = std::conditional_t<sequential, typename Paths::Sequential, AnyOrder>;
   using Generic = std::conditional_t<same_bits, GenericReproduciblePath<Exec>, GenericPath<Exec>>;
-  using Chosen = std::conditional_t<S::template has<Role::generic>, NoPath, Tuned>;
+  // The tuned selections call the predicate themselves, but across ranks it has run already.
+  static constexpr bool portable =
+      S::template has<Role::generic> || (S::select && S::template has<Role::across>);
+  using Chosen = std::conditional_t<portable, NoPath, Tuned>;
   using type =
       Dispatcher<Exec, Chosen, std::conditional_t<sequential, SequentialPath<Exec>, Generic>>;
 };

@@ -34,7 +34,6 @@ class Execution {
     const auto region = steps_.dispatcher.region();
     steps_.attach(workspace);
     mask_.words = workspace.mask();
-    if constexpr (S::select) base_.sink.memory.overflow = steps_.overflow_flag();
     if constexpr (validates) {
       for_each_index("ksscan::validate_segments", steps_.dispatcher.exec(),
                      steps_.segment_offsets(args...).count + 1,
@@ -153,8 +152,9 @@ class Execution {
   template <class... Args>
   void reject_bad_segments(const Args&... args) const {
     if (steps_.report == nullptr) return;
-    steps_.investigate(
-        FindBadOffset<Offset>{steps_.segment_offsets(args...), &steps_.report->error});
+    const auto offsets = steps_.segment_offsets(args...);
+    using Find = FindMistake<SegmentOffsets<Offset>>;
+    steps_.investigate(Find{offsets, offsets.count + 1, &steps_.report->error});
     require_no_bad_offset(steps_.call, steps_.operands, steps_.report->error);
   }
 

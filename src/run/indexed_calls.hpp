@@ -78,12 +78,16 @@ template <Form form, class Predicate, class Emit, class... Args>
                                      const Args&... args) {
   using S = Signature<form, Args...>;
   ScanOperands operands = indexed_operands<S>(call, range, loaded, args...);
-  const ScanGeometry geometry = arrange(call, operands);
-  if constexpr (form == Form::select) {
-    operands.out = describe("out", pick<Role::view, S::template count<Role::view> - 1>(args...));
-    require_rank_1(call, operands.out);
-    check_memory(call, operands, false);
-  }
+  const auto check = [&] {
+    const ScanGeometry geometry = arrange(call, operands);
+    if constexpr (form == Form::select) {
+      operands.out = describe("out", pick<Role::view, S::template count<Role::view> - 1>(args...));
+      require_rank_1(call, operands.out);
+      check_memory(call, operands, false);
+    }
+    return geometry;
+  };
+  const ScanGeometry geometry = check_arguments(call, check, args...);
 
   const Loader<bool, Predicate> loader{predicate, range.begin, geometry.in};
   const auto counting =
@@ -111,7 +115,8 @@ decltype(auto) unless_function(const T& argument) {
 template <class S, class... Args>
 void scan_selection(const Call& call, const Args&... args) {
   const Range range = range_from(pick<Role::other>(args...));
-  const std::optional<Operand> loaded = check_functions<S>(call, range, args...);
+  const auto loaded =
+      check_arguments(call, [&] { return check_functions<S>(call, range, args...); }, args...);
   using Load = typename S::Load;
   const auto predicate = [&] {
     const Load& given = pick<S::function_role, 1>(args...);

@@ -20,6 +20,12 @@ struct FinishEmptyLine {
   KOKKOS_FUNCTION void operator()(Index line) const { problem.finish_empty(line); }
 };
 
+template <class... Args>
+const char* label_of([[maybe_unused]] const Call& call, [[maybe_unused]] const Args&... args) {
+  if constexpr (has<Role::label, Args...>) return pick<Role::label>(args...).value.c_str();
+  else return call.name;
+}
+
 // `base` is the problem before `checked`, segments or `across` wrap it.
 template <class S, class BaseProblem>
 struct CallSteps {
@@ -46,8 +52,7 @@ struct CallSteps {
 
   template <class... Args>
   static Dispatch make_dispatcher(const Call& call, [[maybe_unused]] const Args&... args) {
-    const char* label = call.name;
-    if constexpr (S::template has<Role::label>) label = pick<Role::label>(args...).value.c_str();
+    const char* const label = label_of(call, args...);
     if constexpr (S::template has<Role::instance>)
       return {call, pick<Role::instance>(args...), label};
     else if constexpr (S::instances > 0) return {call, pick<Role::other>(args...).space(), label};
@@ -59,6 +64,7 @@ struct CallSteps {
     if constexpr (S::total_scalar) base.sink.total = report->total<Acc>();
     else if constexpr (on_cpu) report = report != nullptr ? report : &own_report;
     if constexpr (requires { base.sink.signal; }) base.sink.signal = signal(operands.out);
+    if constexpr (S::select) base.sink.memory.overflow = overflow_flag();
     if constexpr (TestsOffsets<BaseProblem>) base.sink.total_overflow = overflow_flag();
   }
 

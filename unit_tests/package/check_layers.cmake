@@ -8,7 +8,7 @@ set(layer_3 impl_generic impl_host impl_gpu impl_cuda impl_hip)
 set(layer_4 arguments)
 set(layer_5 scratch)
 set(layer_6 run in_kernel)
-set(layer_7 mpi bindings)
+set(layer_7 algorithms mpi bindings)
 
 # Sets `part` to the first component of `path`, and `layer` to its layer.
 function(locate path part layer)

@@ -82,6 +82,59 @@ TEST(LargeBatches, TwoToThe30ThatNoStrideJoins) {
 }
 #endif
 
+// A little over 2^31 items, in rows or runs of which the last starts past 2^31. Two cores would
+// take half a minute.
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+constexpr Index boundary = (Index{1} << 31) + 5;
+constexpr Index items = boundary + 1000;
+
+struct Side {
+  KOKKOS_FUNCTION int operator()(Index i) const { return i < boundary; }
+};
+
+// Keeps what a call tells it of the last index.
+struct KeepLast {
+  Kokkos::View<Index*> seen;
+
+  KOKKOS_FUNCTION void operator()(Index place, Index i) const {
+    if (i == items - 1) seen(0) = place;
+    if (i == boundary - 1) seen(1) = place;
+  }
+  KOKKOS_FUNCTION void operator()(Index run, Index first, Index sum) const {
+    seen(run) = first + sum;
+  }
+};
+
+struct AllButOne {
+  KOKKOS_FUNCTION bool operator()(Index i) const { return i != boundary; }
+};
+
+TEST(LargeAlgorithms, GoPastTwoToThe31) {
+  const auto three = filled<Index>(3, -1);
+  const KeepLast last{filled<Index>(2, -1)};
+  group_by(items, Side{}, three, last);
+  EXPECT_TRUE(holds(three, {0, 1000, items}));
+  EXPECT_TRUE(holds(last.seen, {999, items - 1}));
+
+  runs(items, Side{}, three);
+  EXPECT_TRUE(holds(three, {0, boundary, items}));
+  reduce_by_key(items, Side{}, AllButOne{}, last, Plus{});
+  EXPECT_TRUE(holds(last.seen, {boundary, items - 1}));
+
+  Index left = 0;
+  fill_holes(items, AllButOne{}, last, total(left));
+  EXPECT_EQ(left, items - 1);
+  EXPECT_EQ(to_host(last.seen)[0], boundary);
+
+  const Kokkos::View<std::uint8_t*> rows(Kokkos::view_alloc(Kokkos::WithoutInitializing, "rows"),
+                                         items);
+  const auto row_map = to_device<Index>({0, 0, boundary, items});
+  expand(row_map, rows);
+  reduce(rows, three, Plus{}, segments(row_map));
+  EXPECT_TRUE(holds(three, {0, boundary, 2000}));
+}
+#endif
+
 TEST_P(Large, TwoToThe27FloatOnesEndAtTwoToThe27) {
   constexpr Index n = Index{1} << 27;
   const Kokkos::View<float*> ones("ones", n);

@@ -112,14 +112,39 @@ void faulty_calls(View<int*> ints, View<float*> floats, View<int**> matrix,
   inclusive_product(floats, reproducible);
   // inclusive_sum: 'across' cannot go with
   inclusive_sum(ints, keys(ints), impl::Flag<impl::Role::across>{});  // spares an MPI header
-  // select_indices: 'across' has no meaning
-  select_indices(5, Load{}, ints, impl::Flag<impl::Role::across>{});
   // inclusive_sum: 'scratch' takes a writable rank-1 View of a one-byte type
   inclusive_sum(ints, scratch(ints));
   // inclusive_sum: the execution space cannot reach the memory of 'in' or 'out'
   inclusive_sum(far, ints);
   // inclusive_sum: the execution space cannot reach the memory of an option's View
   inclusive_sum(matrix, init(far));
+}
+
+void faulty_algorithms(View<int*> ints, View<float*> floats, View<int**> matrix, float real) {
+  // group_by: expected ([exec,] n, key, starts, order or emit(slot, i), options...)
+  group_by(5, floats, ints, ints);
+  // fill_holes: expected ([exec,] n, keep, move(to, from), options...)
+  fill_holes(5, ints, ints);
+  // offsets: expected ([exec,] n, count_of, out, options...)
+  offsets(5, floats, ints);
+  // expand: expected ([exec,] offsets, out or emit(slot, row, k), options...)
+  expand(ints, Store{});
+  // runs: expected ([exec,] n, key, starts or emit(run, first), options...)
+  runs(ints, ints);
+  // reduce: expected ([exec,] values, sums, op, options...)
+  reduce(ints, ints);
+  // reduce: 'sums' must be one rank lower
+  reduce(matrix, matrix, Plus{});
+  // reduce: 'keys' do not tell the number of results
+  reduce(ints, ints, Plus{}, keys(ints));
+  // reduce_by_key: expected ([exec,] n, key, load, emit(run, first, value), op, options...)
+  reduce_by_key(5, ints, floats, Store{}, Plus{});
+  // reduce_by_key: the options are 'init' with a value
+  reduce_by_key(5, ints, floats, Store{}, Plus{}, axis(0));
+  // group_by: this call combines no values
+  group_by(5, Load{}, ints, ints, init(1));
+  // runs: 'total' gets a count
+  runs(5, Load{}, ints, total(real));
 }
 
 void misplaced_arguments(View<int*> ints, const Kokkos::DualView<int*>& dual,

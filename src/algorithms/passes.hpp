@@ -1,0 +1,216 @@
+// Runs a call that is a few kernels in a row, with scans between them: finds its temporary memory,
+// launches them, and brings its count and any mistake in the data to the host.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+
+#include "../arguments/overlap.hpp"
+#include "arguments.hpp"
+#include "lanes.hpp"
+
+namespace ksscan::impl {
+
+// Passes a call's count from a kernel to its `total`.
+template <class Total>
+struct CountWriter {
+  Total* view;
+  Index most;  // that the total and the outputs have room for
+  ErrorSignal signal;
+
+  // Returns whether there is room.
+  KOKKOS_INLINE_FUNCTION bool operator()(bool writes, Index count) const {
+    if (writes && signal.error != nullptr) signal.error->count = count;
+    if (writes && count > most) signal(" and the total hold # items, not #", most, count);
+    else if (writes && view != nullptr) *view = static_cast<Total>(count);
+    return count <= most;
+  }
+};
+
+// The end of a message, such as: , but key 4 is 9
+inline std::string but(const std::string& what, const DataError& error) {
+  return ", but " + what + ' ' + std::to_string(error.place) + " is " + std::to_string(error.value);
+}
+
+template <class... Args>
+class Passes {
+  using A = Arguments<Args...>;
+  using Exec = typename A::Exec::execution_space;
+  using Tuned =
+      std::conditional_t<has<Role::generic, Args...>, NoPath, typename Backend<Exec>::Tuned>;
+
+ public:
+  using Total = typename A::Total;
+
+  static constexpr bool on_cpu = OneOf<typename Backend<Exec>::Tuned, HostPath>;
+  static constexpr bool checked = has<Role::checked, Args...>;
+  static constexpr bool waits = !on_cpu && (checked || has<Role::across, Args...> ||
+                                            std::is_pointer_v<typename A::GivenTotal>);
+  // Whether the GPU's own kernels run a job of that type. It must fit their arguments.
+  template <class Job>
+  static constexpr bool launches = !on_cpu && !OneOf<Tuned, NoPath> && sizeof(Job) <= 3072;
+
+  Passes(const Call& call, const Args&... args)
+      : call_(call),
+        label_(label_of(call, args...)),
+        dispatcher_(call, A::instance(args...), label_),
+        total_(describe_option<Role::total>("total", args...)),
+        scratch_(describe_option<Role::scratch>("scratch", args...)) {
+    if constexpr (has<Role::explain, Args...>) plan_ = pick<Role::explain>(args...).value;
+    if constexpr (std::is_pointer_v<typename A::GivenTotal>)
+      scalar_ = pick<Role::total>(args...).value;
+  }
+
+  const Exec& exec() const { return dispatcher_.exec(); }
+
+  // Throws if an output has no memory, or overlaps any other View.
+  void check(std::initializer_list<MaybeOperand> read, MaybeOperand out = {},
+             MaybeOperand other_out = {}) const {
+    if (total_ && total_->rank != 0) call_.fail(total_->name() + " must have rank 0");
+    const auto written = {out, other_out, total_, scratch_};
+    for (const MaybeOperand& view : written) {
+      if (!view) continue;
+      require_allocated(call_, *view);
+      require_distinct_elements(call_, *view);
+      for (const auto& others : {read, written}) {
+        for (const MaybeOperand& other : others) {
+          if (other && &other != &view) require_disjoint(call_, *other, *view);
+        }
+      }
+    }
+  }
+
+  // A CPU does 4,096 steps on the calling thread sooner than its other threads could start.
+  Index parts_for(Index work) const {
+    if (on_cpu) return work < 4096 ? 1 : exec().concurrency();
+    return std::min(work / 256 + 1, processors() * pass_blocks * pass_threads / 32);
+  }
+  Index processors() const { return std::max(exec().concurrency() / 2048, 1); }
+
+  // Before `start`, which then sets `pointer` to room for `count` values.
+  template <class T>
+  void reserve(T*& pointer, Index count) {
+    if (count > (Index{1} << 58) / Index{sizeof(T)})
+      call_.fail("cannot allocate scratch for " + std::to_string(count) + " values");
+    reserved_[reservations_++] = {static_cast<void*>(&pointer), needs_.mask_bytes};
+    needs_.mask_bytes += round_up(count * sizeof(T), scratch_alignment);
+  }
+
+  // Before `start`, for each later `sum`. The address of the counts may still be missing.
+  template <class T = std::uint64_t>
+  void plan_sum(Index length, Strided<T> counts = {}) {
+    const PathPlan plan = dispatcher_.plan(sum_problem(length, counts));
+    needs_.path_plan.launches += plan.launches;
+    needs_.path_plan.scratch_bytes = std::max(needs_.path_plan.scratch_bytes, plan.scratch_bytes);
+  }
+
+  // Returns false if the call is only to be explained.
+  bool start(const char* kernel, int own_launches) {
+    PathPlan& plan = needs_.path_plan;
+    plan = {Tuned::name, kernel, plan.launches + own_launches, plan.scratch_bytes};
+    needs_.report = waits;
+    if (plan_ != nullptr) *plan_ = needs_.plan();
+    if (plan_ != nullptr) return false;
+
+    workspace_.emplace(call_, dispatcher_.instance(), needs_, scratch_);
+    for (int k = 0; k < reservations_; ++k) {
+      auto* const address = reinterpret_cast<std::byte*>(workspace_->mask()) + reserved_[k].second;
+      std::memcpy(reserved_[k].first, static_cast<const void*>(&address), sizeof address);
+    }
+    error_ = on_cpu ? &own_error_ : waits ? &workspace_->report()->error : nullptr;
+    if (Kokkos::Tools::profileLibraryLoaded()) region_.emplace(label_);
+    return true;
+  }
+
+  // Calls kernel(Thread or Wave) for each part. A CPU runs a `brief` one on the calling thread.
+  template <class Kernel>
+  void run(Index parts, const Kernel& kernel, [[maybe_unused]] bool brief = false) const {
+    if constexpr (launches<Kernel> && !requires { requires !Kernel::takes_waves; }) {
+      run_blocks(divide_up<Index>(parts, pass_threads / 32), ByPart<Kernel>{kernel, parts});
+    } else if (!on_cpu || (parts > 1 && !brief)) {
+      for_each_index(label_, exec(), parts, ByPart<Kernel>{kernel, parts});
+    } else if constexpr (on_cpu) {
+      const ToolsKernel event(label_, Kokkos::Tools::Experimental::device_id(exec()));
+      const auto lock = lock_instance(exec());
+      for (Index part = 0; part < parts; ++part) kernel(Thread{part, parts});
+    }
+  }
+
+  template <class Kernel>
+  void run_blocks(Index blocks, const Kernel& kernel) const try {
+    const ToolsKernel event(label_, Kokkos::Tools::Experimental::device_id(exec()));
+    launch_blocks(Backend<Exec>::executor(exec()), blocks, kernel);
+  } catch (const LaunchError& error) {
+    call_.fail(error.what());
+  }
+
+  // Turns `length` counts into offsets, in place. The last of those follows the counts.
+  template <class T = std::uint64_t>
+  void sum(Index length, Strided<T> counts) {
+    const auto problem = sum_problem(length, counts);
+    dispatcher_.run(problem, dispatcher_.plan(problem), workspace_->next_scratch());
+  }
+
+  ErrorSignal signal(const Operand& view) const { return make_signal(call_, view, error_); }
+
+  CountWriter<Total> count_writer(const MaybeOperand& out = {},
+                                  Index room = most_in<Index>()) const {
+    return {total_ ? static_cast<Total*>(const_cast<void*>(total_->data)) : nullptr,
+            std::min(room, most_in<Total>()), signal(out.value_or(Operand{"the output"}))};
+  }
+
+  // Waits, if the call may, and returns what its kernels have reported. Otherwise they abort.
+  DataError wait() const {
+    if (waits) exec().fence("ksscan::wait");
+    return error_ != nullptr ? *error_ : DataError{};
+  }
+
+  // The first of data.mistake(i) for i below `count`, if a kernel has signalled one.
+  template <class Data>
+  DataError first_mistake([[maybe_unused]] const Data& data, [[maybe_unused]] Index count) const {
+    if (wait().suspected == 0) return {};
+    if constexpr (on_cpu) FindMistake<Data>{data, count, error_}(0);
+    if constexpr (waits) for_each_index(label_, exec(), 1, FindMistake<Data>{data, count, error_});
+    return wait();
+  }
+
+  // Waits, if the call may, and writes a scalar `total`. `out` needs `extra` slots over the count.
+  void finish(const MaybeOperand& out = {}, Index extra = 0) const {
+    const Index count = wait().count;
+    if (!fits<Total>(count)) throw_count_overflow<Total>(call_);
+    if (out && count + extra > out->extent[0]) {
+      call_.fail(out->name() + " has " + std::to_string(out->extent[0]) + " slots, but needs " +
+                 std::to_string(count + extra));
+    }
+    if (scalar_ != nullptr) *scalar_ = static_cast<Total>(count);
+  }
+
+ private:
+  // The library holds its kernels.
+  template <class T>
+  static ArrayProblem<T, Plus, ThisFile> sum_problem(Index length, Strided<T> counts) {
+    const Layout layout{.step = counts.stride};
+    const Array<T> end{counts.data, {.origin = length * counts.stride, .step = counts.stride}};
+    return {{.length = length},
+            {.memory = {counts.data, layout}, .seeded = true, .common_seed = 0},
+            {.memory = {counts.data, layout}, .exclusive = true, .ends = end},
+            {}};
+  }
+
+  Call call_;
+  const char* label_;
+  Dispatcher<Exec, Tuned, GenericPath<Exec>> dispatcher_;
+  MaybeOperand total_;
+  MaybeOperand scratch_;
+  Total* scalar_ = nullptr;
+  Plan* plan_ = nullptr;
+  Requirements needs_;
+  std::pair<void*, std::size_t> reserved_[5] = {};  // a pointer, and its place in the memory
+  int reservations_ = 0;
+  std::optional<Workspace> workspace_;
+  ToolsRegion region_;
+  DataError own_error_;
+  DataError* error_ = nullptr;
+};
+
+}  // namespace ksscan::impl

@@ -1,0 +1,165 @@
+// Folds each row of a line. Parts of equal work fold their pieces of rows, and a last step joins
+// the pieces of each row that lies in several parts.
+#pragma once
+
+#include "rows.hpp"
+
+namespace ksscan::impl {
+
+// `init` is Absent, a value, or a View by row. emit(row, result, first index) gets an Out.
+template <class Acc, class Out, class Op, class Rows, class Load, class Init, class Emit,
+          class Owner = ThisFile>
+struct ReduceRows {
+  using Value = working_t<Op, Acc>;
+  using Carry = carry_t<Op, Value>;
+
+  static constexpr bool takes_waves = std::is_trivially_copyable_v<Carry> && sizeof(Carry) <= 32;
+  static constexpr int chunk = sizeof(Value) <= 4 ? 7 : 5;  // the values that a lane takes at once
+
+  // The fold of a row so far. `first` is its first index, or -1 if that lies in an earlier part.
+  struct Fold {
+    Carry value;
+    Index first;
+  };
+
+  // What a part leaves for the last step.
+  struct Record {
+    Fold tail;   // of a row that goes on in the next part
+    Carry head;  // of a row that began in an earlier part and ends in this one
+    Index row;   // that row, or -1
+  };
+
+  Rows rows;
+  Load load;
+  Op op;
+  Init init;
+  Emit emit;
+  Record* records = nullptr;  // null if no row is cut
+  bool joins = false;
+
+  KOKKOS_FUNCTION void operator()(auto lanes) const {
+    if (joins) return join(lanes);
+    const auto none = placeholder<Carry>();
+    if (records != nullptr && lanes.lane() == 0)
+      construct(records + lanes.part, {{none, 0}, none, -1});
+    rows.each(lanes, [&](const RowPiece& own) {
+      const Carry value = fold(lanes, own);
+      const Index first = own.from == own.first ? own.first : -1;
+      if (own.from < own.to) {
+        if (own.ends && first >= 0) finish(own.row, first, value);
+        else if (records == nullptr) return;  // an offset is negative
+        else if (own.ends) records[lanes.part].head = value, records[lanes.part].row = own.row;
+        else records[lanes.part].tail = {value, first};
+      } else if (own.row >= 0 && own.ends) {
+        if constexpr (!OneOf<Init, Absent>) write(own.row, 0, seed(own.row));
+        else if constexpr (HasIdentity<Op, Value>) write(own.row, 0, identity<Op, Value>());
+      }
+    });
+  }
+
+ private:
+  // Finishes the row that ends in this part and began in an earlier one.
+  KOKKOS_FUNCTION void join(auto lanes) const {
+    if (records[lanes.part].row < 0) return;
+    const auto follow = [&](const Fold& left, const Fold& right) {
+      return right.first >= 0 ? right : Fold{combine(op, left.value, right.value), left.first};
+    };
+    Fold whole{records[lanes.part].head, -1};
+    for (Index end = lanes.part; end > 0 && whole.first < 0; end -= lanes.size()) {
+      Fold tails = records[Kokkos::max<Index>(end - lanes.size() + lanes.lane(), 0)].tail;
+      if constexpr (lanes.is_wave) tails = lanes.from(lanes.size() - 1, lanes.scan(follow, tails));
+      whole = follow(tails, whole);
+    }
+    if (lanes.lane() == 0) finish(records[lanes.part].row, whole.first, whole.value);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static Value decode(const auto& item) {
+    return narrow<Value, Extremum<Op>>(item);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Value seed([[maybe_unused]] Index row) const {
+    if constexpr (requires { Init::is_dense; }) return decode(init(row));
+    else return decode(init);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void write(Index row, Index first, const Value& result) const {
+    emit(row, narrow<Out, Extremum<Op>>(result), first);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void finish(Index row, Index first, Carry value) const {
+    if constexpr (!OneOf<Init, Absent>) value = combine(op, convert<Carry>(seed(row)), value);
+    write(row, first, convert<Value>(value));
+  }
+
+  // Folds from 1 to `chunk` values. Their loads start together.
+  KOKKOS_FORCEINLINE_FUNCTION Value fold_chunk(Index first, int count) const {
+    Uninitialized<Value, chunk> values{};
+    for (int k = 0; k < chunk; ++k) {
+      if (k < count) values[k] = decode(load(first + k));
+    }
+    for (int k = 1; k < chunk; ++k) {
+      if (k < count) values[0] = combine(op, values[0], values[k]);
+    }
+    return values[0];
+  }
+
+  // A wave cuts its lanes' rows into chunks and spreads those over the lanes. A scan folds the
+  // chunks of each row, and the row's lane picks up the result.
+  KOKKOS_FORCEINLINE_FUNCTION Carry fold(auto lanes, const RowPiece& own) const {
+    const auto count = static_cast<int>(own.to - own.from);
+    if (lanes.count(count > 32) == 0) return convert<Carry>(fold_in<Value>(own.from, own.to));
+    const int end = lanes.scan(Plus{}, divide_up(count, int{chunk}));
+    const int begin = end - divide_up(count, int{chunk});
+    const Index base = lanes.from(0, own.from);
+    auto total = placeholder<Carry>();
+    lanes.spread(0, end, [&](int item, int owner, bool exists) {
+      const int earlier = item - lanes.from(owner, begin);
+      const int first = lanes.from(owner, static_cast<int>(own.from - base)) + earlier * chunk;
+      const int left = lanes.from(owner, count) - earlier * chunk;
+      Value value = fold_chunk(base + first, exists ? left : 0);
+      value = lanes.scan(op, value, exists ? Kokkos::min(earlier, lanes.lane()) : 0);
+      const int lowest = item - lanes.lane();
+      value = lanes.from(Kokkos::clamp(end - 1 - lowest, 0, lanes.size() - 1), value);
+      if (begin >= lowest) total = convert<Carry>(value);
+      else if (end > lowest) total = combine(op, total, convert<Carry>(value));
+    });
+    return total;
+  }
+
+  // A CPU sums 16 values at a time in vectors. It masks those past the row's end, and so has no
+  // branch to mispredict in a short row.
+  KOKKOS_FORCEINLINE_FUNCTION Carry fold(Thread /*thread*/, const RowPiece& own) const {
+    if constexpr (Dense<Load> && OneOf<Op, Plus> && std::is_arithmetic_v<Value> &&
+                  sizeof(Value) <= 8) {
+      using Bits = unsigned_t<sizeof(Value)>;
+      const auto zero = impl::bit_cast<Bits>(neutral<Plus, Value>());
+      Carry total = neutral<Plus, Carry>();
+      Index from = own.from;
+      for (; from < own.to && from + 16 <= own.limit; from += 16) {
+        const auto left = static_cast<int>(Kokkos::min<Index>(own.to - from, 16));
+        const auto at = [&](int k) {
+          const auto mask = static_cast<Bits>((k - left) >> 31);
+          const Bits bits = (impl::bit_cast<Bits>(decode(load(from + k))) & mask) | (zero & ~mask);
+          return impl::bit_cast<Value>(bits);
+        };
+        Value sums[4];
+        KSSCAN_IMPL_SIMD
+        for (int k = 0; k < 4; ++k) sums[k] = op(op(at(k), at(k + 4)), op(at(k + 8), at(k + 12)));
+        total = op(total, Carry{op(op(sums[0], sums[2]), op(sums[1], sums[3]))});
+      }
+      return from < own.to ? op(total, fold_in<Carry>(from, own.to)) : total;
+    } else {
+      return fold_in<Carry>(own.from, own.to);
+    }
+  }
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T fold_in(Index from, Index to) const {
+    if (from >= to) return placeholder<T>();
+    auto total = convert<T>(decode(load(from)));
+    while (++from < to) total = combine(op, total, convert<T>(decode(load(from))));
+    return total;
+  }
+};
+
+}  // namespace ksscan::impl
