@@ -7,10 +7,10 @@
 // Ghost nodes, which another rank owns, get -1.
 std::int64_t number_nodes(const Kokkos::View<int*>& owned, const Kokkos::View<std::int64_t*>& ids) {
   std::int64_t nodes = 0;
-  ksscan::transform_exclusive_scan(
-      owned.size(), KOKKOS_LAMBDA(std::int64_t i) { return owned(i); },
-      KOKKOS_LAMBDA(std::int64_t i, std::int64_t id) { ids(i) = owned(i) ? id : -1; },
-      ksscan::Plus{}, ksscan::total(nodes), ksscan::across(MPI_COMM_WORLD));
+  Kokkos::deep_copy(ids, -1);
+  ksscan::compact(
+      owned.size(), owned, KOKKOS_LAMBDA(std::int64_t id, std::int64_t i) { ids(i) = id; },
+      ksscan::total(nodes), ksscan::across(MPI_COMM_WORLD));
   return nodes;
 }
 

@@ -80,7 +80,7 @@ def markdown(results: Results) -> str:
     }
     for family in dict.fromkeys(case.family for case in results.cases.values()):
         # Scans inside a kernel have a page of their own.
-        if family not in (*DENSE, *IRREGULAR, "sweep", "body", "team", "block", "random"):
+        if family not in (*DENSE, *IRREGULAR, "sweep", "body", "team", "block", "random", "around"):
             sections[f"`{family}`, as shares of copy speed"] = entry_table(results.of(family))
     parts += [f"{title}:\n\n{body}" for title, body in sections.items() if body]
     return "\n\n".join(parts) + "\n"
