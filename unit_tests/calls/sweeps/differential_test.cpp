@@ -46,6 +46,9 @@ void expect_agreement_with(const Options&... options) {
 TEST(DifferentialOptions, Generic) { expect_agreement_with<Sum<std::int16_t>>(generic); }
 TEST(DifferentialOptions, Sequential) { expect_agreement_with<Sum<float>>(sequential); }
 TEST(DifferentialOptions, Reproducible) { expect_agreement_with<Sum<float>>(reproducible); }
+TEST(DifferentialOptions, ReproducibleAndGeneric) {
+  expect_agreement_with<Sum<float>>(reproducible, generic);
+}
 TEST(DifferentialOptions, AccumulateIn) { expect_agreement_with<Sum<Half>>(accumulate_in<double>); }
 TEST(DifferentialOptions, Checked) { expect_agreement_with<Sum<int, std::int64_t>>(checked); }
 
