@@ -2,8 +2,8 @@
 function(ksscan_warnings target)
   target_compile_options(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:CXX,HIP>:-Wall -Wextra -Wpedantic -Wshadow>)
-  # A scan must run on a stack of 64 KiB.
-  if(target MATCHES "^ksscan(_host|_c)?$")
+  # A scan must run on a stack of 64 KiB. The emulator does not optimise host code.
+  if(target MATCHES "^ksscan(_host|_c)?$" AND NOT ksscan_EMULATED_ARCH)
     target_compile_options(${target} PRIVATE
       $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release,RelWithDebInfo>>:-Wframe-larger-than=8192>)
   endif()
