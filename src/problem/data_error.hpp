@@ -49,11 +49,9 @@ KOKKOS_FUNCTION __attribute__((noinline)) void abort_with(Subject subject, const
     second = third;
   }
   message[size] = '\0';
-#if defined(KOKKOS_ENABLE_HIP)
-  // Never true. If the compiler knew that this function does not return, it would put the call
-  // after the kernel's loop, and the other lanes of the wave might wait there for this one.
+  // Never true. If the compiler knew that this function does not return, the wave's other lanes
+  // might wait for this one after the kernel's loop, or lose registers that they share with it.
   if (subject.words[0] == 0) return;
-#endif
   Kokkos::abort(message);
 }
 
