@@ -15,37 +15,35 @@ namespace impl = ksscan::impl;
 using Shipped = impl::vendor::Tuning;
 using std::to_string;
 
-template <int block, int bytes>
+template <int block, int bytes, int row_bytes>
 struct Tile : Shipped {
   static constexpr int threads = block;
   static constexpr int light_threads = block;
   static constexpr int bytes_per_thread = bytes;
   static constexpr int min_blocks = 1;  // large tiles must not spill
-  static std::string name() { return to_string(block) + 'x' + to_string(bytes); }
+  static constexpr int row_threads = block;
+  static constexpr int row_bytes_per_thread = row_bytes;
+  static std::string name() {
+    return to_string(block) + 'x' + to_string(bytes) + '/' + to_string(row_bytes);
+  }
 };
 
-struct OtherHint : Shipped {
-  static constexpr bool nontemporal_loads = !Shipped::nontemporal_loads;
-  static std::string name() { return "nontemporal_loads=" + to_string(nontemporal_loads); }
-};
+// A candidate that changes one value. Any member of the Tuning can be named.
+#define CANDIDATE(Name, member, value)                                    \
+  struct Name : Shipped {                                                 \
+    static constexpr auto member = value;                                 \
+    static std::string name() { return #member "=" + to_string(member); } \
+  }
 
-template <int value>
-struct MinBlocks : Shipped {
-  static constexpr int min_blocks = value;
-  static std::string name() { return "min_blocks=" + to_string(value); }
-};
-
-template <int value>
-struct RadixBits : Shipped {
-  static constexpr int radix_bits = value;
-  static std::string name() { return "radix_bits=" + to_string(value); }
-};
-
-template <int value>
-struct UnsharedChains : Shipped {
-  static constexpr int unshared_chains = value;
-  static std::string name() { return "unshared_chains=" + to_string(value); }
-};
+CANDIDATE(OtherHint, nontemporal_loads, !Shipped::nontemporal_loads);
+CANDIDATE(MoreBlocks, min_blocks, Shipped::min_blocks + 1);
+CANDIDATE(SmallRadix, radix_bits, 4);
+CANDIDATE(FewerChains, unshared_chains, Shipped::unshared_chains / 4);
+CANDIDATE(MoreChains, unshared_chains, Shipped::unshared_chains * 4);
+CANDIDATE(SharedRows, row_chain_tiles, 6);
+CANDIDATE(LongerBlocks, row_block_tiles, 12);
+CANDIDATE(OtherKernel, rows_in_registers, !Shipped::rows_in_registers);
+CANDIDATE(WideStrips, strip_columns, 64);
 
 template <class T>
 impl::ArrayProblem<T, ksscan::Plus> problem_of(const Lines<T>& job) {
@@ -79,12 +77,12 @@ struct PassStride {
   }
 };
 
-// The tiles include each architecture's, and rocPRIM's for float: 128x52, 256x92 and 256x20.
-const Entrant<PassStride<Tile<64, 92>, Tile<128, 28>, Tile<128, 52>, Tile<128, 92>, Tile<256, 20>,
-                         Tile<256, 28>, Tile<256, 44>, Tile<256, 60>, Tile<256, 92>, Tile<512, 20>,
-                         Tile<512, 44>, OtherHint, MinBlocks<Shipped::min_blocks + 1>, RadixBits<4>,
-                         UnsharedChains<Shipped::unshared_chains / 4>,
-                         UnsharedChains<Shipped::unshared_chains * 4>>>
+// The tiles include each architecture's.
+const Entrant<
+    PassStride<Tile<64, 92, 220>, Tile<128, 28, 108>, Tile<128, 52, 220>, Tile<128, 92, 156>,
+               Tile<256, 20, 60>, Tile<256, 44, 108>, Tile<256, 92, 220>, Tile<512, 20, 60>,
+               OtherHint, MoreBlocks, SmallRadix, FewerChains, MoreChains, SharedRows, LongerBlocks,
+               OtherKernel, WideStrips>>
     pass;
 
 }  // namespace

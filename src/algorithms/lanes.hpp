@@ -85,9 +85,9 @@ static void launch_blocks(const Queue& queue, Index blocks, Kernel kernel) {
   const auto* const function = reinterpret_cast<const void*>(run_pass<Kernel>);
   vendor::use_device(queue.device);
   vendor::prepare_atomics(queue.stream);
-  static const bool early = vendor::starts_early(function);
-  vendor::launch(function, static_cast<unsigned>(blocks), pass_threads, 0, early, queue.stream,
-                 &kernel);
+  static const auto prepared = vendor::prepare(function, queue.device, pass_threads, 0);
+  vendor::launch(function, static_cast<unsigned>(blocks), pass_threads, 0, prepared.early,
+                 queue.stream, &kernel);
 }
 #endif
 

@@ -67,11 +67,14 @@ struct BFloat16Format {
     std::uint32_t pair;  // the two-value form has four times the throughput of the single one
     asm("cvt.rn.bf16x2.f32 %0, %1, %1;" : "=r"(pair) : "f"(value));
     return static_cast<std::uint16_t>(pair);
+#elif defined(__HIP_DEVICE_COMPILE__) && __clang_major__ >= 20  // earlier ones may truncate
+    return bit_cast<std::uint16_t>(static_cast<__bf16>(value));  // one instruction on gfx950
 #else
     const auto bits = bit_cast<std::uint32_t>(value);
     const bool nan = (bits & 0x7fffffffU) > 0x7f800000U;
-    const std::uint32_t rounded = nan ? bits | 0x400000U : bits + 0x7fffU + ((bits >> 16) & 1U);
-    return static_cast<std::uint16_t>(rounded >> 16);
+    const std::uint32_t quiet = bits | 0x400000U;  // both beforehand, so that no branch is needed
+    const std::uint32_t rounded = bits + 0x7fffU + ((bits >> 16) & 1U);
+    return static_cast<std::uint16_t>((nan ? quiet : rounded) >> 16);
 #endif
   }
 };

@@ -6,11 +6,11 @@
 // small, so that L2 still holds the input by then.
 #pragma once
 
-#include <climits>
 #include <cstddef>
 
 #include "../problem/body.hpp"
 #include "call_agent.hpp"
+#include "call_staging.hpp"
 #include "make_tiling.hpp"
 #include "wave_scan.hpp"
 
@@ -32,7 +32,7 @@ struct BodyAgent : CallAgent<Tuning, P, typename P::Acc> {
   static constexpr int word_blocks = Tuning::min_blocks + Tuning::extra_word_blocks;
   static constexpr int min_blocks =
       sizeof(Acc) > 4 ? word_blocks : 2 * (counts ? word_blocks : Tuning::min_blocks);
-  static constexpr int items = 9;  // odd, against bank conflicts
+  static constexpr int items = Tuning::body_items;
   static constexpr int spare_bytes = 0;
 
   struct Pending {
@@ -42,18 +42,11 @@ struct BodyAgent : CallAgent<Tuning, P, typename P::Acc> {
   static Tiling tiling_of(const P& scan) {
     // A body may be costly, and each thread makes its calls one after another. So a short range is
     // spread over many tiles.
-    const Capacity capacity{.threads = threads,
-                            .row_items = items,
-                            .word_items = 1,
-                            .max_blocks = max_blocks<Tuning>,
-                            .unshared_chains = INT_MAX,
-                            .single_tile_items = 4,
-                            .small_scan_tiles = 256};
-    return make_tiling(scan.shape, {}, {}, capacity);
-  }
-
-  static BodyAgent make(const P& scan, const Tiling& tiles, const Scratch& scratch) {
-    return {Base::make(scan, tiles, scratch)};
+    return make_tiling(scan.shape, {}, {},
+                       {.threads = threads,
+                        .row_items = items,
+                        .single_tile_items = 4,
+                        .small_scan_tiles = Tuning::call_tiles});
   }
 
   __device__ __forceinline__ void prepare_finish(const Job& job) const {
@@ -81,7 +74,7 @@ struct BodyAgent : CallAgent<Tuning, P, typename P::Acc> {
       vendor::sync_lanes(vendor::all_lanes);
       total = fold<items>(&values[thread_index() * items], items);
     }
-    total = scan_lanes(total, true);
+    total = scan_wave(problem.op, total, true);
     if (lane_index() == vendor::wave_size() - 1) wave_totals()[wave_index()] = total;
     return publish(job.tile, threads / vendor::wave_size());
   }
@@ -91,7 +84,7 @@ struct BodyAgent : CallAgent<Tuning, P, typename P::Acc> {
                                          std::byte* /*spare*/, const Waited& waited) const {
     const Tile& tile = job.tile;
     const bool full = is_full(tile);
-    if (full) scan_wave<items>(items, items);
+    if (full) scan_results<items>(items, items);
     else pending = scan_partial(tile);
     look_back(tile).fold_predecessors();
     __syncthreads();
@@ -142,24 +135,8 @@ struct BodyAgent : CallAgent<Tuning, P, typename P::Acc> {
   }
 
   __device__ __forceinline__ void load_full(const Tile& tile, Acc* slots) const {
-    load<items>(tile, first_slot(items), slots, [](int /*slot*/) { return true; });
-  }
-
-  // Makes `count` calls before it stores their values, so that all their loads overlap.
-  template <int count, class Wanted>
-  __device__ __forceinline__ void load(const Tile& tile, int first, Acc* slots,
-                                       const Wanted& wanted) const {
-    const int step = vendor::wave_size();
-    const Index element = tile.first + first;
-    Uninitialized<Acc, count> values;
-#pragma unroll
-    for (int k = 0; k < count; ++k) {
-      if (wanted(first + k * step)) values[k] = problem.source.memory.load(element + k * step);
-    }
-#pragma unroll
-    for (int k = 0; k < count; ++k) {
-      if (wanted(first + k * step)) slots[first + k * step] = values[k];
-    }
+    load_calls<items>(problem.source.memory, tile.first, slots, first_slot(items),
+                      vendor::wave_size(), [](int /*k*/) { return true; });
   }
 
   // Loads, scans and publishes a tile that is not full. It repeats no calls.
@@ -168,10 +145,12 @@ struct BodyAgent : CallAgent<Tuning, P, typename P::Acc> {
     const int each = tiling.items.value();
     const int end = end_slot(tile);
 #pragma unroll 1
-    for (int first = first_slot(each); first < end; first += batch * vendor::wave_size())
-      load<batch>(tile, first, results(), [&](int slot) { return slot < end; });
+    for (int first = first_slot(each); first < end; first += batch * vendor::wave_size()) {
+      load_calls<batch>(problem.source.memory, tile.first, results(), first, vendor::wave_size(),
+                        [&](int k) { return first + k * vendor::wave_size() < end; });
+    }
     const int count = Kokkos::min(each, tile.span - thread_index() * each);
-    const Acc total = scan_wave<1>(each, count);
+    const Acc total = scan_results<1>(each, count);
     if (count > 0 && thread_index() * each + count == end) wave_totals()[wave_index()] = total;
     return publish(tile, tiling.items.quotient(tile.span - 1) / vendor::wave_size() + 1);
   }
@@ -188,11 +167,11 @@ struct BodyAgent : CallAgent<Tuning, P, typename P::Acc> {
   // Scans the wave's `results` in place. A thread takes `count` from a multiple of `each` on, and
   // gets their last result.
   template <int unrolled>
-  __device__ __forceinline__ Acc scan_wave(int each, int count) const {
+  __device__ __forceinline__ Acc scan_results(int each, int count) const {
     Acc* const own = results() + thread_index() * each;
     vendor::sync_lanes(vendor::all_lanes);
-    const Acc last =
-        scan_lanes(count > 0 ? fold<unrolled>(own, count) : placeholder<Acc>(), count > 0);
+    const Acc last = scan_wave(
+        problem.op, count > 0 ? fold<unrolled>(own, count) : placeholder<Acc>(), count > 0);
     Acc running = vendor::shuffle_up(vendor::all_lanes, last, 1);
 #pragma unroll unrolled
     for (int k = 0; k < count; ++k) {
@@ -208,14 +187,6 @@ struct BodyAgent : CallAgent<Tuning, P, typename P::Acc> {
 #pragma unroll unrolled
     for (int k = 1; k < count; ++k) total = join(total, values[k]);
     return total;
-  }
-
-  // The inclusive scan over the wave's first lanes, which are the active ones.
-  __device__ __forceinline__ Acc scan_lanes(const Acc& value, bool active) const {
-    Kokkos::Array<Acc, 1> own{{value}};
-    wave_inclusive_scan(vendor::all_lanes, active ? lane_index() : 0, vendor::wave_size(), own,
-                        [&](const Acc& earlier, const Acc& later) { return join(earlier, later); });
-    return own[0];
   }
 
   __device__ __forceinline__ Acc join(const Acc& earlier, const Acc& later) const {

@@ -41,8 +41,8 @@ struct CallAgent {
   __device__ __forceinline__ void complete_job(Job& /*job*/) const {}
 
   __device__ __forceinline__ auto look_back(const Tile& tile) const {
-    return RowLookBack<threads, Tuning::radix_bits, T, typename P::Op>(tile_state, problem.op,
-                                                                       tile);
+    return RowLookBack<threads, Tuning::radix_bits, T, typename P::Op>{tile_state, problem.op,
+                                                                       tile.chain, tile.part};
   }
 };
 

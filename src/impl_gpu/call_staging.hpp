@@ -4,38 +4,59 @@
 #include <cstddef>
 
 #include "../problem/problem.hpp"
-#include "tile_strides.hpp"
 #include "vendor.hpp"
 
 namespace ksscan::impl::gpu {
 
+// The elements of such a problem come from a function of the index.
+template <class P>
+concept SingleLine = !Addressable<decltype(P::source.memory)>;
+
+// Sets the slots `first + k * step`, for each k under `count` that is wanted, to the elements as
+// far from `origin`. It makes all calls before it stores their values, so that their loads overlap.
+template <int count, class Memory, class Item, class Wanted>
+__device__ __forceinline__ void load_calls(const Memory& memory, Index origin, Item* slots,
+                                           int first, int step, const Wanted& wanted) {
+  Uninitialized<Item, count> loaded;
+#pragma unroll
+  for (int k = 0; k < count; ++k) {
+    if (wanted(k)) loaded[k] = memory.load(origin + first + k * step);
+  }
+#pragma unroll
+  for (int k = 0; k < count; ++k) {
+    if (wanted(k)) slots[first + k * step] = loaded[k];
+  }
+}
+
 // The calls for one tile, of which a thread makes up to `items`.
 template <int threads, int items, class Memory>
-class CallStaging {
- public:
+struct CallStaging {
   using Item = typename Memory::Item;
+  static constexpr int unrolled_item_stores = vendor::unrolls_any_loop ? 8 : 1;
 
-  __device__ __forceinline__ CallStaging(const Memory& memory, const TileStrides& /*box*/,
-                                         const TileOrigin& origin)
-      : memory_(memory), slots_(origin.extent[0]), origin_(origin.offset) {}
+  const Memory& memory;
+  Index origin;
+  int slots;
 
+  // A full tile has no branch between its calls.
   __device__ __forceinline__ void load(std::byte* buffer) const {
     auto* const shared = reinterpret_cast<Item*>(buffer);
     if constexpr (sizeof(Item) <= 16) {
-      if (slots_ == threads * items) return load_full(shared);
+      if (slots == threads * items) {
+        constexpr int most = divide_up(items, divide_up(items, 33));
+#pragma unroll
+        for (int done = 0; done < items; done += most) {
+          load_calls<most>(memory, origin, shared, thread_index() + done * threads, threads,
+                           [&](int k) { return done + k < items; });
+        }
+        return;
+      }
     }
     constexpr int batch = divide_up<int>(16, sizeof(Item) < 4 ? 4 : sizeof(Item));
 #pragma unroll 1
-    for (int first = thread_index(); first < slots_; first += batch * threads) {
-      Uninitialized<Item, batch> loaded;
-#pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        if (first + k * threads < slots_) loaded[k] = memory_.load(origin_ + first + k * threads);
-      }
-#pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        if (first + k * threads < slots_) shared[first + k * threads] = loaded[k];
-      }
+    for (int first = thread_index(); first < slots; first += batch * threads) {
+      load_calls<batch>(memory, origin, shared, first, threads,
+                        [&](int k) { return first + k * threads < slots; });
     }
   }
 
@@ -43,36 +64,12 @@ class CallStaging {
 
   __device__ __forceinline__ void store(std::byte* buffer, int shift) const {
     const auto* const shared = reinterpret_cast<const Item*>(buffer + shift);
-    const Index first = origin_ + thread_index();
+    const Index first = origin + thread_index();
 #pragma unroll unrolled_item_stores
-    for (int k = 0; k < slots_ - thread_index(); k += threads) {
-      memory_.store(first + k, shared[thread_index() + k]);
+    for (int k = 0; k < slots - thread_index(); k += threads) {
+      memory.store(first + k, shared[thread_index() + k]);
     }
   }
-
- private:
-  static constexpr int unrolled_item_stores = vendor::unrolls_any_loop ? 8 : 1;
-
-  // Loads a full tile through a user's function. There is no branch between the calls, so all their
-  // loads start before any is waited for.
-  __device__ __forceinline__ void load_full(Item* shared) const {
-    constexpr int batch = divide_up(items, divide_up(items, 33));
-    const Index first = origin_ + thread_index();
-#pragma unroll
-    for (int done = 0; done < items; done += batch) {
-      Uninitialized<Item, batch> loaded;
-#pragma unroll
-      for (int k = done; k < done + batch && k < items; ++k)
-        loaded[k - done] = memory_.load(first + k * threads);
-#pragma unroll
-      for (int k = done; k < done + batch && k < items; ++k)
-        shared[thread_index() + k * threads] = loaded[k - done];
-    }
-  }
-
-  const Memory& memory_;
-  int slots_;
-  Index origin_;
 };
 
 }  // namespace ksscan::impl::gpu

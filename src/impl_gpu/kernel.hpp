@@ -14,6 +14,7 @@
 #include "../problem/path_plan.hpp"
 #include "../problem/problem.hpp"
 #include "passed_carries.hpp"
+#include "row_kernel.hpp"
 #include "tile_counter.hpp"
 #include "tiling.hpp"
 #include "vendor.hpp"
@@ -36,9 +37,6 @@ static void begin_launch(const Queue& queue) {
   if constexpr (OneOf<typename P::Owner, ThisFile>) vendor::prepare_atomics(queue.stream);
 }
 
-template <class Agent>
-inline constexpr int min_blocks_of = vendor::min_blocks_bound<Agent::threads, Agent::min_blocks>;
-
 // An Agent has a Tiling `tiling`, a TileCounter `tile_counter`, the constants used below, and these
 // steps:
 //   find_job      one thread computes what `fetch` needs to know of a tile
@@ -54,8 +52,7 @@ template <class Agent>
 static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void scan_tiles(
     KSSCAN_IMPL_KERNEL_ARGUMENT Agent agent) {
   extern __shared__ __attribute__((aligned(64))) std::byte ksscan_shared[];
-  __shared__ Uninitialized<typename Agent::Job, 3>
-      jobs;  // the previous, current and next, in rotation
+  __shared__ Uninitialized<typename Agent::Job, 3> jobs;  // the previous, current and next
   const auto buffer = [&](int which) {
     return ksscan_shared + Agent::spare_bytes + which * Agent::buffer_bytes;
   };
@@ -76,7 +73,9 @@ static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void s
     const bool more = fresh.number < tiles;
     if (more) vendor::reread(agent).fetch(fresh, buffer(iteration & lag));
     if (more && leader) vendor::reread(agent).complete_job(fresh);
-    if (lag && iteration > 0) vendor::reread(agent).prepare_finish(jobs[earlier]);
+    if constexpr (requires { agent.prepare_finish(fresh); }) {
+      if (lag && iteration > 0) vendor::reread(agent).prepare_finish(jobs[earlier]);
+    }
     if constexpr (requires { agent.await_carries(fresh, pending); }) {
       if (more && agent.tiling.passes()) vendor::reread(agent).await_carries(fresh, pending);
     }
@@ -110,32 +109,29 @@ static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void s
 template <class Agent>
 static void launch(Agent agent, const Queue& queue, const Scratch& scratch) {
   const auto [device, stream] = queue;
-  const auto* const kernel = reinterpret_cast<const void*>(scan_tiles<Agent>);
+  constexpr bool rows = requires { typename Agent::Registers; };
+  const void* kernel = nullptr;
+  if constexpr (rows) kernel = reinterpret_cast<const void*>(scan_rows<Agent>);
+  else kernel = reinterpret_cast<const void*>(scan_tiles<Agent>);
   const int one_buffer = Agent::spare_bytes + Agent::buffer_bytes;
   const int two_buffers = one_buffer + Agent::buffer_bytes;
   static_assert(sizeof(Agent) <= vendor::max_argument_bytes);
   begin_launch<decltype(agent.problem)>(queue);
 
-  // These hold in any context of a device. One with fewer multiprocessors only has surplus blocks.
-  struct LaunchConfig {
-    std::atomic<int> resident;
-    std::atomic<int> default_bytes;
-    std::atomic<bool> early;
-  };
-  static std::array<LaunchConfig, 64> config_on;
-  auto& [resident, default_bytes, early] = config_on.at(static_cast<std::size_t>(device));
-  if (resident == 0) {
-    early = vendor::starts_early(kernel);
-    default_bytes = vendor::default_shared_bytes(kernel);
-    resident = std::max(vendor::prepare(kernel, device, Agent::threads, two_buffers), 1);
-  }
+  static std::array<std::atomic<vendor::Prepared>, 64> prepared_on;
+  auto& prepared = prepared_on.at(static_cast<std::size_t>(device));
+  if (prepared.load().resident == 0)
+    prepared = vendor::prepare(kernel, device, Agent::threads, two_buffers);
+  const auto [resident, default_bytes, early] = prepared.load();
 
   Tiling& tiling = agent.tiling;
   if (tiling.passes() && scratch.bytes == 0) tiling.keep_chains_in_blocks();
   // Blocks that pass carries have one buffer, so up to twice as many are resident. More than a few
   // for each chain would only poll.
-  const int round = tiling.concurrent_chains.value();
-  const int most = tiling.shared     ? resident.load()
+  int round = tiling.concurrent_chains.value();
+  if constexpr (rows)
+    round = std::min(round, std::max(resident, tiling.tiles / Agent::block_tiles));
+  const int most = tiling.shared     ? resident
                    : tiling.passes() ? std::min({2 * resident, 3 * round, max_passing_blocks})
                                      : round;
   const int blocks = std::min(tiling.tiles, most);

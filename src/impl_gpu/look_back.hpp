@@ -11,25 +11,25 @@ namespace ksscan::impl::gpu {
 // A reader is a wave, or as many waves as it takes to have a lane for each column. The readers
 // divide the nodes among them, and so do the lanes of one column.
 template <int threads, int max_radix_bits, class T, class Op>
-class LookBack {
- public:
-  __device__ __forceinline__ LookBack(const TileState<T>& tile_state, const Op& op,
-                                      const Tiling& tiling, const Tile& tile)
-      : state_(tile_state), op_(op), tiling_(tiling), tile_(tile) {}
+struct LookBack {
+  const TileState<T>& state;
+  const Op& op;
+  const Tiling& tiling;
+  const Tile& tile;
 
   // Publishes the tile's totals: thread c passes that of column c. A tile that completes a node of
   // a higher level also sums and publishes that node.
   __device__ __forceinline__ void publish(const T& total) const {
     if (reader() != 0) return;
-    if (lane() < tile_.columns) state_.publish(own_column(), tile_.part, total);
-    const int radix = state_.radix();
+    if (lane() < tile.columns) state.publish(own_column(), tile.part, total);
+    const int radix = state.radix();
 #pragma unroll 1
-    for (int level = 0; state_.digit(tile_.part, level) == radix - 1; ++level) {
-      const int first = state_.place(level, state_.node(tile_.part, level) + 1 - radix);
+    for (int level = 0; state.digit(tile.part, level) == radix - 1; ++level) {
+      const int first = state.place(level, state.node(tile.part, level) + 1 - radix);
       const T value = fold(0, radix, divide_by_lanes(radix), [&](int k) { return first + k; });
-      if (lane() < tile_.columns) {
-        state_.publish(own_column(), state_.place(level + 1, state_.node(tile_.part, level + 1)),
-                       value);
+      if (lane() < tile.columns) {
+        state.publish(own_column(), state.place(level + 1, state.node(tile.part, level + 1)),
+                      value);
       }
     }
   }
@@ -37,9 +37,9 @@ class LookBack {
   // Lists the nodes that make up the tile's prefix. A barrier must follow.
   __device__ __forceinline__ void list_predecessors() const {
 #pragma unroll 1
-    for (int k = thread_index(); k < state_.levels() * state_.radix(); k += threads) {
+    for (int k = thread_index(); k < state.levels() * state.radix(); k += threads) {
       const int count =
-          state_.find_predecessor(tile_.part, k, [&](int place) { list().places[k] = place; });
+          state.find_predecessor(tile.part, k, [&](int place) { list().places[k] = place; });
       if (k == 0) list().count = count;
     }
   }
@@ -52,7 +52,7 @@ class LookBack {
     if (first >= count) return;
     const T value = fold(first, Kokkos::min(first + share * column_lanes(), count), share,
                          [&](int k) { return list().places[count - 1 - k]; });
-    if (lane() < tile_.columns) partial(reader(), lane()) = value;
+    if (lane() < tile.columns) partial(reader(), lane()) = value;
   }
 
   // The tile's exclusive prefix. Requires a barrier after `fold_predecessors`.
@@ -61,7 +61,7 @@ class LookBack {
     const int each = lane_share(count) * column_lanes();
     T value = partial(0, column);
 #pragma unroll 1
-    for (int k = 1; k * each < count; ++k) value = combine(op_, value, partial(k, column));
+    for (int k = 1; k * each < count; ++k) value = combine(op, value, partial(k, column));
     return value;
   }
 
@@ -81,11 +81,11 @@ class LookBack {
   }
 
   __device__ __forceinline__ T& partial(int reader, int column) const {
-    return block_slots<threads, T>()[reader * tiling_.width.value() + column];
+    return block_slots<threads, T>()[reader * tiling.width.value() + column];
   }
 
   __device__ __forceinline__ int reader_bits() const {
-    return Kokkos::max(tiling_.width.bits(), vendor::wave_size() == 64 ? 6 : 5);
+    return Kokkos::max(tiling.width.bits(), vendor::wave_size() == 64 ? 6 : 5);
   }
   __device__ __forceinline__ int lane() const {
     return thread_index() & ((1 << reader_bits()) - 1);
@@ -94,7 +94,7 @@ class LookBack {
 
   // The lanes of one column lie within the first 32, whatever the wave size.
   __device__ __forceinline__ int lane_bits() const {
-    return Kokkos::max(5 - tiling_.width.bits(), 0);
+    return Kokkos::max(5 - tiling.width.bits(), 0);
   }
   __device__ __forceinline__ int column_lanes() const { return 1 << lane_bits(); }
   __device__ __forceinline__ int divide_by_lanes(int count) const {
@@ -107,7 +107,7 @@ class LookBack {
   }
 
   __device__ __forceinline__ Word* own_column() const {
-    return state_.column_of(tile_.chain, tiling_.width.remainder(lane()));
+    return state.column_of(tile.chain, tiling.width.remainder(lane()));
   }
 
   // The lane folds the nodes at place(first) to place(last), and polls `batch` of them at once.
@@ -120,11 +120,11 @@ class LookBack {
 #pragma unroll
       for (int j = 0; j < batch; ++j) places[j] = place(Kokkos::min(k + j, last));
       Uninitialized<T, batch> nodes;
-      state_.await(own_column(), places, nodes);
-      value = k == first ? nodes[0] : combine(op_, value, nodes[0]);
+      state.await(own_column(), places, nodes);
+      value = k == first ? nodes[0] : combine(op, value, nodes[0]);
 #pragma unroll
       for (int j = 1; j < batch; ++j) {
-        if (k + j <= last) value = combine(op_, value, nodes[j]);
+        if (k + j <= last) value = combine(op, value, nodes[j]);
       }
     }
     return value;
@@ -134,8 +134,8 @@ class LookBack {
   // lanes, one for each column, get the results.
   template <class Place>
   __device__ __forceinline__ T fold(int begin, int end, int share, const Place& place) const {
-    const int first = begin + tiling_.width.quotient(lane()) * share;
-    const bool active = tiling_.width.remainder(lane()) < tile_.columns;
+    const int first = begin + tiling.width.quotient(lane()) * share;
+    const bool active = tiling.width.remainder(lane()) < tile.columns;
     const int last = active ? Kokkos::min(first + share, end) - 1 : -1;
 
     T value = max_batch == 1 || share == 1 ? fold_own<1>(first, last, place)
@@ -143,16 +143,11 @@ class LookBack {
     rejoin_after_polling();
 #pragma unroll 1
     for (int reach = 1; begin + reach * share < end; reach *= 2) {
-      const T later = vendor::shuffle_down(vendor::all_lanes, value, reach * tiling_.width.value());
-      if (active && first + reach * share < end) value = combine(op_, value, later);
+      const T later = vendor::shuffle_down(vendor::all_lanes, value, reach * tiling.width.value());
+      if (active && first + reach * share < end) value = combine(op, value, later);
     }
     return value;
   }
-
-  const TileState<T>& state_;
-  const Op& op_;
-  const Tiling& tiling_;
-  const Tile& tile_;
 };
 
 }  // namespace ksscan::impl::gpu

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <climits>
 #include <cstdint>
 #include <cstdlib>
 #include <optional>
@@ -15,11 +16,12 @@ namespace ksscan::impl::gpu {
 // The limits of a kernel, from which a Tiling is chosen.
 struct Capacity {
   int threads;
-  int row_items;         // for each thread: a tile has this many slots for each
-  int word_items;        // row_items may shrink to any odd multiple of this
-  int max_blocks;        // in a launch
-  int unshared_chains;   // from this many chains on, none needs a look-back
-  int column_items = 1;  // for each thread of a tile of a few columns
+  int row_items;                  // for each thread: a tile has this many slots for each
+  int word_items = 1;             // row_items may shrink to any odd multiple of this
+  int max_blocks = 1;             // in a launch
+  int unshared_chains = INT_MAX;  // from this many chains on, none needs a look-back,
+  int unshared_row_tiles = 0;     // but for rows of more tiles than this
+  int column_items = 1;           // for each thread of a tile of a few columns
   int narrow_width = 1;  // the most columns of a shared chain, if its rows start at whole sectors
   int wide_width = 1;    // and if they do not
   int packet_items = 1;  // of the input
@@ -33,6 +35,7 @@ struct Capacity {
   int carries = 0;            // if not 0, chains of columns may pass this many values for each,
   Index passing_columns = 0;  // and there is scratch for this many columns
 
+  bool spreads = true;  // whether a tile of rows that is far from full gives every thread a share
   bool slow_look_back = false;  // whether it is worth narrow strips to do without one
   int serial_rows = 0;    // if not 0, a tile with room for this many rows may give each one thread,
   int serial_length = 1;  // if they are at least this long
@@ -138,13 +141,13 @@ class TilingChoice {
                               : std::min<Index>((words | 1) * word, capacity_.row_items));
     tiling_.pitch = 1;
     stack_strips(threads * tiling_.items.value() / tiling_.span.value(), tiling_.span.value());
-    // A tile that is far from full still gives every thread a share.
-    if (tiling_.span.value() == length_ && word < capacity_.row_items &&
+    if (capacity_.spreads && tiling_.span.value() == length_ && word < capacity_.row_items &&
         4 * tiling_.lines * length_ < 3 * capacity_.slots()) {
       tiling_.items = Divisor((divide_up(tiling_.lines * length_, threads * word) | 1) * word);
     }
     tiling_.shared = tiling_.span.value() < length_ &&
-                     (length_ > 6 * capacity_.slots() || shape_.lines < capacity_.unshared_chains);
+                     (length_ > capacity_.unshared_row_tiles * capacity_.slots() ||
+                      shape_.lines < capacity_.unshared_chains);
   }
 
   // A thread for each row needs no totals and no block scan, but leaves most threads idle. So it

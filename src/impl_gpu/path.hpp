@@ -10,7 +10,7 @@
 #include "../problem/path_plan.hpp"
 #include "body_agent.hpp"
 #include "kernel.hpp"
-#include "scan_agent.hpp"
+#include "row_agent.hpp"
 #include "select_agent.hpp"
 #include "vendor.hpp"
 
@@ -63,11 +63,8 @@ using GpuPath = TunedGpuPath<vendor::Tuning>;
 namespace gpu {
 
 inline const char* describe_kernel(const Tiling& tiling, bool vendor_scan) {
-  const auto text = [](const char* tiles, const char* scan) {
-    return tiles + (", " + std::string(scan));
-  };
-  const auto texts = [&](const char* tiles) {
-    return std::array{text(tiles, "guarded block scan"), text(tiles, vendor::block_scan_name)};
+  const auto texts = [](const std::string& tiles) {
+    return std::array{tiles + ", guarded block scan", tiles + ", " + vendor::block_scan_name};
   };
   static const std::array all{texts("tiles of whole rows"), texts("rows in chained tiles"),
                               texts("tiles of whole columns"), texts("columns in chained tiles")};
@@ -101,6 +98,15 @@ auto with_agent(const P& problem, const Use& use) {
       (sizeof(typename P::In) == 2 && sizeof(typename P::Out) == 2) || is_flagged<typename P::Acc>;
   using Large = ScanAgent<Tuning, P, Tuning::threads, Scans::any>;
   using Small = ScanAgent<Tuning, P, light, Scans::rows>;
+  constexpr bool in_registers = Tuning::rows_in_registers && HasRowAgent<P> && !is_in_order<Tuning>;
+  if constexpr (in_registers) {
+    using Rows = RowAgent<Tuning, P, Scans::own_rows>;
+    using Lines = RowAgent<Tuning, P, Scans::shared_rows>;
+    if (Rows::suits(problem)) {
+      return Rows::tiling_of(problem).shared ? use(std::type_identity<Lines>())
+                                             : use(std::type_identity<Rows>());
+    }
+  }
   if constexpr (Emits<decltype(P::sink.memory)>) {
     return use(std::type_identity<SelectAgent<Tuning, P>>());
   } else if constexpr (is_small_body<P>) {
@@ -114,7 +120,7 @@ auto with_agent(const P& problem, const Use& use) {
     return use(std::type_identity<ScanAgent<Tuning, P, Tuning::threads, Scans::in_order>>());
   } else if constexpr (LoadsFactors<decltype(P::source)>) {
     return use(std::type_identity<ScanAgent<Tuning, P, light, Scans::any>>());
-  } else if constexpr (costly && light < Tuning::threads) {
+  } else if constexpr (costly && !in_registers) {
     const bool strided =
         neighbours(problem.shape, problem.source.memory.layout, problem.sink.memory.layout) > 1;
     return strided ? use(std::type_identity<Large>()) : use(std::type_identity<Small>());
@@ -134,14 +140,11 @@ TiledPlan<gpu::Tiling> TunedGpuPath<Tuning>::plan(const P& problem) const {
       if (problem.shape.lines == 1) throw LaunchError("the line has more than 2^30 tiles");
       return {{"generic", "a thread per line", 1}};
     }
-    if (Emits<decltype(P::sink.memory)>)
-      return {{name, "tiles of the predicate's bits", 1, Agent::scratch_bytes(tiling)}, tiling};
-    if (gpu::is_small_body<P>)
-      return {{name, "tiles of the body's calls", 1, Agent::scratch_bytes(tiling)}, tiling};
-    const bool vendor_scan = BuiltInNumeric<typename P::Op, typename P::Acc>;
-    return {{name, gpu::describe_kernel(tiling, vendor_scan), 1, Agent::scratch_bytes(tiling),
-             tiling.passes()},
-            tiling};
+    const char* kernel =
+        gpu::describe_kernel(tiling, BuiltInNumeric<typename P::Op, typename P::Acc>);
+    if (Emits<decltype(P::sink.memory)>) kernel = "tiles of the predicate's bits";
+    if (gpu::is_small_body<P>) kernel = "tiles of the body's calls";
+    return {{name, kernel, 1, Agent::scratch_bytes(tiling), tiling.passes()}, tiling};
   });
 }
 
@@ -150,12 +153,12 @@ template <class P>
 void TunedGpuPath<Tuning>::run(const P& problem, const PlanType& plan, Scratch scratch) const {
   if (plan.tiling.tiles > 0) {
     gpu::with_agent<Tuning>(problem, [&]<class Agent>(std::type_identity<Agent>) {
-      gpu::launch(Agent::make(problem, plan.tiling, scratch), queue, scratch);
+      gpu::launch(Agent{Agent::make(problem, plan.tiling, scratch)}, queue, scratch);
     });
   } else if constexpr (!gpu::SingleLine<P>) {
     gpu::begin_launch<P>(queue);
     vendor::launch(reinterpret_cast<const void*>(gpu::scan_lines<P, gpu::is_in_order<Tuning>>),
-                   gpu::max_blocks<Tuning>, 256, 0, false, queue.stream, const_cast<P*>(&problem));
+                   Tuning::max_blocks, 256, 0, false, queue.stream, const_cast<P*>(&problem));
   }
 }
 

@@ -7,7 +7,7 @@
 #include "../problem/checked.hpp"
 #include "../problem/problem.hpp"
 #include "block_scan.hpp"
-#include "interior_scan.hpp"
+#include "call_staging.hpp"
 #include "look_back.hpp"
 #include "mark_heads.hpp"
 #include "passed_carries.hpp"
@@ -23,31 +23,34 @@ namespace ksscan::impl::gpu {
 
 // The scans that an Agent is compiled with.
 enum class Scans : unsigned char {
+  own_rows,     // contiguous, in chains that stay in their blocks
+  shared_rows,  // contiguous, in shared chains
   rows,
   any,
   in_order,  // for serial tiles, in the accumulator type
 };
 
-template <class Tuning, class P, int block, Scans scans>
-struct ScanAgent : TileSize<Tuning, P, block> {
+template <class Tuning, class P, int block, Scans scans, bool contiguous = (scans < Scans::rows)>
+struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
   using In = typename P::In;
   using Acc = typename P::Acc;
   using Out = typename P::Out;
   using Op = typename P::Op;
   using Wide = std::conditional_t<scans == Scans::in_order, Acc, carry_t<Op, Acc>>;
-  using Size = TileSize<Tuning, P, block>;
+  using Size = TileSize<Tuning, P, block, contiguous>;
   using Size::threads;
 
   static constexpr bool loads_factors = LoadsFactors<decltype(P::source)>;
-  static constexpr bool may_pass = scans != Scans::rows && has_small_items<P>;
+  static constexpr bool only_rows = contiguous || scans == Scans::rows;
+  static constexpr bool may_pass = !only_rows && has_small_items<P>;
 
   template <class T>
   using ForFactors = std::conditional_t<loads_factors, T, Absent>;
+  using Strides = std::conditional_t<contiguous, Absent, TileStrides>;
 
   // A tile and its place in memory.
   struct Job {
     int number;
-    bool interior;  // whether InteriorScan suits the tile
     Tile tile;
     TileOrigin in;
     TileOrigin out;
@@ -63,9 +66,9 @@ struct ScanAgent : TileSize<Tuning, P, block> {
 
   P problem;
   Tiling tiling;
-  TileStrides input;
-  TileStrides output;
-  ForFactors<TileStrides> factor_strides;
+  Strides input;
+  Strides output;
+  ForFactors<Strides> factor_strides;
   TileState<Acc> tile_state;
   PassedCarries<Wide> passed_carries;
   TileCounter tile_counter;
@@ -77,7 +80,7 @@ struct ScanAgent : TileSize<Tuning, P, block> {
   static Tiling tiling_of(const P& problem, Capacity capacity, int carries) {
     const auto& out = impl::destination(problem.sink.memory);
     capacity.in_order = scans == Scans::in_order;
-    if (scans == Scans::rows) capacity.serial_rows = 0;
+    if (only_rows) capacity.serial_rows = 0;
     if (may_pass) {  // in scratch of under 1% of the input
       capacity.carries = carries;
       capacity.passing_columns = problem.shape.lines * problem.shape.length / 112 *
@@ -86,7 +89,7 @@ struct ScanAgent : TileSize<Tuning, P, block> {
     if constexpr (CallsBody<decltype(problem.sink.memory)>) {
       // Its calls may be costly, and each thread makes its own one after another.
       capacity.single_tile_items = std::min(Size::items, 4);
-      capacity.small_scan_tiles = 256;
+      capacity.small_scan_tiles = Tuning::call_tiles;
     }
     return make_tiling(problem.shape, problem.source.memory.layout, out.layout, capacity,
                        items_to_alignment(out));
@@ -104,21 +107,19 @@ struct ScanAgent : TileSize<Tuning, P, block> {
   }
 
   static ScanAgent make(const P& problem, const Tiling& tiling, const Scratch& scratch) {
-    ScanAgent agent{
-        {},
-        problem,
-        tiling,
-        make_strides(problem.shape, tiling, threads, problem.source.memory, true),
-        make_strides(problem.shape, tiling, threads, impl::destination(problem.sink.memory), false),
-        {},
-        {scratch, tiling, radix_bits(tiling)},
-        {scratch, tiling},
-        {}};
-    if constexpr (loads_factors) {
-      agent.factor_strides =
-          make_strides(problem.shape, tiling, threads, problem.source.factors, true);
-    }
-    return agent;
+    const auto strides = [&](const auto& memory, bool loads) {
+      if constexpr (contiguous || OneOf<decltype(memory), const Absent&>) return Absent{};
+      else return make_strides(problem.shape, tiling, Size::threads, memory, loads);
+    };
+    return {{},
+            problem,
+            tiling,
+            strides(problem.source.memory, true),
+            strides(impl::destination(problem.sink.memory), false),
+            strides(impl::factors_of(problem.source), true),
+            {scratch, tiling, radix_bits(tiling)},
+            {scratch, tiling},
+            {}};
   }
 
   __device__ __forceinline__ void find_job(int number, Job& job) const {
@@ -136,14 +137,12 @@ struct ScanAgent : TileSize<Tuning, P, block> {
   __device__ __forceinline__ void complete_job(Job& job) const {
     job.out =
         origin_of(problem.shape, tiling, job.tile, impl::destination(problem.sink.memory), output);
-    job.interior = !has_columns() && !is_wide() && tiling.items.value() == Size::items &&
-                   job.tile.part > 0 && job.tile.part + 1 < tiling.parts.value();
   }
 
-  __device__ __forceinline__ void prepare_finish([[maybe_unused]] const Job& job) const {
-    if constexpr (scans == Scans::any) {
-      if (has_columns()) column_look_back(job.tile).list_predecessors();
-    }
+  __device__ __forceinline__ void prepare_finish(const Job& job) const
+    requires(scans == Scans::any)
+  {
+    if (has_columns()) Columns{tile_state, problem.op, tiling, job.tile}.list_predecessors();
   }
 
   __device__ __forceinline__ void fetch(const Job& job, std::byte* buffer) const {
@@ -177,30 +176,26 @@ struct ScanAgent : TileSize<Tuning, P, block> {
       pending.next = after_carry && tile.part > 0 ? combine(problem.op, previous.next, wide) : wide;
     };
 
-    if constexpr (scans != Scans::rows) {
+    if constexpr (!only_rows) {
       if (is_serial()) {
         sink(job).prefetch_edges();
         Acc last = pending.carry;
 #pragma unroll 1
         for (int column = thread_index(); column < tile.columns; column += threads) {
-          last =
-              Strip(problem, tiling, tile, items, column, 0, tile.span).scan(last, pending.carry);
+          last = strip(tile, items, {column, 0}, tile.span).scan(last, pending.carry);
         }
         if (thread_index() < tile.columns) extend(last, Strip::keeps_base);
         return pending;
       }
     }
     if constexpr (scans != Scans::in_order) {
-      const Acc total =
-          is_interior(job)
-              ? scan_block<threads>(problem.op, interior(tile, items).total(), pending.prefix)
-              : reduce(tile, items, pending.prefix);
+      const Acc total = reduce(tile, items, pending.prefix);
       // The look-back of columns uses the block's slots too.
-      if (tiling.shared && has_columns()) __syncthreads();
+      if (is_shared() && has_columns()) __syncthreads();
       if (tile.part + 1 == tiling.parts.value()) return pending;
-      if (tiling.shared)
+      if (is_shared())
         with_look_back(tile, [&](const auto& look_back) { look_back.publish(total); });
-      else if (rows_of(tile, coord()) > 0) extend(total, true);
+      else if (only_rows || rows_of(tile, coord()) > 0) extend(total, true);
     }
     return pending;
   }
@@ -213,44 +208,77 @@ struct ScanAgent : TileSize<Tuning, P, block> {
         passed_carries.publish(tiling, job.tile, thread_index(), 0, pending.next);
     }
     if constexpr (scans != Scans::in_order) {
-      const bool looks_back = tiling.shared && job.tile.part > 0;
       if (!is_serial()) sink(job).prefetch_edges();
-      if (looks_back) {
-        with_look_back(job.tile, [](const auto& look_back) { look_back.fold_predecessors(); });
+      if (looks_back(job)) {
+        fold_predecessors(job);
         __syncthreads();
       }
       waited();
-      const Tile tile = job.tile;
-      if (is_interior(job) || (!is_serial() && rows_of(tile, coord()) > 0)) {
-        Acc carry = pending.carry;
-        if (looks_back)
-          with_look_back(tile,
-                         [&](const auto& look_back) { carry = look_back.carry(coord().column); });
-        scan(job, slots(job, buffer, spare), pending.prefix, carry);
-      }
+      if (!is_serial()) scan(job, pending, buffer, spare);
     } else {
       waited();
     }
     store(job, buffer, spare);
   }
 
+  __device__ __forceinline__ bool looks_back(const Job& job) const {
+    return is_shared() && job.tile.part > 0;
+  }
+
+  // A barrier must come between this and `scan`.
+  __device__ __forceinline__ void fold_predecessors(const Job& job) const {
+    with_look_back(job.tile, [](const auto& look_back) { look_back.fold_predecessors(); });
+  }
+
+  // Writes the tile's outputs to shared memory.
+  __device__ __forceinline__ void scan(const Job& job, const Pending& pending, std::byte* buffer,
+                                       std::byte* spare) const {
+    const Tile tile = job.tile;
+    const TileSlots<P> items = slots(job, buffer, spare);
+    const int rows = is_interior(tile) ? Size::items : rows_of(tile, coord());
+    if (rows <= 0) return;
+    Acc carry = pending.carry;
+    if (looks_back(job))
+      with_look_back(tile, [&](const auto& look_back) { carry = look_back.carry(coord().column); });
+    if (is_interior(tile)) return void(interior(tile, items).scan(pending.prefix, carry));
+    if (has_stacked_strips()) return stack(tile, items, coord(), rows).scan(pending.prefix);
+    KSSCAN_IMPL_RUNS(1, 0);
+    strip(tile, items, coord(), rows).scan(pending.prefix, carry);
+  }
+
  protected:
-  using Thread = ThreadScan<P, scans != Scans::rows>;
-  using Strip = StripScan<P, scans == Scans::in_order>;
+  static constexpr Pitch pitch = scans == Scans::in_order ? Pitch::any
+                                 : contiguous             ? Pitch::unit
+                                                          : Pitch::often_unit;
+  template <int batch>
+  using Items = ThreadItems<P,
+                            contiguous           ? Size::even_batch()
+                            : has_small_items<P> ? batch
+                                                 : 1,
+                            pitch, Size::items>;
+  // Longer batches spread the cost of a segment's position, and of the loop around small items.
+  static constexpr int row_batch =
+      sizeof(Acc) <= 8 && (is_flagged<Acc> || sizeof(Out) < 4) ? 16 : 8;
+  using StripItems = Items<only_rows ? row_batch : 8>;
+  using Strip = StripScan<P, StripItems, scans == Scans::in_order>;
+  using Columns = LookBack<threads, Tuning::radix_bits, Acc, Op>;
+  // Eight items of 8 bytes, their outputs and the state of a ThreadScan would not fit in registers.
+  using StackItems = Items<sizeof(In) == 8 ? 4 : 8>;
 
-  __device__ __forceinline__ bool has_columns() const {
-    return scans != Scans::rows && tiling.strided;
+  __device__ __forceinline__ bool has_columns() const { return !only_rows && tiling.strided; }
+
+  __device__ __forceinline__ bool is_shared() const {
+    return contiguous ? scans == Scans::shared_rows : tiling.shared;
   }
 
-  // Large values cost more than the instructions that InteriorScan saves.
-  __device__ __forceinline__ static bool is_interior(const Job& job) {
-    return has_small_items<P> && job.interior;
-  }
+  __device__ __forceinline__ int width() const { return only_rows ? 1 : tiling.width.value(); }
 
-  __device__ __forceinline__ bool is_wide() const { return scans != Scans::rows && tiling.wide; }
+  __device__ __forceinline__ bool has_stacked_strips() const {
+    return !SingleLine<P> && scans != Scans::shared_rows && tiling.lines > width();
+  }
 
   __device__ __forceinline__ bool is_serial() const {
-    return scans == Scans::in_order || (scans != Scans::rows && tiling.serial());
+    return scans == Scans::in_order || (!only_rows && tiling.serial());
   }
 
   // How many rows a thread has, or a number below 1.
@@ -259,14 +287,34 @@ struct ScanAgent : TileSize<Tuning, P, block> {
     return coord.column < tile.columns ? Kokkos::min(items, tile.rows() - coord.group * items) : 0;
   }
 
-  __device__ __forceinline__ Strip strip(const Tile& tile, const TileSlots<P>& items) const {
-    const ThreadCoord own = coord();
-    return {problem,           tiling, tile, items, own.column, own.group * tiling.items.value(),
-            rows_of(tile, own)};
+  __device__ __forceinline__ Strip strip(const Tile& tile, const TileSlots<P>& items,
+                                         ThreadCoord own, int rows) const {
+    const int row = own.group * tiling.items.value();
+    const StripItems mine(problem, items, tiling, tile.span, row, own.column);
+    return {problem, mine, tile.line + own.column, tile.first + row, rows, row > 0, tile.part > 0};
   }
 
-  __device__ __forceinline__ auto interior(const Tile& tile, const TileSlots<P>& items) const {
-    return InteriorScan<P, threads, Size::items>(problem, tiling.backwards, tile, items);
+  // A full tile after the first of a row gets a copy of the code with constants, which gains 5%.
+  __device__ __forceinline__ bool is_interior(const Tile& tile) const {
+    constexpr bool wanted = !contiguous && has_small_items<P> &&
+                            !(Tuning::rows_in_registers && BuiltInNumeric<Op, Acc>);
+    return wanted && !has_columns() && tile.part > 0 && tile.span == threads * Size::items;
+  }
+
+  __device__ __forceinline__ StripScan<P, Items<row_batch>, false> interior(
+      const Tile& tile, const TileSlots<P>& items) const {
+    const int row = thread_index() * Size::items;
+    const Items<row_batch> mine(problem, items, tiling.backwards ? tile.span - 1 - row : row,
+                                tiling.backwards ? -1 : 1);
+    return {problem, mine, tile.line, tile.first + row, Size::items, row > 0, true};
+  }
+
+  __device__ __forceinline__ ThreadScan<P, StackItems> stack(const Tile& tile,
+                                                             const TileSlots<P>& items,
+                                                             ThreadCoord own, int rows) const {
+    const int row = own.group * tiling.items.value();
+    const StackItems mine(problem, items, tiling, tile.rows(), row, own.column);
+    return {problem, mine, tiling, tile, own.column, row, rows};
   }
 
   __device__ __forceinline__ void prefetch(const Job& job) const {
@@ -280,7 +328,7 @@ struct ScanAgent : TileSize<Tuning, P, block> {
       if constexpr (loads_factors) later(problem.source.factors, job.factors);
     }
     if constexpr (is_flagged<Acc>) {
-      if (!tiling.shared) return;
+      if (!is_shared()) return;
       const Index word =
           (job.tile.first + Kokkos::min(thread_index() * Size::items, job.tile.span)) >> 5;
       vendor::prefetch_sector(problem.source.segments.heads.of(job.tile.line) + word);
@@ -292,37 +340,30 @@ struct ScanAgent : TileSize<Tuning, P, block> {
   // Sets the thread's exclusive prefix within the tile, and returns the total of its column.
   __device__ __forceinline__ Acc reduce(const Tile& tile, const TileSlots<P>& items,
                                         Acc& prefix) const {
+    constexpr bool any_operands = BuiltInNumeric<Op, Acc>;
+    Flagged<Acc> mine{prefix = seed_value<Op, Acc, false>(), 0};
+    if (is_interior(tile))
+      return scan_block<threads, any_operands>(problem.op, interior(tile, items).total(), threads,
+                                               prefix);
     const ThreadCoord own = coord();
     const int rows = rows_of(tile, own);
     const int groups = tiling.items.quotient(tile.rows() - 1) + 1;
-    if constexpr (scans != Scans::rows) {
-      if (is_wide()) {
-        return scan_groups<threads>(problem.op, own, tiling.width.value(), groups, rows > 0,
-                                    rows > 0 ? strip(tile, items).total() : prefix, prefix);
-      }
+    if (has_stacked_strips()) {
+      if (rows > 0) mine = stack(tile, items, own, rows).total();
+    } else {
+      KSSCAN_IMPL_RUNS(1, 0);
+      if (rows > 0) mine.value = strip(tile, items, own, rows).total();
+      if (!only_rows && tiling.wide)
+        return scan_groups<threads>(problem.op, own, width(), groups, rows > 0, mine.value, prefix);
+      if (width() == 1)
+        return scan_block<threads, any_operands>(problem.op, mine.value, groups, prefix);
     }
-    const ColumnScan<threads, Acc, Op> scan(
-        problem.op, own, scans == Scans::rows ? 1 : tiling.width.value(), tiling.groups,
-        tile.columns, groups,
-        rows > 0 ? Thread(problem, tiling, tile, items, own, rows).total()
-                 : placeholder<Flagged<Acc>>());
-    if (rows > 0 && own.group > 0) prefix = scan.up_to(own.group - 1);
-    return rows > 0 ? scan.total() : prefix;
-  }
-
-  __device__ __forceinline__ void scan(const Job& job, const TileSlots<P>& items, const Acc& prefix,
-                                       const Acc& carry) const {
-    const Tile tile = job.tile;
-    if (is_interior(job)) return interior(tile, items).scan(prefix, carry);
-    if constexpr (scans != Scans::rows) {
-      if (is_wide()) strip(tile, items).scan(prefix, carry);
-    }
-    if (!is_wide())
-      Thread(problem, tiling, tile, items, coord(), rows_of(tile, coord())).scan(prefix, carry);
+    return scan_columns<threads>(problem.op, own, width(), tiling.groups,
+                                 only_rows ? 1 : tile.columns, groups, mine, prefix);
   }
 
   __device__ __forceinline__ ThreadCoord coord() const {
-    if constexpr (scans == Scans::rows) return {0, thread_index()};
+    if constexpr (only_rows) return {0, thread_index()};
     else return {tiling.width.remainder(thread_index()), tiling.width.quotient(thread_index())};
   }
 
@@ -347,22 +388,22 @@ struct ScanAgent : TileSize<Tuning, P, block> {
     return result;
   }
 
-  __device__ __forceinline__ auto column_look_back(const Tile& tile) const {
-    return LookBack<threads, Tuning::radix_bits, Acc, Op>(tile_state, problem.op, tiling, tile);
-  }
-
   template <class Use>
   __device__ __forceinline__ void with_look_back(const Tile& tile, const Use& use) const {
     if constexpr (scans == Scans::any) {
-      if (has_columns()) return use(column_look_back(tile));
+      if (has_columns()) return use(Columns{tile_state, problem.op, tiling, tile});
     }
-    use(RowLookBack<threads, Tuning::radix_bits, Acc, Op>(tile_state, problem.op, tile));
+    use(RowLookBack<threads, Tuning::radix_bits, Acc, Op>{tile_state, problem.op, tile.chain,
+                                                          tile.part});
   }
 
-  template <class Memory>
-  __device__ __forceinline__ static auto staging(const Memory& memory, const TileStrides& box,
+  template <int count = Size::items, class Memory>
+  __device__ __forceinline__ static auto staging(const Memory& memory,
+                                                 [[maybe_unused]] const TileStrides& box,
                                                  const TileOrigin& origin) {
-    return staging_for<Tuning, threads, Size::items, P>(memory, box, origin);
+    if constexpr (SingleLine<P>)
+      return CallStaging<threads, count, Memory>{memory, origin.offset, origin.extent[0]};
+    else return Staging<Tuning, threads, count, Memory>{memory, box, origin};
   }
 
   __device__ __forceinline__ void store(const Job& job, std::byte* buffer, std::byte* spare) const {

@@ -4,14 +4,13 @@
 #pragma once
 
 #include <algorithm>
-#include <climits>
 #include <cstddef>
 #include <cstdint>
 
 #include "../problem/indexed.hpp"
+#include "block_scan.hpp"
 #include "call_agent.hpp"
 #include "make_tiling.hpp"
-#include "wave_scan.hpp"
 
 namespace ksscan::impl::gpu {
 
@@ -25,7 +24,7 @@ struct SelectAgent : CallAgent<Tuning, P, Index> {
   // in flight are small.
   static constexpr bool reads_again = !is_index_writer<decltype(P::sink.memory.function)>;
   static constexpr int min_blocks = 2 * Tuning::min_blocks;
-  static constexpr int items = reads_again ? 20 : 32;
+  static constexpr int items = reads_again ? Tuning::compact_items : 32;
   static constexpr int batch = 8;  // of the calls in a smaller tile
   static constexpr int spare_bytes = threads * items * sizeof(std::uint16_t);
 
@@ -38,23 +37,14 @@ struct SelectAgent : CallAgent<Tuning, P, Index> {
   static Tiling tiling_of(const P& scan) {
     // A predicate may be costly, and each thread makes its calls one after another. So a short
     // range is spread over this many tiles, of whole batches if it has enough.
-    constexpr int tiles = 256;
+    constexpr int tiles = Tuning::call_tiles;
     const Index batched = scan.shape.length / (Index{tiles} * threads * batch) * batch;
     const Capacity capacity{.threads = threads,
                             .row_items = static_cast<int>(std::clamp<Index>(batched, batch, items)),
-                            .word_items = 1,
-                            .max_blocks = max_blocks<Tuning>,
-                            .unshared_chains = INT_MAX,
                             .single_tile_items = 0,
                             .small_scan_tiles = batched > 0 ? 1 : tiles};
     return make_tiling(scan.shape, {}, {}, capacity);
   }
-
-  static SelectAgent make(const P& scan, const Tiling& tiles, const Scratch& scratch) {
-    return {Base::make(scan, tiles, scratch)};
-  }
-
-  __device__ __forceinline__ void prepare_finish(const Job& /*job*/) const {}
 
   // With many hits, loading a tile's data again costs more than waiting for the look-back.
   __device__ __forceinline__ static bool cannot_wait(const Job& job, const Pending& pending) {
@@ -66,16 +56,7 @@ struct SelectAgent : CallAgent<Tuning, P, Index> {
     const Tile tile = job.tile;
     Pending pending{transposed(find_hits(tile)), 0, 0};
     const int own = static_cast<int>(__popc(pending.hits));
-    Kokkos::Array<int, 1> count{{own}};
-    wave_inclusive_scan(vendor::all_lanes, lane_index(), vendor::wave_size(), count, Plus{});
-
-    __shared__ int wave_counts[threads / 32];
-    if (lane_index() == vendor::wave_size() - 1) wave_counts[wave_index()] = count[0];
-    __syncthreads();
-    pending.total =
-        fold_wave_totals(wave_counts, threads / vendor::wave_size(), false, wave_index(), Plus{},
-                         [&](int before) { pending.before = before; });
-    pending.before += count[0] - own;
+    pending.total = scan_block<threads, true>(Plus{}, own, threads, pending.before);
     if (tile.part + 1 < tiling.parts.value()) look_back(tile).publish(pending.total);
     return pending;
   }

@@ -7,42 +7,37 @@
 #include <cstdint>
 
 #include "../problem/problem.hpp"
-#include "call_staging.hpp"
-#include "tile_strides.hpp"
-#include "vendor.hpp"
+#include "span.hpp"
 
 namespace ksscan::impl::gpu {
 
 // The loads or stores of one tile, of which a thread copies up to `items` slots. Only contiguous
 // tiles take the non-temporal hint, as the others may share cache lines with a neighbour.
 template <class Tuning, int threads, int items, class Memory>
-class Staging {
- public:
+struct Staging {
   using Item = typename Memory::Item;
 
-  __device__ __forceinline__ Staging(const Memory& memory, const TileStrides& box,
-                                     const TileOrigin& origin)
-      : memory_(memory), box_(box), origin_(origin) {}
+  const Memory& memory;
+  const TileStrides& box;
+  TileOrigin origin;
 
   // Starts to copy the tile to `buffer` plus the origin's shift. It has arrived after
   // vendor::await_staged and a barrier.
   __device__ __forceinline__ void load(std::byte* buffer) const {
-    std::byte* const shared = buffer + origin_.shift;
+    std::byte* const shared = buffer + origin.shift;
     if constexpr (Addressable<Memory>) {
-      if (box_.contiguous) return load_contiguous(shared);
+      if (box.contiguous) return span().template stage<Tuning::nontemporal_loads>(shared);
     }
     auto* const slots = reinterpret_cast<Item*>(shared);
     const auto load_items = [&](const Walk& walk) { load_walk<Item>(walk, slots); };
+    const auto load_units = [&]<class Unit>(const Unit& /*type*/) {
+      for_each_part<Unit, sizeof(Unit)>([&](const Walk& walk) { load_walk<Unit>(walk, slots); },
+                                        load_items);
+    };
     if constexpr (packable) {
-      if (box_.alignment == packet_bytes) {
-        return for_each_part<Packet, packet_bytes>(
-            [&](const Walk& walk) { load_walk<Packet>(walk, slots); }, load_items);
-      }
+      if (box.alignment == packet_bytes) return load_units(Packet{});
       if constexpr (item_bytes < word_bytes) {
-        if (box_.alignment == word_bytes) {
-          return for_each_part<Word32, word_bytes>(
-              [&](const Walk& walk) { load_walk<Word32>(walk, slots); }, load_items);
-        }
+        if (box.alignment == word_bytes) return load_units(std::uint32_t{});
       }
     }
     for_each_item(load_items);
@@ -51,13 +46,13 @@ class Staging {
   // Fetches the sectors of short runs, which `store` will write only part of.
   __device__ __forceinline__ void prefetch_edges() const {
     if constexpr (packable && vendor::sector_bytes > 1) {
-      if (!box_.prefetches) return;
+      if (!box.prefetches) return;
       const auto prefetch = [&](const Walk& walk) {
         for_each_place(walk, static_cast<Item*>(nullptr), [](const Item* global, Item* /*shared*/) {
           vendor::prefetch_sector(global);
         });
       };
-      if (box_.alignment > 0)
+      if (box.alignment > 0)
         for_each_part<Packet, store_bytes>([](const Walk& /*middle*/) {}, prefetch);
       else for_each_item(prefetch);
     }
@@ -67,7 +62,7 @@ class Staging {
   __device__ __forceinline__ void store(const std::byte* buffer, int shift) const {
     const auto* const shared = reinterpret_cast<const Item*>(buffer + shift);
     if constexpr (Addressable<Memory>) {
-      if (box_.contiguous && shift == origin_.shift) return store_contiguous(buffer + shift);
+      if (box.contiguous && shift == origin.shift) return span().store(buffer + shift);
     }
     const auto store_items = [&](Walk walk) {
       if constexpr (Addressable<Memory>) {
@@ -75,12 +70,12 @@ class Staging {
       } else {
         for (; walk.room > 0; walk.room -= sweep().step, walk.offset += sweep().advance,
                               walk.slot += sweep().slot_step) {
-          memory_.store(walk.offset, shared[walk.slot]);
+          memory.store(walk.offset, shared[walk.slot]);
         }
       }
     };
     if constexpr (packable) {
-      if (box_.alignment > 0) {
+      if (box.alignment > 0) {
         return for_each_part<Packet, store_bytes>(
             [&](const Walk& walk) { store_packets(walk, shared); }, store_items);
       }
@@ -91,51 +86,16 @@ class Staging {
  private:
   static constexpr int item_bytes = sizeof(Item);
   static constexpr bool packable = Addressable<Memory> && packet_bytes % item_bytes == 0;
-  static constexpr int thread_packets = divide_up(items * item_bytes, packet_bytes);
-
-  using Word32 = std::uint32_t;
 
   // Every access to an array starts from this address.
-  __device__ __forceinline__ auto* data() const { return vendor::in_global(memory_.data); }
+  __device__ __forceinline__ auto* data() const { return vendor::in_global(memory.data); }
 
-  __device__ __forceinline__ static int bytes_to(int alignment, const void* address) {
-    return static_cast<int>(-reinterpret_cast<std::uintptr_t>(address) & (alignment - 1));
-  }
+  __device__ __forceinline__ const Sweep& sweep() const { return box.sweep; }
+  __device__ __forceinline__ int run_items() const { return origin.extent[0]; }
 
-  __device__ __forceinline__ const Sweep& sweep() const { return box_.sweep; }
-  __device__ __forceinline__ int run_items() const { return origin_.extent[0]; }
-
-  // A contiguous tile is whole packets, with a few loose bytes at either end.
-  struct Span {
-    int head;
-    int packets;
-    int loose;  // the byte that this thread moves, or -1
-  };
-
-  __device__ __forceinline__ Span span_of(const std::byte* global, int alignment) const {
-    const int bytes = run_items() * item_bytes;
-    const int head = Kokkos::min(bytes, bytes_to(alignment, global));
-    const int middle = (bytes - head) & -alignment;
-    const int loose = thread_index() + (thread_index() < head ? 0 : middle);
-    return {head, middle / packet_bytes, loose < bytes ? loose : -1};
-  }
-
-  __device__ __forceinline__ void load_contiguous(std::byte* shared) const {
-    const auto* const global = reinterpret_cast<const std::byte*>(data() + origin_.offset);
-    const auto [head, packets, loose] = span_of(global, store_bytes);
-    vendor::stage_run<threads, thread_packets, Tuning::nontemporal_loads>(
-        reinterpret_cast<Packet*>(shared + head), reinterpret_cast<const Packet*>(global + head),
-        packets);
-    if (loose >= 0) shared[loose] = global[loose];
-  }
-
-  __device__ __forceinline__ void store_contiguous(const std::byte* shared) const {
-    auto* const global = reinterpret_cast<std::byte*>(data() + origin_.offset);
-    const auto [head, packets, loose] = span_of(global, store_bytes);
-    vendor::unstage_run<threads, thread_packets>(reinterpret_cast<Packet*>(global + head),
-                                                 reinterpret_cast<const Packet*>(shared + head),
-                                                 packets);
-    if (loose >= 0) global[loose] = shared[loose];
+  __device__ __forceinline__ Span<threads, divide_up(items* item_bytes, packet_bytes)> span()
+      const {
+    return {data() + origin.offset, run_items() * item_bytes};
   }
 
   // A thread's first place in the Sweep, and the items from there to the end of the Sweep's axis.
@@ -151,20 +111,20 @@ class Staging {
     int room = walk.room;
     if ((k == sweep().axis || index >= end) && end - index < room) room = end - index;
     return {walk.offset + static_cast<unsigned>(index) * stride,
-            walk.slot + index * box_.axis[k].slots, room};
+            walk.slot + index * box.axis[k].slots, room};
   }
 
   // The start of a run. The digits of `number` are its indices on the axes from k on.
   template <int k = 1>
   __device__ __forceinline__ Walk run_at(int number) const {
     if constexpr (k + 1 < max_box_rank) {
-      if (k + 1 < box_.rank) {
+      if (k + 1 < box.rank) {
         const Divisor& extent = sweep().extent[k];
         return moved<k>(run_at<k + 1>(extent.quotient(number)), extent.remainder(number),
-                        origin_.extent[k], box_.axis[k].stride);
+                        origin.extent[k], box.axis[k].stride);
       }
     }
-    return moved<k>({origin_.offset, 0, INT_MAX}, number, origin_.extent[k], box_.axis[k].stride);
+    return moved<k>({origin.offset, 0, INT_MAX}, number, origin.extent[k], box.axis[k].stride);
   }
 
   // Calls visit(run, unit) for each of the thread's starts.
@@ -179,7 +139,7 @@ class Staging {
   template <class Visit>
   __device__ __forceinline__ void for_each_item(const Visit& visit) const {
     for_each_start([&](const Walk& run, int item) {
-      visit(moved<0>(run, item, run_items(), box_.axis[0].stride));
+      visit(moved<0>(run, item, run_items(), box.axis[0].stride));
     });
   }
 
@@ -226,7 +186,7 @@ class Staging {
       });
     } else {
       constexpr int batch = sizeof(Unit) <= 4
-                                ? vendor::small_loads_in_flight
+                                ? Tuning::small_loads
                                 : divide_up<int>(64, sizeof(Unit) < 16 ? 16 : sizeof(Unit));
       const Item* from = data() + walk.offset;
       Item* to = slots + walk.slot;
@@ -253,36 +213,16 @@ class Staging {
 
   __device__ __forceinline__ void store_packets(const Walk& walk, const Item* shared) const {
     constexpr int count = items_in_packet<Item>;
-    const int slots = box_.axis[0].slots;
+    const int slots = box.axis[0].slots;
     if (slots == 1 && bytes_to(packet_bytes, shared + walk.slot) == 0 &&
         sweep().slot_step % count == 0) {
       return for_each_place(walk, shared, [](Item* to, const Item* from) {
         *reinterpret_cast<Packet*>(to) = *reinterpret_cast<const Packet*>(from);
       });
     }
-    for_each_place(walk, shared, [&](Item* to, const Item* from) {
-      Uninitialized<Item, count> gathered;
-#pragma unroll
-      for (int k = 0; k < count; ++k) gathered[k] = from[k * slots];
-      vendor::store_packet(reinterpret_cast<Packet*>(to), impl::bit_cast<Packet>(gathered));
-    });
+    for_each_place(walk, shared,
+                   [&](Item* to, const Item* from) { store_gathered(to, from, slots); });
   }
-
-  const Memory& memory_;
-  const TileStrides& box_;
-  const TileOrigin origin_;
 };
-
-// The elements of such a problem come from a function of the index.
-template <class P>
-concept SingleLine = !Addressable<decltype(P::source.memory)>;
-
-// The staging of a memory of the problem P.
-template <class Tuning, int threads, int items, class P, class Memory>
-__device__ __forceinline__ auto staging_for(const Memory& memory, const TileStrides& box,
-                                            const TileOrigin& origin) {
-  if constexpr (SingleLine<P>) return CallStaging<threads, items, Memory>(memory, box, origin);
-  else return Staging<Tuning, threads, items, Memory>(memory, box, origin);
-}
 
 }  // namespace ksscan::impl::gpu

@@ -1,116 +1,128 @@
-// The serial reduction and scan of consecutive rows of one line of a tile in shared memory. It is
-// what a thread does in a tile of many lines, where no thread's rows span two.
+// The serial reduction and scan of one thread's items in shared memory, if they belong to one line.
 #pragma once
 
 #include "../problem/problem.hpp"
 #include "thread_items.hpp"
-#include "tiling.hpp"
 
 namespace ksscan::impl::gpu {
 
 // If `in_order`, each result is the operator's own for the one before and the element.
-template <class P, bool in_order>
-class StripScan {
- public:
+template <class P, class Items, bool in_order>
+struct StripScan {
   using Acc = typename P::Acc;
   using Op = typename P::Op;
 
-  static constexpr bool keeps_base = !in_order && ThreadItems<P>::keeps_base;
+  // Whether the tile's carry is added to each result separately. If the running sum started from a
+  // large carry, small floats would be rounded away one by one.
+  static constexpr bool keeps_base = !in_order && requires { Carry<Op, Acc>::neutral(); };
 
-  __device__ __forceinline__ StripScan(const P& problem, const Tiling& tiling, const Tile& tile,
-                                       const TileSlots<P>& slots, int column, int row, int count)
-      : problem_(problem),
-        items_(problem, slots, tiling, tile.span, row, column),
-        line_(tile.line + column),
-        first_(tile.first + row),
-        count_(count),
-        has_prefix_(row > 0),
-        has_carry_(tile.part > 0) {}
+  const P& problem;
+  Items items;
+  Index line;
+  Index first;  // the index along it of the first item
+  int count;
+  bool has_prefix;  // whether other items precede them in the tile,
+  bool has_carry;   // and whether other tiles do
 
-  // The fold of the rows, after the seed if they start the line.
+  // The fold of the items, after the seed if they start the line.
   __device__ __forceinline__ Acc total() const {
-    Acc value = items_.decode(0, position(0));
-    if (starts_line() && problem_.seeded())
-      value = combine(problem_.op, problem_.seed(line_), value);
-    int k = 1;
-    if constexpr (batch > 1) {
-      KSSCAN_IMPL_SCALAR_LOOP
-      for (; k + batch <= count_; k += batch) {
-        value = combine(impl::cheaper<Acc>(problem_.op), value,
-                        items_.template fold<0>(k, position(k)));
-      }
-    }
-#pragma unroll 1
-    for (; k < count_; ++k)
-      value = combine(impl::cheaper<Acc>(problem_.op), value, items_.decode(k, position(k)));
-    return value;
+    Acc value = placeholder<Acc>();
+    const auto append = [&](int k, const Acc& later) {
+      value = k == 0 ? later : combine(impl::cheaper<Acc>(problem.op), value, later);
+    };
+    for_each_batch(
+        [&](auto direction, int k, const auto& at) {
+          append(k, items.template fold<decltype(direction)::value>(k, at));
+        },
+        [&](int k, const auto& at) { append(k, items.decode(k, at)); });
+    if (!starts_line() || !problem.seeded()) return value;
+    KSSCAN_IMPL_RUNS(0, 0);
+    return combine(problem.op, items.seed(line), value);
   }
 
   // Writes the outputs. `prefix` covers the earlier rows of the tile and `carry` the earlier tiles,
   // where there are any. Returns the last result, without the carry if `keeps_base`.
   __device__ __forceinline__ Acc scan(const Acc& prefix, const Acc& carry) const {
-    Cursor cursor = keeps_base ? Items::start(problem_.op, has_carry_, carry, has_prefix_, prefix)
-                               : Items::joined(problem_.op, has_carry_, carry, has_prefix_, prefix);
-
-    int k = 0;
-    if (starts_line() && problem_.seeded()) {
-      cursor.running = convert<Running>(problem_.seed(line_));
-    } else if (starts_line()) {
-      items_.scan_one(k++, position(0), [&](const Acc& x) {
-        cursor.running = convert<Running>(x);
-        return Step<Running>{cursor.running, cursor.running};
-      });
+    const Op& op = problem.op;
+    Acc base = carry;
+    auto running = convert<Running>(prefix);
+    if constexpr (keeps_base) {
+      if (!has_carry) base = Carry<Op, Acc>::neutral();
+      if (!has_prefix) running = Carry<Op, Acc>::neutral();
+    } else if (has_carry) {
+      running = convert<Running>(has_prefix ? combine(op, carry, prefix) : carry);
     }
-    if constexpr (batch > 1) {
-#pragma unroll 1
-      for (; k + batch <= count_; k += batch) {
-        items_.template scan_batch<0>(k, position(k),
-                                      [&](int /*j*/, const Acc& x) { return step(cursor, x); });
+    if (starts_line() && problem.seeded()) {
+      KSSCAN_IMPL_RUNS(0, 0);
+      running = convert<Running>(items.seed(line));
+    }
+
+    // Dropping the base at a head saves tracking whether there has been one.
+    const auto result = [&]([[maybe_unused]] const auto& latest) {
+      if constexpr (keeps_base && is_flagged<Acc>) {
+        if (latest.head) base = Carry<Op, Acc>::neutral();
+        return combine(op, base, Running{running.value, 0});
+      } else if constexpr (keeps_base) {
+        return combine(op, base, running);
+      } else {
+        return running;
       }
-    }
-#pragma unroll 1
-    for (; k < count_; ++k)
-      items_.scan_one(k, position(k), [&](const Acc& x) { return step(cursor, x); });
+    };
+    Running last = result(running);
+    const auto step = [&](bool leads, const Acc& x) {
+      const Running before = last;
+      if (leads && starts_line() && !problem.seeded()) running = convert<Running>(x);
+      else if constexpr (in_order) running = impl::extended(op, running, x);
+      else running = impl::extended(impl::cheaper<Acc>(op), running, x);
+      last = result(x);
+      return Step<Running>{before, last};
+    };
+    for_each_batch(
+        [&](auto direction, int k, const auto& at) {
+          items.template scan_batch<decltype(direction)::value>(
+              k, at, [&](int j, const Acc& x) { return step(j == 0 && k == 0, x); });
+        },
+        [&](int k, const auto& at) {
+          items.scan_one(k, at, [&](const Acc& x) { return step(k == 0, x); });
+        });
 
-    if (first_ + count_ == problem_.shape.length && problem_.sink.wants_total()) {
-      problem_.finish(line_, convert<Acc>(result(cursor, cursor.running)));
-    }
-    return convert<Acc>(cursor.running);
+    if (problem.sink.wants_total() && first + count == problem.shape.length)
+      items.finish(line, last);
+    return convert<Acc>(running);
   }
 
  private:
-  using Items = ThreadItems<P>;
   using Running = typename Items::Running;
-  using Cursor = typename Items::Start;
 
   static constexpr int batch = Items::batch;
 
-  __device__ __forceinline__ bool starts_line() const { return !has_prefix_ && !has_carry_; }
+  __device__ __forceinline__ bool starts_line() const { return !has_prefix && !has_carry; }
 
-  __device__ __forceinline__ auto position(int k) const {
-    return problem_.source.position(line_, first_ + k);
+  // Calls visit_batch(direction, k, position) for whole batches, and then visit_one(k, position).
+  // A position may take loads, so each is looked up a batch early.
+  template <class VisitBatch, class VisitOne>
+  __device__ __forceinline__ void for_each_batch([[maybe_unused]] const VisitBatch& visit_batch,
+                                                 const VisitOne& visit_one) const {
+    auto next = problem.source.position(line, first);
+    int k = 0;
+    if constexpr (batch > 1) {
+      items.with_direction(count, [&](auto direction, int batched) {
+        KSSCAN_IMPL_RUNS(decltype(direction)::value > 0, 0);
+        KSSCAN_IMPL_SCALAR_LOOP
+        for (; k + batch <= batched; k += batch) {
+          KSSCAN_IMPL_RUNS(Items::most / batch, 0);
+          const auto at = next;
+          next = problem.source.position(line, first + Kokkos::min(k + batch, count - 1));
+          visit_batch(direction, k, at);
+        }
+      });
+    }
+#pragma unroll 1
+    for (int j = 0; k + j < count; ++j) {
+      KSSCAN_IMPL_RUNS(Items::most % batch, 0);
+      visit_one(k + j, batch > 1 ? next + j : problem.source.position(line, first + j));
+    }
   }
-
-  __device__ __forceinline__ Running result([[maybe_unused]] const Cursor& cursor,
-                                            const Running& local) const {
-    if constexpr (keeps_base) return combine(problem_.op, cursor.base, local);
-    else return local;
-  }
-
-  __device__ __forceinline__ Step<Running> step(Cursor& cursor, const Acc& x) const {
-    const Running before = cursor.running;
-    if constexpr (in_order) cursor.running = impl::extended(problem_.op, before, x);
-    else cursor.running = impl::extended(impl::cheaper<Acc>(problem_.op), before, x);
-    return {result(cursor, before), result(cursor, cursor.running)};
-  }
-
-  const P& problem_;
-  Items items_;
-  Index line_;
-  Index first_;
-  int count_;
-  bool has_prefix_;
-  bool has_carry_;
 };
 
 }  // namespace ksscan::impl::gpu

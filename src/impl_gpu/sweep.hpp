@@ -22,28 +22,21 @@ struct Sweep {
   Index advance;  // and in the array
 };
 
-// The part of each run that a Sweep covers.
-struct RunUnits {
-  int count;
-  int items;      // in each
-  int alignment;  // in items, on which their place in a run depends
-};
-
 // Chooses the axis and step that need the fewest instructions. A step keeps the alignment of runs.
-inline Sweep make_sweep(const Box& box, const RunUnits& units, int threads) {
+// Each run has `units` of `unit_items`, whose place in it depends on an `alignment` in items.
+inline Sweep make_sweep(const Box& box, int units, int unit_items, int alignment, int threads) {
   constexpr int start_cost = 10;       // in steps
   constexpr int least_along_run = 32;  // keeps a wave's accesses together
   int extents[max_box_rank];
   int all = 1;
-  for (int k = 0; k < max_box_rank; ++k)
-    all *= extents[k] = k == 0 ? units.count : box.axis[k].extent;
+  for (int k = 0; k < max_box_rank; ++k) all *= extents[k] = k == 0 ? units : box.axis[k].extent;
 
   Sweep sweep{};
   int lowest = INT_MAX;
   for (int k = 0; k < box.rank; ++k) {
-    const int period = k == 0 ? least_along_run
-                              : units.alignment / static_cast<int>(std::gcd<Index>(
-                                                      box.axis[k].stride, units.alignment));
+    const int period =
+        k == 0 ? least_along_run
+               : alignment / static_cast<int>(std::gcd<Index>(box.axis[k].stride, alignment));
     const int others = all / extents[k];
     for (const int passes : {1, 2}) {
       const int step = std::max(passes * threads / others / period, 1) * period;
@@ -59,7 +52,7 @@ inline Sweep make_sweep(const Box& box, const RunUnits& units, int threads) {
 
   extents[sweep.axis] = std::min(extents[sweep.axis], sweep.step);
   for (int k = 0; k < box.rank; ++k) sweep.extent[k] = Divisor(extents[k]);
-  if (sweep.axis == 0) sweep.step *= units.items;
+  if (sweep.axis == 0) sweep.step *= unit_items;
   sweep.slot_step = sweep.step * box.axis[sweep.axis].slots;
   sweep.advance = sweep.step * box.axis[sweep.axis].stride;
   return sweep;

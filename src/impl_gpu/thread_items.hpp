@@ -12,17 +12,8 @@
 namespace ksscan::impl::gpu {
 
 // The items of a source's second array, or Absent.
-template <class P>
-constexpr auto factor_type() {
-  if constexpr (LoadsFactors<decltype(P::source)>) {
-    return std::type_identity<typename decltype(P::source.factors)::Item>{};
-  } else {
-    return std::type_identity<Absent>{};
-  }
-}
-
-template <class P>
-using factor_t = typename decltype(factor_type<P>())::type;
+template <class P, class Factors = decltype(impl::factors_of(std::declval<P>().source))>
+using factor_t = typename std::conditional_t<Addressable<Factors>, Factors, Array<Absent>>::Item;
 
 // Slot 0 of each of a tile's arrays. `out` may be `in`.
 template <class P>
@@ -44,7 +35,12 @@ template <class P>
 inline constexpr bool has_small_items =
     sizeof(typename P::In) <= 16 && sizeof(typename P::Acc) <= 32;
 
-template <class P, int batch_items = has_small_items<P> ? 8 : 1>
+// What the code for a thread's items may assume of their distance in shared memory. Each case that
+// it tells apart is a copy of its loops. A unit pitch also means a Shape of one batch axis.
+enum class Pitch : unsigned char { any, often_unit, unit };
+
+// `most_items` is a thread's share of a full tile.
+template <class P, int batch_items = 1, Pitch pitch = Pitch::any, int most_items = 0>
 class ThreadItems {
  public:
   using Acc = typename P::Acc;
@@ -54,51 +50,22 @@ class ThreadItems {
   using Running = std::conditional_t<has_final_results<P>, serial_t<Acc>, Acc>;
 
   static constexpr int batch = batch_items;
+  static constexpr int most = most_items;
 
-  // Whether the tile's carry is added to each result separately. If the running sum started from a
-  // large carry, small floats would be rounded away one by one.
-  static constexpr bool keeps_base = requires { Carry<typename P::Op, Acc>::neutral(); };
-
-  // What a thread scans on from. If `keeps_base`, a result is op(base, running).
-  struct Start {
-    Acc base;
-    Running running;
-  };
-
-  // `prefix` covers the earlier rows of the tile and `carry` the earlier tiles. Without either,
-  // `running` has no meaning.
-  __device__ __forceinline__ static Start start([[maybe_unused]] const typename P::Op& op,
-                                                bool has_carry, const Acc& carry, bool has_prefix,
-                                                const Acc& prefix) {
-    if constexpr (keeps_base) {
-      const Acc none = Carry<typename P::Op, Acc>::neutral();
-      return {has_carry ? carry : none, has_prefix ? prefix : none};
-    } else {
-      return joined(op, has_carry, carry, has_prefix, prefix);
-    }
-  }
-
-  // The same with the carry in `running`.
-  __device__ __forceinline__ static Start joined(const typename P::Op& op, bool has_carry,
-                                                 const Acc& carry, bool has_prefix,
-                                                 const Acc& prefix) {
-    Start from{carry, convert<Running>(prefix)};
-    if (has_carry) from.running = convert<Running>(has_prefix ? combine(op, carry, prefix) : carry);
-    return from;
-  }
-
-  // The items from slot `first` on, `pitch` apart.
+  // The items from slot `first` on, `step` apart.
   __device__ __forceinline__ ThreadItems(const P& problem, const TileSlots<P>& slots, int first,
-                                         int pitch)
-      : problem_(problem), slots_(slots), first_(first), pitch_(pitch) {}
+                                         int step)
+      : problem_(problem), slots_(slots), first_(first), pitch_(step) {}
 
   // The items of a column from `row` on, counted in the order of the scan among the tile's `rows`.
   __device__ __forceinline__ ThreadItems(const P& problem, const TileSlots<P>& slots,
                                          const Tiling& tiling, int rows, int row, int column)
-      : ThreadItems(
-            problem, slots,
-            (tiling.backwards ? rows - 1 - row : row) * tiling.pitch + tiling.slot_of(column),
-            tiling.backwards ? -tiling.pitch : tiling.pitch) {}
+      : ThreadItems(problem, slots, tiling.backwards ? rows - 1 - row : row,
+                    tiling.backwards ? -1 : 1) {
+    if constexpr (pitch == Pitch::unit) return;
+    first_ = first_ * tiling.pitch + tiling.slot_of(column);
+    pitch_ *= tiling.pitch;
+  }
 
   template <class Position>
   __device__ __forceinline__ Acc decode(int k, const Position& at) const {
@@ -113,6 +80,7 @@ class ThreadItems {
     Acc total = placeholder<Acc>();
     if (try_fold<batch>(problem_.op, [&](int j) { return decode(from, j, at + j); }, total))
       return total;
+    KSSCAN_IMPL_RUNS(0, 0);
     total = decode(k, at);
 #pragma unroll 1
     for (int j = 1; j < batch; ++j) total = combine(problem_.op, total, decode(k + j, at + j));
@@ -153,20 +121,41 @@ class ThreadItems {
     slots_.out[slot(k)] = item;
   }
 
-  // Calls use(direction) with a compile-time constant: 1 or -1 if the first `count` items are whole
-  // words that run up or down through memory, and else 0.
+  // With a unit pitch, the next tile's loads are in flight, and a wait for this load is one for
+  // them too. The shuffle changes nothing, but keeps that wait out of scans with a common seed.
+  __device__ __forceinline__ Acc seed(Index line) const {
+    if constexpr (pitch == Pitch::unit) {
+      if (problem_.source.seeds_vary()) {
+        KSSCAN_IMPL_RUNS(0, 0);
+        const Acc own = problem_.source.seed(Shape{0, 0, 1}, line);
+        return vendor::shuffle_from(vendor::active_lanes(), own, lane_index());
+      }
+    }
+    return problem_.seed(line);
+  }
+
+  __device__ __forceinline__ void finish(Index line, const Running& result) const {
+    KSSCAN_IMPL_RUNS(0, 0);
+    if constexpr (pitch != Pitch::unit) problem_.finish(line, convert<Acc>(result));
+    else problem_.sink.finish(Shape{0, 0, 1}, line, seed(line), convert<Acc>(result));
+  }
+
+  // Calls use(direction, count) with a compile-time direction: 1 or -1 if the `count` items are
+  // whole words that run up or down through memory, and else 0. With a unit pitch they must also be
+  // a full share, whose count is then a constant.
   template <class Use>
-  __device__ __forceinline__ void with_direction([[maybe_unused]] int count, const Use& use) const {
-    if constexpr (word_items > 1) {
+  __device__ __forceinline__ void with_direction(int count, const Use& use) const {
+    if constexpr (pitch == Pitch::unit || word_items > 1) {
       const int edge = first_ + (pitch_ < 0 ? 1 : 0);
       auto addresses = reinterpret_cast<std::uintptr_t>(slots_.in + edge);
       if constexpr (in_words<Factor>)
         addresses |= reinterpret_cast<std::uintptr_t>(slots_.factors + edge);
-      const bool whole = addresses % 4 == 0 && count % word_items == 0;
-      if (whole && pitch_ == 1) return use(std::integral_constant<int, 1>());
-      if (whole && pitch_ == -1) return use(std::integral_constant<int, -1>());
+      const int wanted = pitch == Pitch::unit ? most : count - count % word_items;
+      const bool whole = (word_items == 1 || addresses % 4 == 0) && count == wanted;
+      if (whole && pitch_ == 1) return use(std::integral_constant<int, 1>(), wanted);
+      if (whole && pitch_ == -1) return use(std::integral_constant<int, -1>(), wanted);
     }
-    use(std::integral_constant<int, 0>());
+    use(std::integral_constant<int, 0>(), count);
   }
 
  private:
@@ -175,7 +164,10 @@ class ThreadItems {
   template <class T>
   static constexpr bool in_words =
       (Number<T> || OneOf<T, BoolByte>) && sizeof(T) == sizeof(In) && sizeof(T) < 4;
-  static constexpr int word_items = in_words<In> && in_words<Out> && batch > 1 ? 4 / sizeof(In) : 1;
+  static constexpr int word_items = in_words<In> && in_words<Out> && pitch != Pitch::any &&
+                                            batch > 1
+                                        ? 4 / sizeof(In)
+                                        : 1;
 
   struct Batch {
     Uninitialized<In, batch> items;
@@ -193,9 +185,9 @@ class ThreadItems {
   __device__ __forceinline__ Batch read(int k) const {
     Batch result;
     read_to<direction>(result.items, slots_.in, k);
-    if constexpr (!OneOf<Factor, Absent>) {
-      read_to<in_words<Factor> ? direction : 0>(result.factors, slots_.factors, k);
-    }
+    if constexpr (!OneOf<Factor, Absent>)
+      read_to<in_words<Factor> || word_items == 1 ? direction : 0>(result.factors, slots_.factors,
+                                                                   k);
     return result;
   }
 
@@ -203,8 +195,8 @@ class ThreadItems {
   __device__ __forceinline__ void write(int k, Uninitialized<Out, batch>& items) const {
 #pragma unroll
     for (int j = 0; j < batch; j += direction == 0 ? 1 : word_items) {
-      if constexpr (direction == 0) {
-        write(k + j, items[j]);
+      if constexpr (direction == 0 || word_items == 1) {
+        slots_.out[word_slot<direction>(k + j)] = items[j];
       } else {
         struct alignas(4) {
           Out item[word_items];
@@ -240,7 +232,7 @@ class ThreadItems {
 
   template <int direction>
   __device__ __forceinline__ int word_slot(int k) const {
-    return direction > 0 ? first_ + k : first_ - k - (word_items - 1);
+    return direction == 0 ? slot(k) : direction > 0 ? first_ + k : first_ - k - (word_items - 1);
   }
 
   template <int direction, class T>
@@ -248,8 +240,8 @@ class ThreadItems {
                                           int k) const {
 #pragma unroll
     for (int j = 0; j < batch; j += direction == 0 ? 1 : word_items) {
-      if constexpr (direction == 0) {
-        items[j] = from[slot(k + j)];
+      if constexpr (direction == 0 || word_items == 1) {
+        items[j] = from[word_slot<direction>(k + j)];
       } else {
         const auto word =
             *reinterpret_cast<const std::uint32_t*>(from + word_slot<direction>(k + j));

@@ -10,7 +10,8 @@
 
 namespace ksscan::impl::gpu {
 
-template <class Tuning, class P, int block>
+// A tile that waits `in_registers` needs one buffer in shared memory, and any other two.
+template <class Tuning, class P, int block, bool in_registers = false>
 struct TileSize {
   using In = typename P::In;
   using Acc = typename P::Acc;
@@ -40,16 +41,28 @@ struct TileSize {
       factor_bytes > 0
           ? (Tuning::bytes_per_thread - word_bytes) * Tuning::threads / block + word_bytes
           : Tuning::bytes_per_thread + (light_16_bit ? 4 * Tuning::extra_16_bit_words : 0);
+  static constexpr int spare_item_bytes = overwrites ? 0 : out_bytes;
   static constexpr int affordable =
-      2 * thread_bytes / (2 * read_bytes + (overwrites ? 0 : out_bytes));
-  static constexpr int items = (affordable / word_items | 1) * word_items;
+      in_registers ? Tuning::row_bytes_per_thread / (read_bytes + spare_item_bytes)
+                   : 2 * thread_bytes / (2 * read_bytes + spare_item_bytes);
+  static constexpr int items =
+      std::max((affordable / word_items - (in_registers ? 1 : 0)) | 1, 1) * word_items;
+
+  // The longest batch of whole words that leaves the fewest of a thread's items over.
+  static constexpr int even_batch() {
+    const int most = word_items > 1 ? 22 / word_items * word_items : sizeof(Acc) == 8 ? 7 : 13;
+    int best = most;
+    for (int batch = most; batch > most / 2; batch -= word_items)
+      best = items % batch < items % best ? batch : best;
+    return best;
+  }
 
   static constexpr int bytes_for(int item_bytes) {
-    return item_bytes == 0 ? 0 : round_up(threads * items * item_bytes + packet_bytes, 64);
+    return item_bytes == 0 ? 0 : round_up(threads * items * item_bytes + 4 * packet_bytes, 64);
   }
   static constexpr int factors_offset = bytes_for(in_bytes);
   static constexpr int buffer_bytes = factors_offset + bytes_for(factor_bytes);
-  static constexpr int spare_bytes = overwrites ? 0 : bytes_for(out_bytes);
+  static constexpr int spare_bytes = bytes_for(spare_item_bytes);
 
   // Each column of a shared tile publishes a total. These are the most columns for which they take
   // less than so many bytes of scratch for each element.
@@ -63,26 +76,31 @@ struct TileSize {
   static constexpr bool quick_op =
       BuiltInNumeric<typename P::Op, Acc> && !OneOf<typename P::Op, LogAddExp>;
   static constexpr bool suits_serial_rows = !large && in_bytes >= 4 && factor_bytes == 0;
-  static constexpr int serial_rows = !suits_serial_rows ? 0 : quick_op ? 32 : 56;
+  static constexpr int serial_rows =
+      !suits_serial_rows ? 0 : Tuning::serial_rows * (quick_op ? 4 : 7) / 4;
 
   // A large scan gets narrower tiles, so that the cache can keep its scratch between calls.
   static constexpr Capacity capacity(Index elements) {
     const int sector_items = std::max(store_bytes / out_bytes, 1);
-    const int narrow = std::min({4 * sector_items, factor_bytes > 0 ? 64 : 32, max_shared_width});
-    const int cached = width_within((96 << 20) / static_cast<double>(elements));
-    return {.threads = threads,
-            .row_items = items,
-            .word_items = word_items,
-            .max_blocks = max_blocks<Tuning>,
-            .unshared_chains = Tuning::unshared_chains,
-            .column_items = items - word_items + 1,
-            .narrow_width = narrow,
-            .wide_width = std::max(narrow, std::min({16 * sector_items, max_shared_width, cached})),
-            .packet_items = items_in_packet<In>,
-            .sector_items = sector_items,
-            .slow_look_back = factor_bytes > 0,
-            .serial_rows = serial_rows,
-            .serial_length = in_bytes < 8 ? 24 : 8};
+    const int narrow = std::min(
+        {4 * sector_items, Tuning::strip_columns * (factor_bytes > 0 ? 2 : 1), max_shared_width});
+    const int cached = width_within(Tuning::cached_scratch_bytes / static_cast<double>(elements));
+    return {
+        .threads = threads,
+        .row_items = items,
+        .word_items = word_items,
+        .max_blocks = Tuning::max_blocks,
+        .unshared_chains = Tuning::unshared_chains,
+        .unshared_row_tiles = in_registers ? Tuning::row_chain_tiles : Tuning::unshared_row_tiles,
+        .column_items = items - word_items + 1,
+        .narrow_width = narrow,
+        .wide_width = std::max(narrow, std::min({16 * sector_items, max_shared_width, cached})),
+        .packet_items = items_in_packet<In>,
+        .sector_items = sector_items,
+        .spreads = !in_registers,
+        .slow_look_back = factor_bytes > 0,
+        .serial_rows = serial_rows,
+        .serial_length = in_bytes < 8 ? 24 : 8};
   }
 };
 

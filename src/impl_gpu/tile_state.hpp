@@ -53,8 +53,11 @@ class TileState {
 
   // The place of a node among those of its chain.
   __device__ __forceinline__ int place(int level, int index) const {
-#pragma unroll 1
-    for (int below = 0; below < level; ++below) index += node(publishing_parts_, below);
+    KSSCAN_IMPL_SCALAR_LOOP
+    for (int below = 0; below < level; ++below) {
+      KSSCAN_IMPL_RUNS(1, 0);
+      index += node(publishing_parts_, below);
+    }
     return index;
   }
 

@@ -25,6 +25,19 @@ template <class Item>
 inline constexpr int items_in_packet =
     packet_bytes % sizeof(Item) == 0 ? packet_bytes / sizeof(Item) : 1;
 
+__device__ __forceinline__ int bytes_to(int alignment, const void* address) {
+  return static_cast<int>(-reinterpret_cast<std::uintptr_t>(address) & (alignment - 1));
+}
+
+// Stores a packet whose items lie `stride` apart in shared memory, at any alignment.
+template <class Item>
+__device__ __forceinline__ void store_gathered(void* global, const Item* shared, int stride) {
+  Uninitialized<Item, items_in_packet<Item>> gathered;
+#pragma unroll
+  for (int k = 0; k < items_in_packet<Item>; ++k) gathered[k] = shared[k * stride];
+  vendor::store_packet(static_cast<Packet*>(global), impl::bit_cast<Packet>(gathered));
+}
+
 // The aligned middle of each run is copied in packets or words, and its ends item by item.
 struct TileStrides : Box {
   int alignment;    // of the middles, in bytes; 0 if there are none
@@ -74,7 +87,7 @@ inline TileStrides strides_of(const Box& box, std::uintptr_t address, int item_b
   int alignment = loads ? packet_bytes : store_bytes;
   if (!suits(alignment))
     alignment = loads && item_bytes < word_bytes && suits(word_bytes) ? word_bytes : 0;
-  if (alignment == 0) return {box, 0, prefetches, make_sweep(box, {run.extent, 1, 1}, threads)};
+  if (alignment == 0) return {box, 0, prefetches, make_sweep(box, run.extent, 1, 1, threads)};
 
   const int aligned_items = alignment / item_bytes;
   const int unit_items = std::min(alignment, packet_bytes) / item_bytes;
@@ -82,7 +95,7 @@ inline TileStrides strides_of(const Box& box, std::uintptr_t address, int item_b
   const bool has_ends =
       (distances | static_cast<Index>(address) | run.extent * item_bytes) % alignment != 0;
   return {box, alignment, prefetches && has_ends,
-          make_sweep(box, {units, unit_items, aligned_items}, threads)};
+          make_sweep(box, units, unit_items, aligned_items, threads)};
 }
 
 template <class Memory>
@@ -109,17 +122,20 @@ struct TileOrigin {
 };
 
 template <class Memory>
+__device__ __forceinline__ TileOrigin start_at([[maybe_unused]] const Memory& memory,
+                                               Index offset) {
+  if constexpr (!Addressable<Memory>) return {offset, 0, {}};
+  else return {offset, -bytes_to(packet_bytes, memory.data + offset) & (packet_bytes - 1), {}};
+}
+
+template <class Memory>
 __device__ __forceinline__ TileOrigin origin_of(const Shape& shape, const Tiling& tiling,
                                                 const Tile& tile, const Memory& memory,
                                                 const TileStrides& box) {
   const Index lowest = tile.first + (tiling.backwards ? tile.span - 1 : 0);
-  TileOrigin origin{
-      offset_of(shape, memory.layout, tile.line) + lowest * memory.layout.step, 0, {}};
-  if constexpr (Addressable<Memory>) {
-    const auto address = reinterpret_cast<std::uintptr_t>(memory.data + origin.offset);
-    if (box.contiguous || box.alignment > 0)
-      origin.shift = static_cast<int>(address % packet_bytes);
-  }
+  const Index offset = offset_of(shape, memory.layout, tile.line) + lowest * memory.layout.step;
+  TileOrigin origin = start_at(memory, offset);
+  if (!box.contiguous && box.alignment == 0) origin.shift = 0;
 #pragma unroll
   for (int k = 0; k < max_box_rank; ++k) {
     const BoxAxis& axis = box.axis[k];

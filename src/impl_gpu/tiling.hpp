@@ -22,10 +22,6 @@ namespace ksscan::impl::gpu {
 
 inline constexpr int max_box_axes = 3;  // of the batch, within one tile
 
-// HIP counts the threads of a launch in 32 bits, and a block has at most 512.
-template <class Tuning>
-inline constexpr int max_blocks = 1 << 22;
-
 struct Tile {
   int chain;
   int part;
@@ -40,13 +36,15 @@ struct Tile {
 };
 
 struct Tiling {
-  bool strided;    // whether lines are columns side by side, and not rows
-  bool backwards;  // a reversed scan: tiles keep the order of memory, and are scanned upwards
-  bool shared;     // whether the tiles of a chain are scanned at the same time
-  bool wide;       // whether a thread's rows all belong to one line, and few threads share one
-  int carries;     // the values that each column passes to the next tile, or 0
-  Divisor items;   // consecutive rows for each thread
-  int groups;      // threads for each column
+  // Each flag has a word to itself. AMD has no scalar load of less, and would use a vector load.
+  alignas(4) bool strided;    // whether lines are columns side by side, and not rows
+  alignas(4) bool backwards;  // tiles keep the order of memory, and are scanned upwards
+  alignas(4) bool shared;     // whether the tiles of a chain are scanned at the same time
+  alignas(
+      4) bool wide;  // whether a thread's rows all belong to one line, and few threads share one
+  int carries;       // the values that each column passes to the next tile, or 0
+  Divisor items;     // consecutive rows for each thread
+  int groups;        // threads for each column
 
   // of a full tile
   int lines;
@@ -93,7 +91,7 @@ struct Tiling {
   KOKKOS_FORCEINLINE_FUNCTION Tile tile(int number) const {
     const int earlier =
         parts.quotient(concurrent_chains.quotient(number)) * concurrent_chains.value();
-    const Divisor& round =
+    const Divisor round =
         earlier + concurrent_chains.value() < chains ? concurrent_chains : last_chains;
     const int chain = earlier + round.remainder(number - earlier * parts.value());
     const int part = round.quotient(number - earlier * parts.value());

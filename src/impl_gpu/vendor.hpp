@@ -7,7 +7,17 @@
 #include "../impl_cuda/vendor.hpp"
 #endif
 
+// Tells tools/count_instructions.py how often a wave passes this place for a full tile: one in the
+// interior of a long line, and one of whole rows. The scan is forward, aligned and has no options.
+// -1 stands for once, in one wave of the block.
+#if !defined(KSSCAN_IMPL_RUNS)
+#define KSSCAN_IMPL_RUNS(in_line, in_rows)
+#endif
+
 namespace ksscan::impl::gpu {
+
+template <class Agent>
+inline constexpr int min_blocks_of = vendor::min_blocks_bound<Agent::threads, Agent::min_blocks>;
 
 __device__ __forceinline__ int thread_index() { return static_cast<int>(threadIdx.x); }
 __device__ __forceinline__ int lane_index() { return thread_index() & (vendor::wave_size() - 1); }

@@ -3,8 +3,6 @@
 
 #include <Kokkos_Core.hpp>
 
-#include <cstddef>
-
 #include "../problem/algebra.hpp"
 #include "vendor.hpp"
 
@@ -13,21 +11,20 @@ namespace ksscan::impl::gpu {
 // The loops of a wave scan are bounded by this constant, so that they unroll.
 inline constexpr int max_wave_size = 8 * sizeof(vendor::LaneMask);
 
-// Kogge-Stone inclusive scans over at most `width` consecutive lanes, one for each of `values`.
-// `lane` counts from the first of those. A caller that passes 0 keeps its values.
-template <class T, std::size_t count, class Join>
-__device__ __forceinline__ void wave_inclusive_scan(vendor::LaneMask lanes, int lane, int width,
-                                                    Kokkos::Array<T, count>& values,
-                                                    const Join& join) {
-#pragma unroll
-  for (int distance = 1; distance < max_wave_size; distance *= 2) {
-    if (distance >= width) continue;
-#pragma unroll
-    for (std::size_t k = 0; k < count; ++k) {
-      const T earlier = vendor::shuffle_up(lanes, values[k], distance);
-      if (lane >= distance) values[k] = join(earlier, values[k]);
-    }
+// The inclusive scan over a wave's first lanes, which are the `active` ones, and at most `width`.
+// The whole wave calls it. On AMD it moves values by DPP, which needs no trip to LDS.
+template <int unrolled = 6, class T, class Op>
+__device__ __forceinline__ T scan_wave(const Op& op, T value, bool active,
+                                       int width = vendor::wave_size()) {
+#pragma unroll unrolled
+  for (int reach = 1; reach < max_wave_size; reach *= 2) {
+    if (reach >= width) continue;
+    KSSCAN_IMPL_RUNS(unrolled == 1 ? 5 : 1, 1);
+    const T earlier = vendor::earlier_fold(value, reach);
+    if (active && vendor::has_earlier_fold(lane_index(), reach))
+      value = combine(op, earlier, value);
   }
+  return value;
 }
 
 // Returns the fold of `count` waves' totals. On the way it calls use_prefix(the fold of those

@@ -2,7 +2,6 @@
 // impl_cuda/in_kernel.hpp has the same names.
 #pragma once
 
-#include <hip/hip_runtime.h>
 #include <rocprim/block/block_scan.hpp>
 
 #include "vendor.hpp"
@@ -13,8 +12,6 @@ __device__ __forceinline__ int lane_id() { return static_cast<int>(__lane_id());
 
 __device__ __forceinline__ int lowest_lane(LaneMask lanes) { return __builtin_ctzll(lanes); }
 __device__ __forceinline__ int highest_lane(LaneMask lanes) { return 63 - __builtin_clzll(lanes); }
-
-__device__ __forceinline__ LaneMask active_lanes() { return __ballot(1); }
 
 // A scan over a block of x * y * z threads, with a built-in operator on an arithmetic type.
 template <class T, int x, int y, int z, bool raking, class Op>

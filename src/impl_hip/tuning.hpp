@@ -1,4 +1,4 @@
-// Tuning values for AMD GPUs. None was measured with ksscan: docs/amd.md has the command for that.
+// Tuning values for AMD GPUs. None was measured on one: docs/amd.md has the command for that.
 //
 // The sources are the tables that AMD measured for rocPRIM 4.2.0 (ROCm 7.2), in its folder
 // rocprim/device/detail/config. Each entry is for one architecture and value type.
@@ -6,28 +6,29 @@
 //   transform  device_transform_pointer.hpp: the cache hint of loads. rocPRIM's scan tunes no hint,
 //              and this is its kernel that reads and writes each element once, as a scan does.
 //
-// rocPRIM has one tile in a block's LDS, and ksscan two. Values that cite nothing have no
-// counterpart in rocPRIM, and follow from the size of LDS and the number of compute units.
+// Values that cite nothing follow from the size of LDS and the number of compute units, or are
+// those of Hopper.
 #pragma once
 
 #include <Kokkos_Macros.hpp>
 
+#include "../impl_vendor/tuning.hpp"
+
 namespace ksscan::impl::vendor {
 
 // MI200 and earlier: 64 KiB of LDS for each of about 110 compute units.
-struct Gfx90aTuning {
+struct Gfx90aTuning : HopperTuning {
+  // LDS holds two blocks, each with about the tile of scan, gfx942, float: 256 x 24 words.
+  static constexpr bool rows_in_registers = true;
+  static constexpr int row_min_blocks = 1;  // HIP reads this as waves per SIMD
+  static constexpr int line_min_blocks = 1;
+
   static constexpr int threads = 128;  // scan, gfx90a, float and double: 128 x 14 and 128 x 10
-  // For rows of elements that cost little traffic. 16-bit reals are summed as floats, so the same.
-  static constexpr int light_threads = threads;
-  // A thread's share of a tile: an odd number of words, against bank conflicts.
-  static constexpr int bytes_per_thread = 52;       // scan, gfx90a, float: 14 words
+  static constexpr int bytes_per_thread = 52;  // scan, gfx90a, float: 14 words
+  static constexpr int extra_word_blocks = 0;
+  static constexpr int small_loads = 6;  // each takes two scalar registers for its mask
+  static constexpr int prefetch_tiles = 0;
   static constexpr bool nontemporal_loads = false;  // transform, gfx90a, float: load_default
-  static constexpr int extra_16_bit_words = 0;      // more for a thread in light blocks; even
-  static constexpr int min_blocks = 3;  // HIP reads this as waves per SIMD; caps the registers
-  static constexpr int extra_word_blocks = 0;  // added to that for 4-byte elements
-  static constexpr int radix_bits = 5;  // of the tree of tile totals; a wave reads a whole level
-  static constexpr int prefetch_tiles = 0;     // how far ahead rows are prefetched, if at all
-  static constexpr int unshared_chains = 512;  // from this many chains on, none needs a look-back
 };
 
 // MI300: 64 KiB of LDS for each of up to 304 compute units.
@@ -48,6 +49,8 @@ struct Gfx950Tuning : Gfx942Tuning {
 
 // RDNA: 128 KiB of LDS for each of up to 48 work-group processors, and 64 KiB for a block.
 struct RdnaTuning : Gfx90aTuning {
+  static constexpr int row_threads = 256;  // the same tile, in half the registers for each lane
+  static constexpr int row_bytes_per_thread = 108;
   static constexpr int threads = 256;  // scan, gfx1100 and gfx1201, float and double
   static constexpr int light_threads = threads;
   // scan, gfx1100: 4 words of float, and 32 of double, of which two tiles would not fit. One value

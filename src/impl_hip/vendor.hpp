@@ -2,18 +2,14 @@
 #pragma once
 
 #include <hip/hip_runtime.h>
-#include <Kokkos_Core.hpp>
 #include <rocprim/block/block_scan.hpp>
 #include <rocprim/intrinsics/warp_shuffle.hpp>
 
-#include <atomic>
-#include <climits>
 #include <cstddef>
 #include <cstdint>
-#include <string>
 
 #include "../base/bits.hpp"
-#include "../problem/path_plan.hpp"
+#include "../impl_vendor/runtime.hpp"
 #include "tuning.hpp"
 
 #define KSSCAN_IMPL_KERNEL_ARGUMENT const
@@ -27,84 +23,19 @@ inline constexpr const char* block_scan_name = "rocprim::block_scan";
 
 // The host side.
 
-using Stream = hipStream_t;
-
-inline void check(hipError_t status, const char* action) {
-  if (status == hipSuccess) return;
-  static_cast<void>(hipGetLastError());  // the exception reports it; the next call should not
-  throw LaunchError(std::string(action) + " failed: " + hipGetErrorString(status));
-}
-
-inline bool is_per_thread(Stream stream) { return stream == hipStreamPerThread; }
-
-inline bool capturing(Stream stream) {
-  auto status = hipStreamCaptureStatusNone;
-  return hipStreamIsCapturing(stream, &status) == hipSuccess &&
-         status != hipStreamCaptureStatusNone;
-}
-
-inline int current_device() {
-  int device = 0;
-  check(hipGetDevice(&device), "asking for the device");
-  return device;
-}
-
-inline void use_device(int device) {
-  if (current_device() != device) check(hipSetDevice(device), "selecting the device");
-}
-
 inline constexpr std::size_t max_argument_bytes = 4096;
 
-// Kokkos's atomics on types over 8 bytes take locks, from arrays whose addresses each source file
-// must copy to the device for its own kernels. Hence this is static.
-[[maybe_unused]] static void prepare_atomics(Stream stream) {
-  static std::atomic<bool> done = false;
-  if (done) return;
-  if (!capturing(stream)) {
-    desul::ensure_hip_lock_arrays_on_device();
-    done = true;
-    return;
-  }
-  // desul's own copy would invalidate the capture, so the graph gets one.
-  const auto copy = [&](std::int32_t*& symbol, std::int32_t*& address) {
-    check(
-        hipMemcpyToSymbolAsync(symbol, &address, sizeof address, 0, hipMemcpyHostToDevice, stream),
-        "setting up atomics");
-  };
-  using namespace desul::Impl;
-  copy(HIP_SPACE_ATOMIC_LOCKS_DEVICE, HIP_SPACE_ATOMIC_LOCKS_DEVICE_h);
-  copy(HIP_SPACE_ATOMIC_LOCKS_NODE, HIP_SPACE_ATOMIC_LOCKS_NODE_h);
-}
-
-inline void clear(void* data, std::size_t bytes, Stream stream) {
-  check(hipMemsetAsync(data, 0, bytes, stream), "clearing scratch");
-}
-
 // A kernel may have all the LDS without asking.
-inline int default_shared_bytes(const void* /*kernel*/) { return INT_MAX; }
 inline void allow_shared(const void* /*kernel*/, int /*bytes*/) {}
 
-// Returns how many blocks of the kernel can be resident, with that much LDS each.
-//
 // On RDNA, whose waves have 32 lanes, HIP counts work-group processors as multiprocessors, but its
 // occupancy query divides the LDS of only one of a processor's two compute units. So the answer is
 // doubled. That is too many if registers are the limit, and the surplus blocks then find no tile.
-inline int prepare(const void* kernel, int device, int threads, int shared_bytes) {
-  int per_processor = 0;
-  int processors = 0;
-  int lanes = 0;
-  check(hipOccupancyMaxActiveBlocksPerMultiprocessor(&per_processor, kernel, threads,
-                                                     static_cast<std::size_t>(shared_bytes)),
-        "asking for the occupancy");
-  check(hipDeviceGetAttribute(&processors, hipDeviceAttributeMultiprocessorCount, device),
-        "counting multiprocessors");
-  check(hipDeviceGetAttribute(&lanes, hipDeviceAttributeWarpSize, device),
-        "asking for the wave size");
-  return per_processor * processors * (lanes == 32 ? 2 : 1);
+inline Prepared prepare(const void* kernel, int device, int threads, int shared_bytes) {
+  const int units = device_attribute(device, hipDeviceAttributeMultiprocessorCount) *
+                    (device_attribute(device, hipDeviceAttributeWarpSize) == 32 ? 2 : 1);
+  return {resident_blocks(kernel, threads, shared_bytes) * units, 0, false};
 }
-
-// No kernel starts before the one ahead of it in the stream has finished.
-inline bool starts_early(const void* /*kernel*/) { return false; }
 
 inline void launch(const void* kernel, unsigned blocks, int threads, int shared_bytes,
                    bool /*early*/, Stream stream, void* argument) {
@@ -121,8 +52,11 @@ __device__ __forceinline__ void await_earlier_work() {}
 template <class T>
 __device__ __forceinline__ const T& reread([[maybe_unused]] const T& argument) {
 #if defined(__OPTIMIZE__) && !defined(__NO_INLINE__)
-  auto* address = __builtin_amdgcn_kernarg_segment_ptr();
+  using Constant = const __attribute__((address_space(4))) char;
+  auto* address = (Constant*)__builtin_amdgcn_kernarg_segment_ptr();
   asm volatile("" : "+s"(address));
+  // No scalar load is under a word. Knowing the alignment, the compiler loads a byte's whole word.
+  address = (Constant*)(reinterpret_cast<std::uintptr_t>(address) & ~std::uintptr_t{3});
   return *static_cast<const T*>((const void*)address);  // only this cast leaves an address space
 #else
   return argument;  // nothing is hoisted, and no variable is in a scalar register
@@ -140,10 +74,6 @@ __device__ __forceinline__ T* in_global(T* address) {
 
 // Waves and blocks.
 
-// The loads of a word or less that a thread starts before it waits. Each takes two scalar registers
-// for its mask.
-inline constexpr int small_loads_in_flight = 6;
-
 // Whether a loop of unknown length may be told to unroll, whatever it calls. Clang warns that it
 // cannot if a user's function has a ballot, as Kokkos's atomics with locks do.
 inline constexpr bool unrolls_any_loop = false;
@@ -159,8 +89,6 @@ __device__ __forceinline__ int wave_size() { return warpSize; }
 using LaneMask = std::uint64_t;
 inline constexpr LaneMask all_lanes = ~LaneMask{0};
 
-__device__ __forceinline__ int count_lanes(LaneMask lanes) { return __builtin_popcountll(lanes); }
-
 // All of `lanes` call these two together. A wave runs in lockstep, so nothing waits for them.
 __device__ __forceinline__ void sync_lanes(LaneMask /*lanes*/) { rocprim::wave_barrier(); }
 
@@ -172,6 +100,9 @@ __device__ __forceinline__ LaneMask ballot(LaneMask lanes, bool vote) {
   return __ballot(vote) & lanes;
 #endif
 }
+
+__device__ __forceinline__ LaneMask active_lanes() { return ballot(all_lanes, true); }
+__device__ __forceinline__ int count_lanes(LaneMask lanes) { return __builtin_popcountll(lanes); }
 
 // All of `lanes` call a shuffle together. A value from any other lane is unspecified.
 template <class T>
@@ -189,12 +120,51 @@ __device__ __forceinline__ T shuffle_from(LaneMask /*lanes*/, const T& value, in
   return rocprim::warp_shuffle(Words<T>::of(value), source, wave_size()).value();
 }
 
-// A barrier must separate two scans. The operator also sees junk, whose results are dropped.
+// A value that all lanes have, in a scalar register.
+__device__ __forceinline__ int uniform(int value) { return __builtin_amdgcn_readfirstlane(value); }
+
+// A step of a scan over the whole wave, whose reach doubles from 1. A lane that has an earlier fold
+// gets that of the lanes just before those that it has folded. DPP shifts within rows of 16 lanes,
+// and then broadcasts the last lane of a row.
+__device__ __forceinline__ bool has_earlier_fold(int lane, int reach) {
+  return reach < 16 ? (lane & 15) >= reach : (lane & reach) != 0;
+}
+
+template <class T>
+__device__ __forceinline__ T earlier_fold(const T& value, int reach) {
+  auto words = Words<T>::of(value);
+  const auto move = [&]<int control>() {
+#pragma unroll
+    for (int k = 0; k < Words<T>::count; ++k) {
+      const auto word = static_cast<int>(words.word[k]);
+      if constexpr (control < 0) words.word[k] = __builtin_amdgcn_ds_swizzle(word, 15 << 5);
+      else words.word[k] = __builtin_amdgcn_mov_dpp(word, control, 0xf, 0xf, false);
+    }
+  };
+  constexpr int row_shift = 0x110;
+  if (reach == 1) move.template operator()<row_shift + 1>();
+  else if (reach == 2) move.template operator()<row_shift + 2>();
+  else if (reach == 4) move.template operator()<row_shift + 4>();
+  else if (reach == 8) move.template operator()<row_shift + 8>();
+#if defined(__GFX9__)
+  else if (reach == 16) move.template operator()<0x142>();  // row_bcast:15
+  else move.template operator()<0x143>();                   // row_bcast:31
+#else                                                       // RDNA has no such broadcast
+  else if (reach == 16) move.template operator()<-1>();
+  else return shuffle_from(all_lanes, value, 31);
+#endif
+  return words.value();
+}
+
+// Returns the total. `prefix` comes in as the neutral value, and becomes the thread's exclusive
+// prefix. A barrier must separate two scans. The operator also sees junk, whose results are
+// dropped.
 template <int threads, class T, class Op>
-__device__ __forceinline__ T block_inclusive_scan(T value, Op op) {
+__device__ __forceinline__ T block_exclusive_scan(T value, Op op, T& prefix) {
   using Scan = rocprim::block_scan<T, threads, rocprim::block_scan_algorithm::using_warp_scan>;
-  Scan().inclusive_scan(value, value, op);
-  return value;
+  T total = value;
+  Scan().exclusive_scan(value, prefix, T(prefix), total, op);
+  return total;
 }
 
 // Words that blocks share. All accesses are relaxed, at agent scope, and so flush no cache.
@@ -225,15 +195,30 @@ __device__ __forceinline__ void pause() { __builtin_amdgcn_s_sleep(1); }
 
 using Packet = std::uint32_t __attribute__((ext_vector_type(4)));
 
-// Whether `stage` returns before the packet arrives, which `await_staged` waits for.
+// Whether a lane can skip an access at no cost.
+inline constexpr bool has_predication = false;
+
+// Whether there is a `stage`, which starts a copy that `await_staged` waits for.
 inline constexpr bool stages_asynchronously = false;
 
 template <class T>
-__device__ __forceinline__ void stage(T* shared, const T* global) {
-  *shared = *global;
+__device__ void stage(T* shared, const T* global, bool wanted = true);
+__device__ __forceinline__ void await_staged() {}
+
+// Waits for all loads. One counter serves loads and stores, so a wait that the compiler puts at a
+// load's first use is also one for every access that may have started since.
+__device__ __forceinline__ void await_loads() {
+#if !defined(__GFX12__)
+  __builtin_amdgcn_s_waitcnt(0);
+#endif
 }
 
-__device__ __forceinline__ void await_staged() {}
+// `nontemporal` tells the caches that the packet will not be read again.
+template <bool nontemporal>
+__device__ __forceinline__ Packet load_packet(const Packet* from) {
+  if constexpr (nontemporal) return __builtin_nontemporal_load(from);
+  else return *from;
+}
 
 __device__ __forceinline__ void store_packet(Packet* global, const Packet& packet) {
   *global = packet;
@@ -243,27 +228,5 @@ __device__ __forceinline__ void store_packet(Packet* global, const Packet& packe
 inline constexpr int sector_bytes = 1;
 
 __device__ __forceinline__ void prefetch_sector(const void* /*global*/) {}
-
-// The block moves `count` consecutive packets, at most `most` for each thread. `nontemporal` tells
-// the caches that they will not be read again.
-//
-// All loads start before the first store. The recursion gives each packet a variable of its own:
-// Clang 22 makes one vector of an array, copies it at each branch, and runs out of registers.
-template <int threads, int most, bool nontemporal>
-__device__ __forceinline__ void stage_run(Packet* to, const Packet* from, int count) {
-  if constexpr (most > 0) {
-    const int index = static_cast<int>(threadIdx.x);
-    Packet packet;
-    if (index < count)
-      packet = nontemporal ? __builtin_nontemporal_load(from + index) : from[index];
-    stage_run<threads, most - 1, nontemporal>(to + threads, from + threads, count - threads);
-    if (index < count) to[index] = packet;
-  }
-}
-
-template <int threads, int most>
-__device__ __forceinline__ void unstage_run(Packet* global, const Packet* shared, int count) {
-  stage_run<threads, most, false>(global, shared, count);
-}
 
 }  // namespace ksscan::impl::vendor

@@ -21,9 +21,15 @@ namespace ksscan::impl {
 template <class Group, class Op, class T, bool has_neutral, std::size_t rounds>
 __device__ __forceinline__ Partial<T, has_neutral> scan_rounds(
     const Group& group, const Op& op, Kokkos::Array<Partial<T, has_neutral>, rounds>& values) {
-  using Value = Partial<T, has_neutral>;
-  gpu::wave_inclusive_scan(group.mask, group.lane, group.max_width, values,
-                           [&](const Value& a, const Value& b) { return join(op, a, b); });
+#pragma unroll
+  for (int distance = 1; distance < gpu::max_wave_size; distance *= 2) {
+    if (distance >= group.max_width) continue;
+#pragma unroll
+    for (std::size_t round = 0; round < rounds; ++round) {
+      const auto earlier = vendor::shuffle_up(group.mask, values[round], distance);
+      if (group.lane >= distance) values[round] = join(op, earlier, values[round]);
+    }
+  }
   auto total = none<Op, T>();
 #pragma unroll
   for (std::size_t round = 0; round < rounds; ++round) {

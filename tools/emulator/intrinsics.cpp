@@ -114,6 +114,7 @@ const void* amdgcn_kernarg_segment_ptr() { return current.launch->arguments[0]; 
 
 void amdgcn_s_barrier() { meet(0, Step::barrier); }
 void amdgcn_s_sleep(int) { meet(0, Step::sleep); }
+void amdgcn_s_waitcnt(int) {}
 void amdgcn_wave_barrier() { meet(); }
 
 uint32_t amdgcn_mbcnt_lo(uint32_t mask, uint32_t base) {

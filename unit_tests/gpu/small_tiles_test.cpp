@@ -10,17 +10,18 @@ struct SmallTuning : impl::vendor::Tuning {
   static constexpr int threads = 128;  // still two waves
   static constexpr int light_threads = threads;
   static constexpr int bytes_per_thread = 28;
+  static constexpr bool rows_in_registers = true;  // on NVIDIA too
+  static constexpr int row_threads = threads;
+  static constexpr int row_bytes_per_thread = 28;
   static constexpr int radix_bits = 2;
   static constexpr int unshared_chains = 8;
+  static constexpr int max_blocks = 5;
 };
 
 struct SmallTiles : Exec {};
 
 }  // namespace
 }  // namespace ksscan::test
-
-template <>
-inline constexpr int ksscan::impl::gpu::max_blocks<ksscan::test::SmallTuning> = 5;
 
 template <>
 struct ksscan::impl::Backend<ksscan::test::SmallTiles> : GpuBackend<test::SmallTuning> {};
@@ -51,6 +52,23 @@ TYPED_TEST(WithSmallTiles, Columns) {
   this->expect_agreement(column_cases(this->item_bytes, 4000));
 }
 TYPED_TEST(WithSmallTiles, RandomCases) { this->expect_agreement(random_cases(80, 5000, 1)); }
+
+// The last tile of each line is too short for a packet, or has one with loose ends.
+TYPED_TEST(WithSmallTiles, ShortTilesAtEveryAlignment) {
+  constexpr Index tile = SmallTuning::row_threads * SmallTuning::row_bytes_per_thread / 4;
+  Cases cases;
+  for (Index k = 0; k < 96; ++k) {
+    const auto draw = [&](int key, int choices) {
+      return static_cast<Index>(hash(key, k) % choices);
+    };
+    cases.push_back({.extents = {1 + draw(0, 2) * 8, draw(1, 3) * tile + 1 + k / 8},
+                     .in = {.offset = k % 8},
+                     .out = {.offset = draw(2, 2) == 0 ? k % 8 : draw(3, 8)},
+                     .reverse = draw(4, 2) == 0,
+                     .extras = static_cast<Extras>(draw(5, 4))});
+  }
+  this->expect_agreement(cases);
+}
 
 TYPED_TEST(WithSmallTiles, ManyColumnsThatStartOffAlignment) {
   Cases cases;
@@ -87,7 +105,8 @@ TEST(ManyShortRows, GetAThreadEach) {
   // Only full-sized tiles have room for enough dense rows.
   using Tuning = impl::vendor::Tuning;
   const Index elements = Tuning::unshared_chains * Tuning::threads * Tuning::bytes_per_thread / 8;
-  expect_a_thread_each({.extents = {elements / 32 + 1, 32}}, Exec());
+  if (!Tuning::rows_in_registers)
+    expect_a_thread_each({.extents = {elements / 32 + 1, 32}}, Exec());
 }
 
 TYPED_TEST(WithSmallTiles, MoreChainsThanALaunchHasBlocks) {

@@ -96,6 +96,11 @@ std::vector<Index> edge_lengths(Index item_bytes, Index most) {
     if (item_bytes == 2 && threads * 82 < most) edges.insert(threads * 82);
   }
 
+  // The kernel for contiguous rows has 220 bytes for each of 128 threads, or on RDNA 108 for 256.
+  for (const Index bytes : {108, 220, 64 * 220, 128 * 220, 256 * 108, 32 * 128 * 220}) {
+    if (item_bytes <= 4 && bytes / item_bytes < most) edges.insert(bytes / item_bytes);
+  }
+
   std::set<Index> lengths;
   for (const Index edge : edges) lengths.insert({edge - 1, edge, edge + 1});
   return {lengths.begin(), lengths.end()};

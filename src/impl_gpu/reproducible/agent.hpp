@@ -5,63 +5,49 @@
 
 #include <algorithm>
 #include <bit>
-#include <climits>
 #include <cstddef>
 
 #include "../../problem/level_carries.hpp"
-#include "../../problem/problem.hpp"
-#include "../make_tiling.hpp"
-#include "../staging.hpp"
-#include "../tile_state.hpp"
+#include "../scan_agent.hpp"
 #include "leaf.hpp"
 
 namespace ksscan::impl::gpu {
 
-template <class Tuning, class P>
-struct ReproducibleAgent {
-  using In = typename P::In;
-  using Acc = typename P::Acc;
-  using Out = typename P::Out;
+template <class Tuning>
+struct Bracketed : Tuning {
+  static constexpr int radix_bits = std::countr_zero(unsigned{bracketing::radix});
+};
+
+inline constexpr int tile_leaves = bracketing::radix * bracketing::radix;
+
+// A thread takes two small leaves, to spread the fixed cost of an iteration.
+template <class Tuning, class P,
+          int leaf_bytes =
+              bracketing::leaf * std::max(sizeof(typename P::In), sizeof(typename P::Out)),
+          int own_leaves = 2 * leaf_bytes <= Tuning::bytes_per_thread ? 2 : 1,
+          class Base = ScanAgent<Bracketed<Tuning>, P, tile_leaves / own_leaves, Scans::rows>>
+struct ReproducibleAgent : Base {
+  using Base::problem, Base::tiling, Base::threads, Base::tile_state;
+  using typename Base::In, typename Base::Acc, typename Base::Out, typename Base::Job;
 
   static constexpr int leaf = bracketing::leaf;
   static constexpr int radix = bracketing::radix;
-  static constexpr int radix_bits = std::countr_zero(unsigned{radix});
-  static constexpr int tile_leaves = radix * radix;
-  static constexpr int tree_levels = divide_up(31, radix_bits);
+  static constexpr int radix_bits = Bracketed<Tuning>::radix_bits;
 
   // The bracketing fixes a tile's size. If two tiles do not fit in shared memory, the earlier one
   // is held in registers.
-  static constexpr int leaf_bytes = leaf * static_cast<int>(std::max(sizeof(In), sizeof(Out)));
   static constexpr bool in_registers = leaf_bytes > Tuning::bytes_per_thread;
   static constexpr int tile_bytes = round_up(tile_leaves * leaf_bytes + packet_bytes, 64);
   static constexpr int buffer_bytes = in_registers ? 0 : tile_bytes;
   static constexpr int spare_bytes = 0;
-  // A thread takes two small leaves, to spread the fixed cost of an iteration.
-  static constexpr int own_leaves = 2 * leaf_bytes <= Tuning::bytes_per_thread ? 2 : 1;
-  static constexpr int threads = tile_leaves / own_leaves;
   static constexpr int min_blocks = in_registers ? 2 : Tuning::min_blocks * own_leaves;
-
-  struct Job {
-    int number;
-    int offset_levels;   // the levels of the tree that have nodes before the tile
-    int closing_levels;  // the levels on which the tile completes a node
-    Tile tile;
-    TileOrigin in;
-    TileOrigin out;
-  };
 
   struct Pending {
     Acc offsets[own_leaves][2];  // of each leaf, and of the piece of level 1 around it
     Kokkos::Array<Acc, in_registers ? leaf : 1> sums;
   };
 
-  P problem;
-  Tiling tiling;
   Divisor strip_leaves;
-  TileStrides input;
-  TileStrides output;
-  TileState<Acc> tile_state;
-  TileCounter tile_counter;
 
   // Whether it is fast on rows of this length: their leaves are aligned, and they fill over two
   // thirds of its tiles.
@@ -72,55 +58,27 @@ struct ReproducibleAgent {
   }
 
   // Rows are padded to whole leaves, so that no leaf spans two.
-  static Tiling tiling_of(const P& problem) {
-    Shape padded = problem.shape;
+  static Tiling tiling_of(const P& given) {
+    Shape padded = given.shape;
     padded.length = round_up<Index>(padded.length, leaf);
     const Capacity capacity{.threads = tile_leaves,
                             .row_items = leaf,
                             .word_items = leaf,
-                            .max_blocks = max_blocks<Tuning>,
-                            .unshared_chains = INT_MAX};  // chains are always shared
-    const Layout& out = problem.sink.memory.layout;
-    Tiling tiling = make_tiling(padded, out, out, capacity);
-    tiling.length = problem.shape.length;
-    if (!tiling.split()) tiling.span = Divisor(tiling.length);
-    tiling.gap = tiling.span.value() - 1;
-    return tiling;
+                            .max_blocks = Tuning::max_blocks};
+    const Layout& out = given.sink.memory.layout;
+    Tiling tiles = make_tiling(padded, out, out, capacity);
+    tiles.length = given.shape.length;
+    if (!tiles.split()) tiles.span = Divisor(tiles.length);
+    tiles.gap = tiles.span.value() - 1;
+    return tiles;
   }
 
-  static std::size_t scratch_bytes(const Tiling& tiling) {
-    return TileState<Acc>::bytes(tiling, radix_bits);
+  static ReproducibleAgent make(const P& given, const Tiling& tiles, const Scratch& scratch) {
+    return {Base::make(given, tiles, scratch), Divisor(divide_up(tiles.span.value(), leaf))};
   }
-
-  static ReproducibleAgent make(const P& problem, const Tiling& tiling, const Scratch& scratch) {
-    return {problem,
-            tiling,
-            Divisor(divide_up(tiling.span.value(), leaf)),
-            make_strides(problem.shape, tiling, threads, problem.source.memory, true),
-            make_strides(problem.shape, tiling, threads, problem.sink.memory, false),
-            {scratch, tiling, radix_bits},
-            {}};
-  }
-
-  __device__ __forceinline__ void find_job(int number, Job& job) const {
-    job.number = number;
-    if (number >= tiling.tiles) return;
-    const Tile tile = tiling.tile(number);
-    job.tile = tile;
-    job.in = origin_of(problem.shape, tiling, tile, problem.source.memory, input);
-  }
-
-  __device__ __forceinline__ void complete_job(Job& job) const {
-    const Tile tile = job.tile;
-    job.offset_levels = divide_up(32 - __clz(tile.part), radix_bits);
-    job.closing_levels = (static_cast<int>(__ffs(~tile.part)) - 1) / radix_bits;
-    job.out = origin_of(problem.shape, tiling, tile, problem.sink.memory, output);
-  }
-
-  __device__ __forceinline__ void prepare_finish(const Job& /*job*/) const {}
 
   __device__ __forceinline__ void fetch(const Job& job, std::byte* given) const {
-    staging_for<Tuning, threads, own_leaves * leaf, P>(problem.source.memory, input, job.in)
+    Base::template staging<own_leaves * leaf>(problem.source.memory, this->input, job.in)
         .load(buffer(given));
   }
 
@@ -137,20 +95,18 @@ struct ReproducibleAgent {
     });
     __syncthreads();
     for_each_leaf(job, [&](int k, const Leaf& own) {
-      const int digit = own.number() % radix;
+      const int digit = own.number % radix;
       pending.offsets[k][0] = fold(leaves + place(k) - digit, digit);
       totals[k] = pending.offsets[k][0] + totals[k];
       if (digit == radix - 1) pieces[place(k) / radix] = totals[k];
     });
     __syncthreads();
     for_each_leaf(job, [&](int k, const Leaf& own) {
-      const int first_piece = divide_up(place(k) - own.number(), radix);
-      pending.offsets[k][1] = fold(pieces + first_piece, own.number() / radix);
+      const int first_piece = divide_up(place(k) - own.number, radix);
+      pending.offsets[k][1] = fold(pieces + first_piece, own.number / radix);
     });
-
-    if (job.tile.part + 1 < tiling.parts.value()) {
-      publish(job, pending.offsets[own_leaves - 1][1] + totals[own_leaves - 1]);
-    }
+    if (job.tile.part + 1 < tiling.parts.value())
+      publish(job.tile, pending.offsets[own_leaves - 1][1] + totals[own_leaves - 1]);
     return pending;
   }
 
@@ -158,13 +114,13 @@ struct ReproducibleAgent {
   __device__ __forceinline__ void finish(const Job& job, const Pending& pending, std::byte* given,
                                          std::byte* /*spare*/, const Waited& waited) const {
     const Tile& tile = job.tile;
-    const int levels = job.offset_levels;
+    const int levels = divide_up(32 - __clz(tile.part), radix_bits);  // that have earlier nodes
     const Acc* const offsets = levels > 0 ? await_offsets(tile, levels) : nullptr;
     waited();
 
     LeafOf<Out> outputs[own_leaves];
     for_each_leaf(job, [&](int k, const Leaf& own) {
-      const Index line = tile.line + own.strip();
+      const Index line = tile.line + own.strip;
       LeafOf<Acc> sums;
       if constexpr (in_registers) sums = pending.sums;
       else sums = scan_leaf<true>(job, own, given);
@@ -178,11 +134,14 @@ struct ReproducibleAgent {
       add(pending.offsets[k][1]);
 #pragma unroll 1
       for (int level = 0; level < levels; ++level) add(offsets[level]);
-      if (problem.source.seeded && own.count() > 0) add(problem.seed(line));
+      if (problem.source.seeded && own.count > 0) add(problem.seed(line));
 
-      const Index first = tile.first + own.first();
-      if (problem.sink.wants_total() && own.count() > 0 && tiling.length - first <= leaf) {
-        problem.finish(line, last_of(sums, own.count()));
+      const Index first = tile.first + own.first;
+      if (problem.sink.wants_total() && own.count > 0 && tiling.length - first <= leaf) {
+        Acc last = sums[0];  // a dynamic index would move them out of registers
+#pragma unroll
+        for (int j = 1; j < leaf; ++j) last = j < own.count ? sums[j] : last;
+        problem.finish(line, last);
       }
 #pragma unroll
       for (int j = 0; j < leaf; ++j) {
@@ -194,7 +153,7 @@ struct ReproducibleAgent {
     for_each_leaf(
         job, [&](int k, const Leaf& own) { own.write(buffer(given), job.out.shift, outputs[k]); });
     __syncthreads();
-    staging_for<Tuning, threads, own_leaves * leaf, P>(problem.sink.memory, output, job.out)
+    Base::template staging<own_leaves * leaf>(problem.sink.memory, this->output, job.out)
         .store(buffer(given), job.out.shift);
   }
 
@@ -205,15 +164,10 @@ struct ReproducibleAgent {
   template <class Visit>
   __device__ __forceinline__ void for_each_leaf(const Job& job, const Visit& visit) const {
 #pragma unroll
-    for (int k = 0; k < own_leaves; ++k) visit(k, Leaf(tiling, job.tile, strip_leaves, place(k)));
-  }
-
-  // sums[count - 1], without the dynamic index that would move them out of registers.
-  __device__ __forceinline__ static Acc last_of(const LeafOf<Acc>& sums, int count) {
-    Acc last = sums[0];
-#pragma unroll
-    for (int j = 1; j < leaf; ++j) last = j < count ? sums[j] : last;
-    return last;
+    for (int k = 0; k < own_leaves; ++k) {
+      visit(k, Leaf{strip_leaves.quotient(place(k)), strip_leaves.remainder(place(k)),
+                    job.tile.strips, job.tile.span, tiling.backwards});
+    }
   }
 
   __device__ __forceinline__ static std::byte* buffer([[maybe_unused]] std::byte* given) {
@@ -248,17 +202,16 @@ struct ReproducibleAgent {
   }
 
   // Waits for the tile's prefix on each of the lowest `levels` levels of the tree. The result is
-  // valid until the next call.
+  // valid until the next call. RowLookBack's shuffles would lose a tenth on a long line.
   __device__ __forceinline__ const Acc* await_offsets(const Tile& tile, int levels) const {
-    __shared__ Acc siblings[tree_levels * radix];
-    __shared__ Acc offsets[tree_levels];
+    __shared__ Acc siblings[divide_up(31, radix_bits) * radix];
+    __shared__ Acc offsets[divide_up(31, radix_bits)];
     const int level = thread_index() / radix;
     const int k = thread_index() % radix;
     const int digit = level < levels ? tile_state.digit(tile.part, level) : 0;
     if (k < digit) {
-      const int first_sibling = tile_state.node(tile.part, level) - digit;
       Uninitialized<Acc, 1> node;
-      const int places[] = {tile_state.place(level, first_sibling + k)};
+      const int places[] = {tile_state.place(level, tile_state.node(tile.part, level) - digit + k)};
       tile_state.await(tile_state.column_of(tile.chain, 0), places, node);
       siblings[thread_index()] = node[0];
     }
@@ -268,11 +221,9 @@ struct ReproducibleAgent {
     return offsets;
   }
 
-  // Publishes the total of the largest piece that ends with this tile. The last thread passes the
-  // tile's total.
-  __device__ __forceinline__ void publish(const Job& job, Acc total) const {
-    const Tile& tile = job.tile;
-    const int levels = job.closing_levels;
+  // Publishes the total of the largest piece that ends here. The last thread passes the tile's.
+  __device__ __forceinline__ void publish(const Tile& tile, Acc total) const {
+    const int levels = (static_cast<int>(__ffs(~tile.part)) - 1) / radix_bits;
     const Acc* const offsets = levels > 0 ? await_offsets(tile, levels) : nullptr;
     if (thread_index() != threads - 1) return;
 #pragma unroll 1

@@ -10,29 +10,21 @@
 #include <cstddef>
 
 #include "../../problem/bracketing.hpp"
-#include "../staging.hpp"
-#include "../tiling.hpp"
+#include "../tile_strides.hpp"
 
 namespace ksscan::impl::gpu {
 
 template <class T>
 using LeafOf = Kokkos::Array<T, bracketing::leaf>;
 
-class Leaf {
- public:
-  __device__ __forceinline__ Leaf(const Tiling& tiling, const Tile& tile, const Divisor& per_strip,
-                                  int place)
-      : strip_(per_strip.quotient(place)),
-        number_(per_strip.remainder(place)),
-        span_(tile.span),
-        count_(strip_ < tile.strips ? tile.span - first() : 0),
-        backwards_(tiling.backwards) {}
-
-  __device__ __forceinline__ int strip() const { return strip_; }
-  __device__ __forceinline__ int number() const { return number_; }
-  __device__ __forceinline__ int first() const { return number_ * bracketing::leaf; }
-  // The elements from its first to the end of the strip.
-  __device__ __forceinline__ int count() const { return count_; }
+struct Leaf {
+  int strip;
+  int number;  // within the strip
+  int strips;  // of the tile, as are the next two
+  int span;
+  bool backwards;
+  int first = number * bracketing::leaf;
+  int count = strip < strips ? span - first : 0;  // the elements from there to the strip's end
 
   // In the order of the scan, or else with item j at j ^ c for some c. Items past the end are zero.
   template <class Item, bool ordered>
@@ -53,17 +45,17 @@ class Leaf {
   template <class Unit, class Item>
   struct Parts {
     static constexpr int leaf_bytes = sizeof(LeafOf<Item>);
-    static constexpr int count = leaf_bytes / static_cast<int>(sizeof(Unit));
-    static constexpr int items = bracketing::leaf / count;
+    static constexpr int size = leaf_bytes / static_cast<int>(sizeof(Unit));
+    static constexpr int items = bracketing::leaf / size;
 
-    Unit unit[count];
+    Unit unit[size];
 
     __device__ __forceinline__ void exchange(int swizzle) {
 #pragma unroll
-      for (int bit = 1; bit < count; bit *= 2) {
+      for (int bit = 1; bit < size; bit *= 2) {
         const bool swaps = (swizzle & bit) != 0;
 #pragma unroll
-        for (int k = 0; k < count; ++k) {
+        for (int k = 0; k < size; ++k) {
           if ((k & bit) != 0 || !swaps) continue;
           const Unit low = unit[k];
           unit[k] = unit[k | bit];
@@ -75,7 +67,7 @@ class Leaf {
 
   template <class Item>
   __device__ __forceinline__ bool in_packets(int shift) const {
-    return shift == 0 && span_ % items_in_packet<Item> == 0;
+    return shift == 0 && span % items_in_packet<Item> == 0;
   }
 
   // The thread's kth access is to part k ^ swizzle. It is derived from the leaf's position: if it
@@ -86,20 +78,19 @@ class Leaf {
     constexpr unsigned bank_bytes = 128;
     constexpr unsigned apart =
         bracketing::leaf * divide_up<unsigned>(bank_bytes, Layout::leaf_bytes);
-    return static_cast<int>(static_cast<unsigned>(strip_ * span_ + first()) / apart %
-                            Layout::count);
+    return static_cast<int>(static_cast<unsigned>(strip * span + first) / apart % Layout::size);
   }
 
   // Calls move(k, place) for the kth part that the thread visits, if it holds any item.
   template <class Layout, class Move>
   __device__ __forceinline__ void for_each(const Move& move) const {
-    const int row = backwards_ ? span_ - first() - Layout::items : first();
-    const int origin = (strip_ * span_ + row) / Layout::items;
-    const int pitch = backwards_ ? -1 : 1;
+    const int row = backwards ? span - first - Layout::items : first;
+    const int origin = (strip * span + row) / Layout::items;
+    const int pitch = backwards ? -1 : 1;
 #pragma unroll
-    for (int k = 0; k < Layout::count; ++k) {
+    for (int k = 0; k < Layout::size; ++k) {
       const int part = k ^ swizzle<Layout>();
-      if (part * Layout::items < count_) move(k, origin + part * pitch);
+      if (part * Layout::items < count) move(k, origin + part * pitch);
     }
   }
 
@@ -123,18 +114,12 @@ class Leaf {
   // A reversed scan meets the items of each packet from its end.
   template <class Item>
   __device__ __forceinline__ LeafOf<Item> mirrored(const LeafOf<Item>& items) const {
-    if (!backwards_) return items;
+    if (!backwards) return items;
     LeafOf<Item> result;
 #pragma unroll
     for (int j = 0; j < bracketing::leaf; ++j) result[j] = items[j ^ (items_in_packet<Item> - 1)];
     return result;
   }
-
-  int strip_;
-  int number_;
-  int span_;
-  int count_;
-  bool backwards_;
 };
 
 }  // namespace ksscan::impl::gpu

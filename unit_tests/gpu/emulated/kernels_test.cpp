@@ -20,13 +20,19 @@ struct LibrarySum : testing::Test {
 using Types = testing::Types<Half, BFloat16, float, double, std::uint8_t, std::int16_t, int, Index>;
 TYPED_TEST_SUITE(LibrarySum, Types, );
 
-TYPED_TEST(LibrarySum, MovesAlignedInputSixteenBytesAtATime) {
-  const Index lines = this->items(2048), packets = 2048;
-  for (const auto& usage :
-       {this->scan(lines, 16), this->template scan<Kokkos::LayoutLeft>(lines, 16)}) {
-    EXPECT_EQ(usage.loads, packets);
-    EXPECT_EQ(usage.stores, packets);
-  }
+TYPED_TEST(LibrarySum, MovesAlignedColumnsSixteenBytesAtATime) {
+  const auto usage = this->template scan<Kokkos::LayoutLeft>(this->items(2048), 16);
+  EXPECT_EQ(usage.loads, 2048);
+  EXPECT_EQ(usage.stores, 2048);
+}
+
+// Threads beyond the end of a tile repeat its last packet.
+TYPED_TEST(LibrarySum, MovesAlignedRowsSixteenBytesAtATime) {
+  using Tuning = impl::vendor::Tuning;
+  const Index packets = Tuning::row_threads * impl::divide_up(Tuning::row_bytes_per_thread, 16);
+  const auto usage = this->scan(this->items(1536), 16);
+  EXPECT_EQ(usage.loads, packets);
+  EXPECT_EQ(usage.stores, packets);
 }
 
 TYPED_TEST(LibrarySum, ScansRowsWithRocprim) { EXPECT_GT(this->scan(5, 1000).dpp_moves, 0); }
@@ -39,7 +45,7 @@ TYPED_TEST(LibrarySum, LeavesLdsForASecondBlock) {
 // The emulator has 4 multiprocessors, and room for 2 blocks on a compute unit. On RDNA a
 // multiprocessor is two of those.
 TEST(SharedChains, FillEveryComputeUnit) {
-  EXPECT_EQ(LibrarySum<Index>::scan(1, 40'000).blocks, emulator::wave_size() == 64 ? 8 : 16);
+  EXPECT_EQ(LibrarySum<Index>::scan(1, 100'000).blocks, emulator::wave_size() == 64 ? 8 : 16);
 }
 
 // The first needs 2^32 threads at a block for each row.

@@ -10,7 +10,7 @@ from pathlib import Path
 MUTATIONS = {
     "dropped_barrier": ("impl_gpu/scan_agent.hpp", [(r"__syncthreads\(\);", "")]),
     "swapped_operands": (
-        "impl_gpu/thread_items.hpp",
+        "impl_gpu/strip_scan.hpp",
         [(r"op, carry, prefix\)", "op, prefix, carry)")],
     ),
     # Right, as long as all blocks are resident.
