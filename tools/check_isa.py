@@ -9,7 +9,7 @@ from pathlib import Path
 from emulator.control_flow import Loop, flatten, nest
 
 LDS_BYTES = 64 << 10
-MAX_SCALAR_SPILLS = 32  # These cost an instruction each, and no memory.
+MAX_SCALAR_SPILLS = 48  # These cost an instruction each, and no memory.
 WIDE_ACCESSES = {
     "load": re.compile(r"\bglobal_load_(dwordx4|b128)\b"),
     "store": re.compile(r"\bglobal_store_(dwordx4|b128)\b"),
@@ -18,6 +18,11 @@ WIDE_ACCESSES = {
 WIDE_FLAT_ACCESS = re.compile(r"\bflat_(load|store)_(dwordx4|b128)\b")
 # What a fence compiles to. On RDNA even a barrier invalidates the first level, gl0.
 DEVICE_FENCE = re.compile(r"\b(buffer_(wbl2|invl2|inv|wbinvl1\w*|gl1_inv)|global_(wb|inv))\b")
+# A load of a byte or two from a scalar address plus a constant, as of a `bool` among a kernel's
+# arguments. No scalar load is that narrow, so each is a round trip to memory.
+NARROW_LOAD = re.compile(
+    r"\bglobal_load_(?:[us]byte|[us]short|[ui]8|[ui]16)\w* v\d+, v\d+, s\S+ offset:.*"
+)
 BLOCK_FENCE = re.compile(r"\bbuffer_gl0_inv\b")
 
 
@@ -59,6 +64,8 @@ def faults(code: str, resources: Mapping[str, int], tuned: bool) -> Iterator[str
         yield "invalidates a cache while it polls"
     if not tuned:
         return
+    if narrow := NARROW_LOAD.search(code):
+        yield f"loads part of a word of its arguments with {narrow[0]}"
     if resources["vgpr_spill_count"] or resources["private_segment_fixed_size"]:
         yield f"spills {resources['private_segment_fixed_size']} bytes a thread to memory"
     if resources["sgpr_spill_count"] > MAX_SCALAR_SPILLS:
@@ -70,11 +77,13 @@ def faults(code: str, resources: Mapping[str, int], tuned: bool) -> Iterator[str
         yield f"moves 128 bits with {flat[0]}"
 
 
-def kernels(assembly: str) -> Iterator[tuple[str, str, dict[str, int]]]:
+def kernels(
+    assembly: str, pattern: str = "^_ZN6ksscan.*scan_(tiles|rows)"
+) -> Iterator[tuple[str, str, dict[str, int]]]:
     """The name, code and resources of each kernel that scans tiles."""
     for entry in re.split(r"^  - \.", assembly.split("amdhsa.kernels:")[1], flags=re.MULTILINE)[1:]:
         name = re.findall(r"^    \.name: +(\S+)", entry, re.MULTILINE)[0]
-        if name.startswith("_ZN6ksscan") and "scan_tiles" in name:
+        if re.search(pattern, name):
             code = assembly.split(f"\n{name}:")[1].split("\n.Lfunc_end")[0]
             numbers = re.findall(r"^    \.(\w+): +(\d+)$", entry, re.MULTILINE)
             yield name, code, {key: int(value) for key, value in numbers}

@@ -29,15 +29,29 @@ check_rocm() {
     in_root python3 -B tools/check_isa.py --quiet --tuned "$sums" "$calls"
   done
   echo "Clang $1, host"
-  printf '%s\n' unit_tests/gpu/rocm/*.cpp | "${compile[@]}" "${target[@]}" --cuda-host-only -fsyntax-only
+  printf '%s\n' unit_tests/gpu/rocm/{callers,lds}.cpp | "${compile[@]}" "${target[@]}" --cuda-host-only -fsyntax-only
+}
+
+# count_instructions ARCHITECTURE: prints the counts of the root's Clang, and fails over their limits.
+count_instructions() {
+  local name
+  for name in counted rocprim_scan; do
+    in_root ccache clang++-21 -x hip -std=c++20 -O3 "${warnings[@]}" --offload-arch="$1" \
+      -DKOKKOS_ARCH_AMD_GPU="\"$1\"" -DKOKKOS_ARCH_AMD_"${1^^}" -isystem tools/kokkos_config \
+      -isystem /usr/include/kokkos -I build/rocm/include --cuda-device-only -S \
+      "unit_tests/gpu/rocm/$name.cpp" -o "build/rocm/$name.s"
+  done
+  echo "Clang 21, $1"
+  in_root python3 -B tools/count_instructions.py build/rocm/{counted,rocprim_scan}.s
 }
 
 # Clang 18 is that of ROCm 6.2 and 6.3, and Clang 19 that of 6.4. Both get the root's HIP and
 # rocPRIM, which are from 6.4.
 step_rocm() {
-  local each='gfx90a gfx942 gfx1100'
+  local arch each='gfx90a gfx942 gfx1100'
   need_rocm
   link_headers rocm
+  for arch in $(either gfx942 'gfx90a gfx942'); do count_instructions "$arch"; done
   check_rocm 18 "$(either gfx1100 "$each")" "$rocm/6.0/lib/llvm-17/lib/clang/17/amdgcn/bitcode" \
     --rocm-path=/usr
   check_rocm 19 "$(either gfx942 "$each")" "$rocm/clang/lib/amdgcn/bitcode" --rocm-path=/usr
