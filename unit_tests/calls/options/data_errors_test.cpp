@@ -110,8 +110,9 @@ void expect_exact_limits(Path path, bool in_place) {
     const auto slot = [&](Index i) { return backwards ? n - 1 - i : i; };
 
     std::vector<Count> counts(2 * (n + 1), 0);
-    counts[n + 1 + slot(peak)] = static_cast<Count>(sign * (9 + excess));
-    if (std::is_signed_v<Count>) counts[n + 1 + slot(peak + 1)] = static_cast<Count>(-sign * 5);
+    counts[n + 1 + slot(peak)] = static_cast<Count>(Index{sign} * (9 + excess));
+    if (std::is_signed_v<Count>)
+      counts[n + 1 + slot(peak + 1)] = static_cast<Count>(Index{sign} * -5);
     const auto in = to_device(counts);
     const auto out = filled<Offset>(2 * (n + 1), 0);
     Offset* const first = in_place ? reinterpret_cast<Offset*>(in.data()) : out.data();
