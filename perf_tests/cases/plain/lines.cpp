@@ -1,5 +1,5 @@
 // Calls that replace a Kokkos::parallel_for over the rows or columns of a matrix.
-#include "plain.hpp"
+#include "cases/plain/plain.hpp"
 
 #if defined(KSSCAN_BENCH_C_INTERFACE)
 #include <ksscan/ksscan.h>

@@ -1,5 +1,5 @@
 // Calls that replace a Kokkos::parallel_scan.
-#include "plain.hpp"
+#include "cases/plain/plain.hpp"
 
 namespace bench::plain {
 namespace {

@@ -1,5 +1,5 @@
 // Calls that replace a Kokkos::parallel_for over the rows of a CSR matrix, or a scan by key.
-#include "plain.hpp"
+#include "cases/plain/plain.hpp"
 
 namespace bench::plain {
 namespace {
