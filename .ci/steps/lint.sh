@@ -23,8 +23,9 @@ as_one() {
   grep -hE '^#(if|el|endif|include)' "$@"
   echo '// NOLINTEND(readability-duplicate-include)'
   for file; do
-    printf 'namespace %s {\nusing namespace ::bench;\n#include "%s"\n}\n' \
-      "${file//[^a-z0-9]/_}" "$here/$file"
+    echo "namespace ${file//[^a-z0-9]/_} {"
+    sed -n 's/^namespace \(bench::.*\) {$/namespace \1 { using namespace ::\1; }/p' "$file"
+    printf 'using namespace ::bench;\n#include "%s"\n}\n' "$here/$file"
   done
 }
 
