@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
@@ -41,7 +42,7 @@ void validate_segments(const Request& request) {
 }
 
 double as_double(const Scalar& value) {
-  return impl::bit_cast<double>(converted(value, KSSCAN_FLOAT64).bytes);
+  return std::bit_cast<double>(converted(value, KSSCAN_FLOAT64).bytes);
 }
 
 }  // namespace
