@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "../problem/offsets.hpp"
 #include "../problem/shortcuts.hpp"
 #include "tiling.hpp"
 #include "vendor.hpp"
@@ -102,11 +103,13 @@ class ThreadItems {
     const auto& sink = problem_.sink;
     Batch from = read<direction>(k);
     Uninitialized<Out, batch> outputs;
-    [[maybe_unused]] Uninitialized<Running, batch> results;
+    constexpr bool finishes = FinishesSegments<decltype(P::sink)>;
+    [[maybe_unused]] Uninitialized<Running, batch> befores, results;
 #pragma unroll
     for (int j = 0; j < batch; ++j) {
       const auto [before, after] = advance(j, decode(from, j, at + j));
-      if constexpr (FinishesSegments<decltype(P::sink)>) {
+      if constexpr (finishes || TestsOffsets<P>) {
+        befores[j] = before;
         results[j] = after;
         outputs[j] = sink.output(convert<Acc>(before), convert<Acc>(after), at + j);
       } else {
@@ -114,7 +117,8 @@ class ThreadItems {
       }
     }
     write<direction>(k, outputs);
-    if constexpr (FinishesSegments<decltype(P::sink)>) finish_segments(at, results);
+    if constexpr (finishes) finish_segments(at, results);
+    if constexpr (TestsOffsets<P>) sink.template test_steps<batch>(befores, results, at);
   }
 
   __device__ __forceinline__ void write(int k, const Out& item) const {

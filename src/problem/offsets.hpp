@@ -63,7 +63,7 @@ struct OffsetsSink : Base {
   KOKKOS_FORCEINLINE_FUNCTION auto encode(const Acc& before, const Acc& after, Index i) const {
     const auto from = static_cast<Word>(before);
     const auto to = static_cast<Word>(after);
-    if (range.leaves(from, to)) {
+    if (doubts(from, to) != 0 && range.leaves(from, to)) {
       signal(" cannot hold offset #, which is # + #", this->exclusive ? i + 1 : length - 1 - i,
              range.offset(from), range.count(static_cast<Word>(to - from)));
     }
@@ -84,9 +84,23 @@ struct OffsetsSink : Base {
     Base::finish(shape, line, seed, result);
   }
 
-  // No step overflows if no count and no offset has any of these bits. A CPU's kernel may test just
-  // that in place of calling `encode`, and call `suspect` otherwise.
-  Word doubtful_bits() const { return static_cast<Word>(~(range.span >> 1)); }
+  // No step overflows if no count and no offset has any of these bits. A kernel may test just that
+  // for many steps at once, and call `encode`, or on a CPU `suspect`, only otherwise.
+  KOKKOS_FORCEINLINE_FUNCTION Word doubtful_bits() const { return ~(range.span >> 1); }
+  KOKKOS_FORCEINLINE_FUNCTION Word doubts(Word before, Word after) const {
+    return (before | after | static_cast<Word>(after - before)) & doubtful_bits();
+  }
+  template <int count, class Values>
+  KOKKOS_FORCEINLINE_FUNCTION void test_steps(Values& before, Values& after, Index first) const {
+    Word doubted = 0;
+    for (int k = 0; k < count; ++k) doubted |= doubts(before[k], after[k]);
+    if (doubted == 0) return;
+    int bad = 0;  // the first, which moves to place 0: a variable index would need local memory
+    for (int k = 1; k < count; ++k) {
+      if (!range.leaves(before[0], after[0])) before[0] = before[k], after[0] = after[k], bad = k;
+    }
+    encode(before[0], after[0], first + bad);
+  }
   void suspect() const { signal("", 0, 0); }
 };
 
