@@ -1,7 +1,6 @@
 // The arguments of the C interface, once they have passed their checks.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>

@@ -5,7 +5,6 @@
 // its prefix, so the bracketing never depends on timing.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 
 #include "../problem/body.hpp"
 #include "schedule/tiling.hpp"
@@ -38,7 +37,6 @@ class BodyKernel final : public TileKernel {
     return {.in_bytes = 4,
             .out_bytes = 4,
             .nanoseconds = 0.7,
-
             .total_bytes = sizeof(Carry),
             .note_bytes = keeps_sums ? sizeof(Carry) : 0,
             .uses_total = keeps_sums,

@@ -4,8 +4,6 @@
 // recurrence needs only its state.
 #pragma once
 
-#include <type_traits>
-
 #include "indexed.hpp"
 #include "recurrence.hpp"
 #include "segmented.hpp"

@@ -1,7 +1,6 @@
 // Prefetches and streaming (non-temporal) stores, for arrays that the caches cannot hold.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 
 #include "../../base/sizes.hpp"
