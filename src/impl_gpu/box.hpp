@@ -2,7 +2,6 @@
 // shared memory allows that too. A run is the items along the first of them.
 #pragma once
 
-#include <cstdint>
 #include <cstdlib>
 #include <utility>
 

@@ -55,9 +55,8 @@ template <class P, class T>
       return;
     }
   }
-  for (Index k = 0; k < lines.count; ++k) {
+  for (Index k = 0; k < lines.count; ++k)
     problem.finish(lines.first + k * lines.step, convert<Acc>(results[k]));
-  }
 }
 
 }  // namespace ksscan::impl::host

@@ -90,6 +90,9 @@ struct Scaled {
 
   // Sets this to the product of `count` single factors without a branch. It returns false instead
   // if that would take more than plain arithmetic.
+#if defined(__NVCC__)
+#pragma nv_exec_check_disable  // on a CPU, `factor` is host code
+#endif
   template <int count, class Factor>
   KOKKOS_FORCEINLINE_FUNCTION bool try_product(const Factor& factor) {
     *this = factor(0);

@@ -286,7 +286,7 @@ class Scheduler {
 
 // Whether a small problem's last call took so little time that one thread will finish first.
 bool was_cheap(const Tiling& tiling, const KernelTraits& traits, int threads) {
-  const double each = traits.measured_nanoseconds->load(std::memory_order_relaxed);
+  const double each = tiling.small ? traits.measured_nanoseconds->load() : 0;
   return each > 0 && each * static_cast<double>(tiling.length * tiling.lines) * (threads - 1) <
                          launch_nanoseconds(threads) * threads;
 }
@@ -295,11 +295,9 @@ bool was_cheap(const Tiling& tiling, const KernelTraits& traits, int threads) {
 
 void run_tiles(const Launch& launch, const TileKernel& kernel, const State& state) {
   const auto& [tiling, traits, workers, scratch, heads, traffic] = launch;
-  if (tiling.parts == 1 && (heads == nullptr || !heads->check_first)) {
-    return kernel.scan({0, tiling.lines, 0, tiling.length}, {});
-  }
-  const bool alone =
-      tiling.parts == 1 || (tiling.small && was_cheap(tiling, traits, workers.count));
+  const bool checks = heads != nullptr && heads->check_first;
+  if (tiling.parts == 1 && !checks) return kernel.scan({0, tiling.lines, 0, tiling.length}, {});
+  const bool alone = tiling.parts == 1 || was_cheap(tiling, traits, workers.count);
   const Tiling uncut{
       .length = tiling.length, .lines = tiling.lines, .panels = tiling.lines, .small = true};
   Scheduler scheduler(alone && traits.exact ? uncut : tiling, launch, kernel, state);
