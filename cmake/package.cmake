@@ -5,7 +5,8 @@ get_target_property(ksscan_library_type ksscan TYPE)
 install(TARGETS ksscan EXPORT ksscanTargets)
 install(EXPORT ksscanTargets NAMESPACE ksscan:: DESTINATION ${package_dir})
 install(DIRECTORY src/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ksscan
-        FILES_MATCHING PATTERN "*.hpp" PATTERN "version.h" PATTERN "bindings" EXCLUDE PATTERN "simd" EXCLUDE)
+        FILES_MATCHING PATTERN "*.hpp" PATTERN "version.h" PATTERN "bindings" EXCLUDE
+        PATTERN "*-inl.hpp" EXCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 configure_file(cmake/ksscanConfig.cmake.in ksscanConfig.cmake @ONLY)
