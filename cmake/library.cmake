@@ -10,10 +10,9 @@ add_library(ksscan_host OBJECT
 target_compile_features(ksscan_host PRIVATE cxx_std_20)
 target_include_directories(ksscan_host PRIVATE src)
 ksscan_warnings(ksscan_host)
-# These loops are vectorised by hand, and -O3 would only copy them. Their arrays of vectors stay in
-# registers only if the loops over those are unrolled, which GCC does not do by itself at -O2.
+# These loops are vectorised by hand, and -O3 would only copy them.
 set_source_files_properties(src/impl_host/simd/scalar_target.cpp src/impl_host/simd/targets.cpp PROPERTIES
-  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>")
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
 if(Kokkos_ENABLE_CUDA)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} --version OUTPUT_VARIABLE compiler_banner)
   if(compiler_banner MATCHES "nvcc")

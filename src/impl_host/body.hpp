@@ -79,8 +79,7 @@ class BodyKernel final : public TileKernel {
   }
 
   template <bool final>
-  [[gnu::noinline]] static T run(const B& __restrict body, Index first, Index count,
-                                 const T& value) {
+  [[gnu::noinline]] static T run(const B& __restrict body, Index first, Index count, T value) {
     return steps<final>(body, first, count, value);
   }
 

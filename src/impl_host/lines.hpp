@@ -31,7 +31,8 @@ template <class P, class T>
                                   T* __restrict seeds) {
   const auto& source = problem.source;
   if (!source.seeds_vary()) {
-    for (Index k = 0; k < lines.count; ++k) construct(seeds + k, convert<T>(source.common_seed));
+    const T seed = convert<T>(source.common_seed);
+    for (Index k = 0; k < lines.count; ++k) construct(seeds + k, seed);
     return;
   }
   const Layout at = layout_of(lines, problem.shape, source.seeds.layout);

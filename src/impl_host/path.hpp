@@ -76,7 +76,7 @@ struct Scan {
                   [[maybe_unused]] Streaming streaming) {
     static_assert(scratch_alignment % thread_buffer_alignment == 0);
     if constexpr (selects) {
-      run_tiles(launch, SelectionKernel<P>(problem), state_of(problem));
+      run_tiles(launch, SelectionKernel<P>(problem));
     } else {
       bool in_place = false;
       if constexpr (in_arrays<P>)
@@ -84,6 +84,13 @@ struct Scan {
       const Index bytes = launch.traits.in_bytes + (in_place ? 0 : launch.traits.out_bytes);
       const Index elements = problem.shape.length * problem.shape.lines;
       launch.traffic = choose_traffic(streaming, bytes * elements, in_place, launch.workers.count);
+      [[maybe_unused]] const auto as_dense = [&](const auto& array) {
+        const Index first = std::min(array.layout.step, Index{0}) * (problem.shape.length - 1) +
+                            array.layout.origin;
+        return runs_of(array.data, {first, 1}, 1, launch.tiling.small ? elements : 0);
+      };
+      if constexpr (in_arrays<P>) launch.inputs[0] = as_dense(problem.source.memory);
+      if constexpr (has_factors<P>) launch.inputs[1] = as_dense(problem.source.factors);
       const auto& by_line = [&]() -> decltype(auto) {
         if constexpr (segmented)
           return by_segment(problem, std::max<Index>(launch.heads->count, 1));
@@ -91,12 +98,9 @@ struct Scan {
       }();
       if constexpr (has_simd) {
         const TypedSimdProblem<P> erased(problem, by_line, launch.heads, order);
-        if (simd) return run_simd(erased, launch, state_of(problem, erased));
+        if (simd) return run_simd(erased, launch);
       }
-      if constexpr (has_loops) {
-        const Loops kernel(problem, by_line, launch);
-        run_tiles(launch, kernel, state_of(problem, by_line, kernel));
-      }
+      if constexpr (has_loops) run_tiles(launch, Loops(problem, by_line, launch));
     }
   }
 };

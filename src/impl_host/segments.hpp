@@ -7,6 +7,7 @@
 #include "../problem/heads.hpp"
 #include "../problem/segmented.hpp"
 #include "memory/flags.hpp"
+#include "memory/streaming.hpp"
 #include "schedule/heads.hpp"
 
 namespace ksscan::impl::host {
@@ -91,6 +92,8 @@ class KeyHeads final : public Heads {
     Index listed = 0;
     for (; row < stop && listed + 64 <= room; row = std::min(row + 64, stop)) {
       std::uint8_t flags[64];
+      for (Index k = 0; k < 64 * Index{sizeof(Key)}; k += cache_line)
+        prefetch(own.keys + row * own.step, prefetch_bytes + k);
       if (own.step == 1 && own.marked == nullptr &&
           row + 64 <= stop) {  // which compilers vectorise
         for (Index k = 0; k < 64; ++k) flags[k] = !(own.keys[row + k - 1] == own.keys[row + k]);

@@ -80,7 +80,10 @@ class ErasedEmit {
       using T = std::remove_pointer_t<decltype(emit.out)>;
       if (slot >= 0 && slot <= emit.capacity - hits.count && emit.stride == 1 &&
           fits<T>(hits.first) && fits<T>(hits.first + 64 * hits.words * hits.step)) {
-        hits.for_each([out = emit.out + slot](Index i) mutable { *out++ = static_cast<T>(i); });
+        hits.for_each([out = emit.out + slot](Index i) mutable {
+          prefetch(out, 1024);
+          *out++ = static_cast<T>(i);
+        });
         return true;
       }
     }

@@ -27,21 +27,6 @@
 
 namespace ksscan::impl {
 
-KOKKOS_INLINE_FUNCTION Index offset_of(const Shape& shape, const Layout& layout, Index line) {
-  Index offset = layout.origin;
-  int axis = 0;
-
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
-#pragma unroll 1  // a 64-bit division is a hundred instructions
-#endif
-  for (; axis + 1 < shape.batch_rank; ++axis) {
-    const Index rest = line / shape.extent[axis];
-    offset += (line - rest * shape.extent[axis]) * layout.stride[axis];
-    line = rest;
-  }
-  return offset + line * layout.stride[axis];
-}
-
 // The memory of a source or sink that is a strided array. Paths may access it with vector loads and
 // stores. Other kinds of memory have the same members except `data`.
 template <class T>

@@ -103,10 +103,17 @@ struct Scaled {
       largest = Kokkos::max(largest, size_of(mantissa));
       mantissa *= factor(k).mantissa;
     }
-    floor = least - smallest;
-    ceiling = beyond - largest;
-    return floor <= ceiling && is_plain(smallest) && is_plain(largest) &&
-           is_plain(size_of(mantissa));
+    return try_limits(smallest, largest);
+  }
+
+  // Likewise for a mantissa whose values before the last factor had a `square_of` in that range.
+  [[gnu::always_inline]] bool try_squares(Part smallest, Part largest) {
+    return try_limits(size_of(std::sqrt(smallest)), size_of(std::sqrt(largest)));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static Part square_of(const Mantissa& x) {
+    if constexpr (is_complex<T>) return x.real() * x.real() + x.imag() * x.imag();
+    else return x * x;
   }
 
  private:
@@ -124,6 +131,13 @@ struct Scaled {
   static constexpr int infinite = 1 << 28;
   static constexpr int unlimited = 1 << 30;
 
+  KOKKOS_FORCEINLINE_FUNCTION bool try_limits(int smallest, int largest) {
+    floor = least - smallest;
+    ceiling = beyond - largest;
+    return floor <= ceiling && is_plain(smallest) && is_plain(largest) &&
+           is_plain(size_of(mantissa));
+  }
+
   // Unlike Kokkos::clamp, it takes the junk in padding.
   KOKKOS_FORCEINLINE_FUNCTION static int clamp(int x, int low, int high) {
     return Kokkos::max(low, Kokkos::min(x, high));
@@ -132,8 +146,7 @@ struct Scaled {
   // The size of a mantissa, or one that is not plain. It is exact at powers of two, and linear
   // between them.
   KOKKOS_FORCEINLINE_FUNCTION static int size_of(const Mantissa& value) {
-    Part x = Kokkos::real(value);
-    if constexpr (is_complex<T>) x = x * x + value.imag() * value.imag();
+    const Part x = is_complex<T> ? square_of(value) : Kokkos::real(value);
     int size = infinite;
     if constexpr (OneOf<Part, double>) {
       size = static_cast<int>(impl::bit_cast<std::uint64_t>(x) << 1 >> 41) - 1023 * one;

@@ -1,7 +1,7 @@
 // The extents of a batch of lines, and the strides of an array that holds them.
 #pragma once
 
-#include <cstdint>
+#include "../base/sizes.hpp"
 
 namespace ksscan::impl {
 
@@ -24,5 +24,20 @@ struct Layout {
   std::int64_t step = 1;
   std::int64_t stride[max_rank] = {};
 };
+
+KSSCAN_IMPL_CONSTEXPR Index offset_of(const Shape& shape, const Layout& layout, Index line) {
+  Index offset = layout.origin;
+  int axis = 0;
+
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#pragma unroll 1  // a 64-bit division is a hundred instructions
+#endif
+  for (; axis + 1 < shape.batch_rank; ++axis) {
+    const Index rest = line / shape.extent[axis];
+    offset += (line - rest * shape.extent[axis]) * layout.stride[axis];
+    line = rest;
+  }
+  return offset + line * layout.stride[axis];
+}
 
 }  // namespace ksscan::impl

@@ -28,6 +28,14 @@ Shape random_shape(Random& random) {
   return shape;
 }
 
+// A few strips of lines that have up to a few vectors, and often less than one.
+Shape short_lines(Random& random) {
+  const Index lines = 1 + static_cast<Index>(random() % 70);
+  Shape shape{log_uniform(random, 70), lines, 1};
+  shape.extent[0] = lines;
+  return shape;
+}
+
 // An array with guard cells, whose scanned axis comes at `place` among the others.
 struct Placed {
   Layout layout;
@@ -60,7 +68,8 @@ Layout one_for_each_line(const Shape& shape) {
 // problem, and `agree` compares two outputs.
 template <class P, class Path = HostPath, bool segmented = false, class Draw, class Wrap,
           class Agree>
-void expect_agreement(int rounds, Draw draw, Wrap wrap, Agree agree) {
+void expect_agreement(int rounds, Draw draw, Wrap wrap, Agree agree,
+                      Shape (*shape_of)(Random&) = random_shape) {
   using T = typename P::In;
   using Acc = typename P::Acc;
   Random random(rounds);
@@ -71,7 +80,7 @@ void expect_agreement(int rounds, Draw draw, Wrap wrap, Agree agree) {
       for (T& value : all) value = draw(random);
       return all;
     };
-    P p{random_shape(random), {}, {}, {}};
+    P p{shape_of(random), {}, {}, {}};
     const auto any_place = [&] { return static_cast<int>(random() % (p.shape.batch_rank + 1)); };
     const int place = any_place();
     const bool reverse = coin(), in_place = coin() && coin(), totals = coin();
@@ -162,15 +171,22 @@ TEST_P(Layouts, TakeElementsOfEachSize) {
 
 // Small integers, whose sums are exact in any bracketing.
 template <class T>
-void expect_exact_sums(int rounds) {
+void expect_exact_sums(int rounds, Shape (*shape_of)(Random&) = random_shape) {
   const auto draw = [](Random& random) { return convert<T>(static_cast<int>(random() % 9) - 3); };
-  expect_agreement<ArrayProblem<T, Plus>>(rounds, draw, as_it_is, same_bytes);
+  expect_agreement<ArrayProblem<T, Plus>>(rounds, draw, as_it_is, same_bytes, shape_of);
 }
 
 TEST_P(Layouts, Sum) {
   expect_exact_sums<BFloat16>(120);
   expect_exact_sums<double>(121);
   expect_exact_sums<std::uint32_t>(122);
+}
+
+TEST_P(Layouts, SumShortLines) {
+  expect_exact_sums<BFloat16>(600, short_lines);
+  expect_exact_sums<float>(601, short_lines);
+  expect_exact_sums<double>(602, short_lines);
+  expect_exact_sums<std::uint16_t>(603, short_lines);
 }
 
 TEST_P(Layouts, RestartAtHeads) {
@@ -187,8 +203,8 @@ TEST_P(Layouts, KeepTheBitsOfASequentialSum) {
 
 TEST_P(Layouts, KeepTheReproducibleBracketing) {
   Random random(1);
-  for (int round = 0; round < 60; ++round) {
-    ProblemOf<float, Plus> p{random_shape(random), {}, {}, {}};
+  for (int round = 0; round < 260; ++round) {
+    ProblemOf<float, Plus> p{round < 60 ? random_shape(random) : short_lines(random), {}, {}, {}};
     const auto place = static_cast<int>(random() % (p.shape.batch_rank + 1));
     const auto [layout, span] = random_layout(p.shape, place, round % 2 == 0, random);
     std::vector<float> in(span), wanted(span), got(span);
@@ -231,6 +247,7 @@ TEST_P(Layouts, Recurrences) {
   const auto digit = [](Random& random) { return static_cast<float>(random() % 10); };
   using P = ProblemOf<float, Recur, Affine<float>>;
   expect_agreement<P>(100, digit, with_signs, std::equal_to{});
+  expect_agreement<P>(400, digit, with_signs, std::equal_to{}, short_lines);
   expect_agreement<P, HostPath, true>(50, digit, with_signs, std::equal_to{});
 }
 

@@ -1,19 +1,12 @@
 // A block of a Problem, as the loops that are compiled in the user's file see it.
 #pragma once
 
+#include <cstdlib>
 #include <type_traits>
 
 #include "../../problem/running.hpp"
 #include "../memory/streaming.hpp"
 #include "../schedule/tile_kernel.hpp"
-
-// Precedes a loop across four lines. GCC would otherwise give a user's `a < b ? a : b` a branch
-// that the data make unpredictable. Clang needs no help, and would warn where it cannot vectorise.
-#if defined(_OPENMP) && !defined(__clang__) && !defined(__NVCC__)
-#define KSSCAN_IMPL_SIMD _Pragma("omp simd simdlen(4)")
-#else
-#define KSSCAN_IMPL_SIMD
-#endif
 
 namespace ksscan::impl::host {
 
@@ -23,10 +16,6 @@ inline constexpr bool in_arrays =
 
 template <class P>
 inline constexpr bool has_factors = LoadsFactors<decltype(P::source)>;
-
-template <class P, class Running>
-inline constexpr bool vectorises = in_arrays<P> && OneOf<Running, float, double> &&
-                                   !BuiltIn<typename P::Op> && !is_affine<typename P::Acc>;
 
 // The type of a total, and that of a thread's running result. A thread's part of a line may be
 // long, so the latter is the carry's too unless a serial loop's will do.
@@ -47,7 +36,20 @@ struct Offsets {
   [[gnu::always_inline]] Index operator()(Index line, Index row) const {
     return first + line * pitch + row * step;
   }
+  Offsets from(Index line, Index row) const { return {(*this)(line, row), step, pitch}; }
 };
+
+// A block of an array as runs, which are contiguous if its step or else its pitch is 1.
+template <class T>
+[[gnu::always_inline]] inline Runs runs_of(const T* data, const Offsets& at, Index lines,
+                                           Index rows) {
+  constexpr Index size = sizeof(T);
+  const bool across = at.pitch == 1 && std::abs(at.step) != 1;
+  const Index lowest = at(0, !across && at.step < 0 ? rows - 1 : 0);
+  const Runs runs{const_cast<void*>(displaced(data, lowest * size)), (across ? lines : rows) * size,
+                  across ? rows : lines, (across ? at.step : at.pitch) * size};
+  return runs.pitch == runs.bytes ? Runs{runs.first, runs.bytes * runs.count} : runs;
+}
 
 // Rows of some lines, or of some pieces of one line.
 struct LoopBlock {
@@ -65,12 +67,10 @@ struct LoopBlock {
 
   // The block from that line and row on.
   [[gnu::always_inline]] LoopBlock from(Index line, Index row) const {
-    LoopBlock rest = *this;
-    for (Offsets* offsets : {&rest.in, &rest.factors, &rest.out, &rest.index})
-      offsets->first = (*offsets)(line, row);
-    rest.lines -= line;
-    rest.rows -= row;
-    return rest;
+    return {in.from(line, row),  factors.from(line, row),
+            out.from(line, row), index.from(line, row),
+            lines - line,        rows - row,
+            lines_ahead,         rows_ahead};
   }
 
   LoopBlock first(Index most_lines, Index most_rows) const {
@@ -102,31 +102,27 @@ LoopBlock block_of(const P& problem, const Tile& panel) {
   return {in, factors, out, {panel.begin, 1, 0}, panel.lines, panel.rows()};
 }
 
-template <class P>
-[[gnu::always_inline]] inline typename P::Acc read(const P& problem, const LoopBlock& block,
-                                                   Index line, Index row) {
-  const auto& source = problem.source;
+template <class Source>
+[[gnu::always_inline]] inline auto read(const Source& source, const LoopBlock& block, Index line,
+                                        Index row) {
   const Index i = block.index(line, row), at = block.in(line, row);
-  if constexpr (!has_factors<P>) return source.decode(source.memory.load(at), i);
+  if constexpr (!LoadsFactors<Source>) return source.decode(source.memory.load(at), i);
   else
     return source.decode(source.memory.load(at), i, source.factors.load(block.factors(line, row)));
 }
 
-template <class P>
-[[gnu::always_inline]] inline void prefetch_ahead(const P& problem, const LoopBlock& block,
-                                                  Index line, Index row) {
-  const auto& source = problem.source;
+// Prefetches what lies ahead of those lines and rows of a block's input.
+template <class Source>
+[[gnu::always_inline]] inline void prefetch_ahead(const Source& source, const LoopBlock& block,
+                                                  Index line, Index lines, Index row, Index rows) {
+  if (!block.prefetches()) return;
   line += block.lines_ahead;
   row += block.rows_ahead;
   if constexpr (Addressable<decltype(source.memory)>)
-    prefetch(source.memory.data, block.in(line, row) * Index{sizeof *source.memory.data});
-  if constexpr (has_factors<P>)
-    prefetch(source.factors.data, block.factors(line, row) * Index{sizeof *source.factors.data});
+    prefetch(runs_of(source.memory.data, block.in.from(line, row), lines, rows));
+  if constexpr (LoadsFactors<Source>)
+    prefetch(runs_of(source.factors.data, block.factors.from(line, row), lines, rows));
 }
-
-// The elements of the input in a cache line.
-template <class P>
-inline constexpr Index per_cache_line = std::max<Index>(cache_line / sizeof(typename P::In), 1);
 
 template <class P, class Running>
 [[gnu::always_inline]] inline typename P::Out encoded(const P& problem, const Running& before,

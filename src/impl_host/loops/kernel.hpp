@@ -5,9 +5,8 @@
 
 #include "../lines.hpp"
 #include "../schedule/tiling.hpp"
-#include "block_runs.hpp"
-#include "columns.hpp"
 #include "fold.hpp"
+#include "lanes.hpp"
 #include "log_sums.hpp"
 #include "serial.hpp"
 
@@ -18,6 +17,7 @@ namespace ksscan::impl::host {
 template <class P, Order order, bool segmented>
 class LoopKernel final : public TileKernel {
   using Acc = typename P::Acc;
+  using In = typename P::In;
   using Out = typename P::Out;
   using Total = total_t<P>;
   using Running = running_t<P, order>;
@@ -25,12 +25,10 @@ class LoopKernel final : public TileKernel {
   static constexpr bool sums_logs = SumsLogs<P, order>;
   // The totals of parts would make a sum of non-negative reals fall where they meet.
   static constexpr bool cuts = order == Order::any && !(OneOf<typename P::Op, Plus> && Real<Acc>);
-  static constexpr Index pieces = sums_logs ? log_sum_lanes : serial_lines<Total>;
+  static constexpr bool transposes = vectorises<P, Running> && sizeof(In) <= 4 && sizeof(Out) <= 4;
+  static constexpr Index pieces = sums_logs || transposes ? wide_strip : strip_lines<Total>;
   static constexpr Index min_pieces_rows = 64 * pieces;
-  // Its quarters are no multiple of 4 KiB apart.
-  static constexpr Index max_lines = std::min<Index>(4 * 251, thread_buffer_bytes / sizeof(Total));
-  static constexpr Index max_columns = std::min<Index>(1024, thread_buffer_bytes / sizeof(Total));
-  static constexpr Index rows_ahead = 16 * per_cache_line<P>;
+  static constexpr Index max_lines = std::min<Index>(1024, thread_buffer_bytes / sizeof(Total));
 
  public:
   // With `heads`, the lines of `by_line` are the segments. Otherwise it is `problem`.
@@ -41,10 +39,10 @@ class LoopKernel final : public TileKernel {
     const bool columns = has_columns(problem, heads);
     constexpr Index loads = has_factors<P> ? 2 : 1;
     const double for_ends = segmented ? 1 : 3 / static_cast<double>(problem.shape.length);
-    return {.max_width = columns ? max_columns : 1,
-            .in_bytes = loads * Index{sizeof(typename P::In)},
-            .out_bytes = sizeof(typename P::Out),
-            .nanoseconds = (OneOf<typename P::Op, LogAddExp> ? 10 : 1.2) + for_ends,
+    return {.max_width = columns ? max_lines : 1,
+            .in_bytes = loads * Index{sizeof(In)},
+            .out_bytes = sizeof(Out),
+            .nanoseconds = (OneOf<typename P::Op, LogAddExp> ? 10 : 0.6) + for_ends,
             .total_bytes = (columns ? 1 : pieces + 1) * sizeof(Total),
             .cuts = cuts ? Cuts::anywhere : Cuts::at_heads,
             .descends = problem.shape.lines == 1 && problem.source.memory.layout.step < 0,
@@ -56,7 +54,8 @@ class LoopKernel final : public TileKernel {
     if constexpr (cuts) {
       auto* const totals = static_cast<Total*>(total);
       LoopBlock block = block_of(problem_, tile);
-      if (traffic_.prefetches) block.rows_ahead = columns_ ? fold_rows : rows_ahead;
+      if (traffic_.prefetches)
+        block.rows_ahead = columns_ ? 32 : divide_up<Index>(1024, sizeof(In));
       const Index lead = lead_rows(tile);
       fold(block.first(block.lines, lead), totals);
       if (lead < block.rows) fold(block.from(0, lead).in_pieces(pieces), totals + 1);
@@ -79,7 +78,7 @@ class LoopKernel final : public TileKernel {
 
   void scan(const Tile& tile, const TileInputs& inputs) const override {
     const ThreadBuffer<Running> states;
-    const Index widest = columns_ ? max_columns : segmented ? 1 : max_lines;
+    const Index widest = segmented && !columns_ ? 1 : max_lines;
     for (Tile rest = tile; rest.lines > 0;) {
       const Tile panel = first_panel(problem_.shape, rest, widest);
       if constexpr (segmented) scan_segments(panel, inputs, states);
@@ -173,23 +172,23 @@ class LoopKernel final : public TileKernel {
   }
 
   // Cuts a panel into blocks that stay in the L1 cache, where they share cache lines, or where they
-  // are prefetched or streamed.
+  // are staged or streamed.
   void scan_blocks(LoopBlock panel, bool seeded, Running* states) const {
-    const Index size = std::max<Index>(block_bytes / sizeof(Out), 1);
+    const Index size =
+        divide_up<Index>(block_bytes, std::max({sizeof(In), sizeof(Out), sizeof(Running)}));
     Index width = panel.lines;
     Index height = panel.rows;
-    if (columns_) {
-      const bool transposes = panel.in.pitch != 1 || panel.out.pitch != 1;
-      height = std::max<Index>(size / width, sums_logs ? log_sum_rows : transposes ? 16 : 1);
-      if (traffic_.prefetches && panel.rows_ahead == 0)
-        panel.rows_ahead = std::max<Index>(height, 2);
-    } else if (traffic_.streams) {
-      width = std::min(panel.lines, round_up(divide_up(size, panel.rows), pieces));
-      const Index most = std::max<Index>(size / pieces, sums_logs ? 256 : 1);
+    if (columns_ && panel.in.pitch == 1 && panel.out.pitch == 1) {
+      height = std::max<Index>(size / width, sums_logs ? log_sum_rows : 4);
+    } else if (columns_ || traffic_.streams || (transposes && panel.lines >= wide_strip)) {
+      const Index most = columns_ ? 32 : divide_up(traffic_.streams ? 2 * size : size, pieces);
       height = divide_up(panel.rows, divide_up(panel.rows, most));
-      if (panel.rows <= 2 * size) panel.lines_ahead = panel.rows < 24 ? 0 : width;
-      else if (panel.rows_ahead == 0) panel.rows_ahead = rows_ahead;
+      width =
+          std::min(panel.lines, round_up(divide_up(size, columns_ ? height : panel.rows), pieces));
     }
+    if (traffic_.prefetches && !columns_ && height == panel.rows)
+      panel.lines_ahead = width < panel.lines ? width : 0;
+    else if (traffic_.prefetches && panel.rows_ahead == 0) panel.rows_ahead = height;
     for (Index line = 0; line < panel.lines; line += width) {
       for (Index row = 0; row < panel.rows; row += height) {
         scan_or_stream(panel.from(line, row).first(width, height), seeded || row > 0,
@@ -201,16 +200,17 @@ class LoopKernel final : public TileKernel {
   void scan_or_stream(LoopBlock block, bool seeded, bool is_last, Running* states) const {
     Destination<P> out = problem_.sink.memory;
     if constexpr (Addressable<decltype(P::sink.memory)> && std::is_trivially_copyable_v<Out>) {
-      if (traffic_.streams && block.lines * block.rows * sizeof *out.data <= thread_buffer_bytes) {
-        const BlockRuns results(out.data, sizeof *out.data, block.out, block.lines, block.rows);
-        if (results.worth_streaming()) {
-          const ThreadBuffer<Out> buffer;
-          results.prefetch();
-          out.data = buffer;
-          block.out = results.packed();
-          scan_block(out, block, seeded, is_last, states);
-          return results.stream(buffer);
-        }
+      const Runs runs = runs_of(out.data, block.out, block.lines, block.rows);
+      const bool along = std::abs(block.out.step) == 1;
+      if (copy_ != nullptr && (along || block.out.pitch == 1) && runs.bytes >= min_streamed_bytes &&
+          runs.bytes * runs.count <= Index{thread_buffer_bytes}) {
+        const ThreadBuffer<Out> buffer;
+        prefetch_ends(runs);
+        out.data = buffer;
+        const Offsets packed{block.out.step < 0 ? block.rows - 1 : 0, block.out.step, block.rows};
+        block.out = along ? packed : Offsets{0, block.lines, 1};
+        scan_block(out, block, seeded, is_last, states);
+        return copy_({buffer, 1, runs.bytes, runs.first, runs.pitch, runs.count, runs.bytes, true});
       }
     }
     scan_block(out, block, seeded, is_last, states);
@@ -221,11 +221,11 @@ class LoopKernel final : public TileKernel {
     if constexpr (sums_logs) {
       const LogSumPass pass = is_last ? LogSumPass::last_scan : LogSumPass::scan;
       if (block.lines > 2) return sum_logs(problem_, out, block, pass, states);
-    } else if constexpr (HasColumnLoop<P, Running>) {
-      if (suits_column_loop(block)) {
-        if (!seeded) scan_serially(problem_, out, block.first(block.lines, 1), false, states);
-        return scan_columns(problem_, out, block.from(0, seeded ? 0 : 1), states);
-      }
+    } else if constexpr (vectorises<P, Running>) {
+      const Index lines = block.lines & -wide_strip;
+      if (lines > 0 && KSSCAN_IMPL_CAN_VECTORISE &&
+          try_lanes(problem_, out, block.first(lines, block.rows), seeded, states))
+        return scan_serially(problem_, out, block.from(lines, 0), seeded, states + lines);
     }
     scan_serially(problem_, out, block, seeded, states);
   }
@@ -234,6 +234,7 @@ class LoopKernel final : public TileKernel {
   const P& by_line_;
   const Heads* heads_;
   Traffic traffic_;
+  Mover copy_ = traffic_.streams ? best_target().mover(Element::u8, Element::u8) : nullptr;
   bool columns_ = has_columns(problem_, heads_);
 };
 

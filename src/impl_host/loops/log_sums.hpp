@@ -4,8 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "../simd/blocks.hpp"
-#include "block.hpp"
+#include "lanes.hpp"
 
 namespace ksscan::impl::host {
 
@@ -24,11 +23,13 @@ template <class P>
                                 const LoopBlock& __restrict block, LogSumPass pass,
                                 double* __restrict states) {
   using T = typename P::Acc;
-  constexpr Index height = log_sum_rows;
+  constexpr Index width = log_sum_lanes, height = log_sum_rows;
+  constexpr bool is_plain = OneOf<P, ArrayProblem<T, LogAddExp, typename P::Owner>>;
   const auto steps = std::get<LogSumSteps<T>>(best_target().log_sum_steps);
-  T x[(height + 1) * log_sum_lanes] = {};  // after the results of the row before
-  for (Index first = 0; first < block.lines; first += log_sum_lanes, states += log_sum_lanes) {
-    const auto lines = static_cast<int>(std::min<Index>(log_sum_lanes, block.lines - first));
+  T x[(height + 1) * width] = {};
+  T* const own = x + width;  // after the results of the row before
+  for (Index first = 0; first < block.lines; first += width, states += width) {
+    const auto lines = static_cast<int>(std::min(width, block.lines - first));
     LogSumLanes<T> lanes{};
     for (int k = 0; k < lines; ++k) {
       const double state = pass == LogSumPass::fold ? lowest<double>() : states[k];
@@ -40,21 +41,24 @@ template <class P>
       const LoopBlock part = block.from(first, begin);
       const Index rows = std::min(height, part.rows);
       std::copy_n(lanes.result, log_sum_lanes, x);
-      for (Index row = 0; row < rows; ++row) {
-        for (int k = 0; k < lines; ++k)
-          x[(row + 1) * log_sum_lanes + k] = read(problem, part, k, row);
+      const bool transposes =
+          is_plain && can_transpose<T>(part.in, lines, rows) && std::abs(part.out.step) == 1;
+      if constexpr (is_plain) {
+        if (transposes) transpose(problem.source.memory.data, part.in, own, width, lines, rows);
       }
-      const bool across = block.in.pitch == 1;
-      for (Index row = 0; row < rows && block.prefetches(); row += across ? 1 : per_cache_line<P>) {
-        for (int k = 0; k < lines; k += across ? per_cache_line<P> : 1)
-          prefetch_ahead(problem, part, k, row);
+      for (Index row = 0; row < rows && !transposes; ++row) {
+        for (int k = 0; k < lines; ++k) own[row * width + k] = read(problem.source, part, k, row);
       }
-      steps(lanes, x + log_sum_lanes, rows, pass != LogSumPass::fold);
-      for (Index row = 0; row < rows && pass != LogSumPass::fold; ++row) {
-        const T *const before = x + row * log_sum_lanes, *const after = before + log_sum_lanes;
-        for (int k = 0; k < lines; ++k) {
-          out.store(part.out(k, row), encoded(problem, before[k], after[k], part.index(k, row)));
-        }
+      prefetch_ahead(problem.source, part, 0, lines, 0, rows);
+      steps(lanes, own, rows, pass != LogSumPass::fold);
+      if (pass == LogSumPass::fold) continue;
+      if constexpr (is_plain) {
+        if (transposes)
+          transpose(out.data, part.out, problem.sink.exclusive ? x : own, width, lines, rows);
+      }
+      for (Index row = 0; row < rows && !transposes; ++row) {
+        for (Index k = 0, at = row * width; k < lines; ++k, ++at)
+          out.store(part.out(k, row), encoded(problem, x[at], own[at], part.index(k, row)));
       }
     }
     for (int k = 0; k < lines; ++k)

@@ -4,10 +4,6 @@
 
 #include <algorithm>
 
-#if defined(__x86_64__)
-#include <emmintrin.h>
-#endif
-
 namespace ksscan::impl::host {
 namespace {
 
@@ -60,7 +56,7 @@ void prefetch_ends(const Runs& runs) {
 
 void end_streams() {
 #if defined(__x86_64__)
-  _mm_sfence();
+  __builtin_ia32_sfence();
 #endif
 }
 

@@ -8,8 +8,8 @@
 namespace ksscan::impl::host {
 
 inline constexpr Index cache_line = 64;
-inline constexpr Index prefetch_bytes = 4096;  // how far ahead, along a line
-inline constexpr Index block_bytes = 8192;     // with its results and prefetches, it stays in L1
+inline constexpr Index prefetch_bytes = 16384;  // how far ahead, along a line
+inline constexpr Index block_bytes = 8192;      // with its results and prefetches, it stays in L1
 
 // Whether a call counts as larger than the caches. The choice never changes a result.
 enum class Streaming : unsigned char { beyond_caches, never, always };
@@ -29,8 +29,8 @@ inline constexpr Index min_streamed_bytes = 512;
 
 // `count` runs of contiguous memory, `pitch` bytes apart.
 struct Runs {
-  void* first;
-  Index bytes;
+  void* first = nullptr;
+  Index bytes = 0;
   Index count = 1;
   Index pitch = 0;
 };
@@ -45,7 +45,7 @@ inline const void* displaced(const void* address, Index bytes) {
 [[gnu::always_inline]] inline void prefetch(const void* address, Index ahead) {
   __builtin_prefetch(displaced(address, ahead), 0, 2);
 }
-void prefetch(const Runs& runs, Index ahead);
+void prefetch(const Runs& runs, Index ahead = 0);
 
 // Fetches the cache lines that streaming stores would fill only in part.
 void prefetch_ends(const Runs& runs);

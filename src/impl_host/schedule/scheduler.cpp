@@ -3,6 +3,7 @@
 // A part from head to head is just scanned. Of any other, the thread first reduces the tile after
 // its last head, and publishes that total. It then folds the totals of earlier parts back to a
 // head, and scans. Every thread folds them in the same order, so timing never changes a result.
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <new>
@@ -75,10 +76,8 @@ struct Queue {
 
 class Scheduler {
  public:
-  Scheduler(const Tiling& tiling, const Launch& launch, const TileKernel& kernel,
-            const State& state)
-      : state_(state),
-        tiling_(tiling),
+  Scheduler(const Tiling& tiling, const Launch& launch, const TileKernel& kernel)
+      : tiling_(tiling),
         kernel_(kernel),
         heads_(launch.heads),
         scratch_(launch.scratch),
@@ -89,16 +88,6 @@ class Scheduler {
         uses_total_(launch.traits.uses_total && tiling.part_bytes > 0) {
     if (tiling.part_bytes == 0) return;
     for (Index number = 0; number < tiling.parts; ++number) new (&part(number).published) Flag;
-  }
-
-  static void job(void* erased, int rank, int size) {
-    auto& shared = *static_cast<Scheduler*>(erased);
-    prefetch({erased, sizeof(State) + sizeof(Tiling) + cache_line}, 0);
-    for (const auto object : shared.state_) {
-      for (std::size_t k = 0; k < std::min<std::size_t>(object.size(), 1024); k += cache_line)
-        prefetch(&object[k], 0);
-    }
-    shared.work(rank, size);
   }
 
   void work(int rank, int size) {
@@ -124,10 +113,12 @@ class Scheduler {
       finish_part(queue, nullptr);
     }
     if (measures) {
-      const std::chrono::duration<float, std::nano> time = Clock::now() - start;
+      // A team's threads each take about 500 ns to begin.
+      const float time = std::chrono::duration<float, std::nano>(Clock::now() - start).count();
+      const float work = size > 1 ? std::max(time - 500, time / 8) : time;
       const auto elements = static_cast<float>(tiling_.length * tiling_.lines);
       const auto busy = static_cast<float>(std::min<Index>(size, tiling_.parts));
-      measured_->store(time.count() * busy / elements, std::memory_order_relaxed);
+      measured_->store(work * busy / elements, std::memory_order_relaxed);
     }
   }
 
@@ -265,7 +256,6 @@ class Scheduler {
     }
   }
 
-  const State state_;
   const Tiling tiling_;
   const TileKernel& kernel_;
   const Heads* heads_;
@@ -293,16 +283,21 @@ bool was_cheap(const Tiling& tiling, const KernelTraits& traits, int threads) {
 
 }  // namespace
 
-void run_tiles(const Launch& launch, const TileKernel& kernel, const State& state) {
-  const auto& [tiling, traits, workers, scratch, heads, traffic] = launch;
+void run_tiles(const Launch& launch, const TileKernel& kernel) {
+  const auto& [tiling, traits, workers, scratch, heads, traffic, inputs] = launch;
   const bool checks = heads != nullptr && heads->check_first;
-  if (tiling.parts == 1 && !checks) return kernel.scan({0, tiling.lines, 0, tiling.length}, {});
   const bool alone = tiling.parts == 1 || was_cheap(tiling, traits, workers.count);
+  // What other cores have written comes three times as fast if it is asked for at once.
+  for (int k = 0; k < 2 && alone && workers.count > 1; ++k) prefetch(inputs[k]);
+  if (tiling.parts == 1 && !checks) return kernel.scan({0, tiling.lines, 0, tiling.length}, {});
   const Tiling uncut{
       .length = tiling.length, .lines = tiling.lines, .panels = tiling.lines, .small = true};
-  Scheduler scheduler(alone && traits.exact ? uncut : tiling, launch, kernel, state);
+  Scheduler scheduler(alone && traits.exact ? uncut : tiling, launch, kernel);
   if (alone) return scheduler.work(0, 1);
-  workers.launch(workers.count, Scheduler::job, &scheduler);
+  const auto job = [](void* all, int rank, int size) {
+    static_cast<Scheduler*>(all)->work(rank, size);
+  };
+  workers.launch(workers.count, job, &scheduler);
 }
 
 }  // namespace ksscan::impl::host

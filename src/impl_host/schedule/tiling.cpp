@@ -9,7 +9,7 @@ namespace {
 
 // The thresholds were measured on 16 cores of a Xeon.
 
-constexpr double nanoseconds_per_byte = 0.08;  // from the cache of the core that wrote it
+constexpr double nanoseconds_per_byte = 0.08;  // from the caches of other cores
 constexpr Index cached_bytes = 4 << 20;  // a thread reads this much twice faster than in one pass
 constexpr Index single_pass_bytes = 128 << 10;  // the input of a part; three of them stay in L2
 constexpr Index line_multiple = 16;             // cuts between neighbours keep vectors whole
@@ -65,7 +65,7 @@ void cut_lines(Tiling& tiling, const KernelTraits& traits, const Heads* heads, i
 
 }  // namespace
 
-double launch_nanoseconds(int threads) { return 3500 + 200 * std::min(threads, 32); }
+double launch_nanoseconds(int threads) { return 2400 + 200 * std::min(threads, 32); }
 
 Tiling make_tiling(const Shape& shape, const KernelTraits& traits, const Heads* heads,
                    int threads) {

@@ -4,11 +4,8 @@
 // the shape, the heads and the number of threads, and so do a result's bits.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstddef>
-#include <memory>
-#include <span>
 
 #include "../../problem/shape.hpp"
 #include "../memory/streaming.hpp"
@@ -89,16 +86,9 @@ struct Launch {
   std::byte* scratch;  // tiling.scratch_bytes() of any contents, aligned to thread_buffer_alignment
   const Heads* heads = nullptr;
   Traffic traffic{};
+  Runs inputs[2] = {};  // of a small problem, as far as they are known
 };
 
-// `state` is what the kernel will read of the caller's objects. Each thread fetches it all at once,
-// which is faster than one cache miss after another.
-using State = std::array<std::span<const std::byte>, 3>;
-void run_tiles(const Launch& launch, const TileKernel& kernel, const State& state = {});
-
-template <class... T>
-State state_of(const T&... objects) {
-  return {std::as_bytes(std::span(std::addressof(objects), 1))...};
-}
+void run_tiles(const Launch& launch, const TileKernel& kernel);
 
 }  // namespace ksscan::impl::host

@@ -144,6 +144,8 @@ struct Target {
   const void* (*block_scans)(Element element, Operation operation);
   // One of the two is a lane, or both are bytes. The result may be null.
   Mover (*mover)(Element from, Element to);
+  // One that sets to[k][run] to from[run][k], if both kinds of run have 16 bytes or more; or null.
+  Mover (*transposer)(Index item_bytes);
   std::pair<LogSumSteps<float>, LogSumSteps<double>> log_sum_steps;
 };
 Target best_target();

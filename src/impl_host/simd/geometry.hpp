@@ -61,8 +61,9 @@ class Geometry {
     if (flipped_) tile.line = shape_.lines - tile.line - tile.lines;
     return tile;
   }
-  Index problem_line(Index line) const { return flipped_ ? shape_.lines - 1 - line : line; }
-  Index problem_step() const { return flipped_ ? -1 : 1; }
+  LineRange problem_lines(const Tile& tile) const {
+    return {flipped_ ? shape_.lines - 1 - tile.line : tile.line, flipped_ ? -1 : 1, tile.lines};
+  }
 
   // How many slices like `panel`, the first of `tile`, follow each other at one pitch.
   Index even_slices(const Tile& tile, const Tile& panel) const {
@@ -74,12 +75,7 @@ class Geometry {
   }
 
   Index offset(const Layout& layout, Index line, Index row) const {
-    Index offset = layout.origin + row * layout.step;
-    int axis = 0;
-    for (; axis + 1 < shape_.batch_rank; line /= shape_.extent[axis++]) {
-      offset += line % shape_.extent[axis] * layout.stride[axis];
-    }
-    return offset + line * layout.stride[axis];
+    return offset_of(shape_, layout, line) + row * layout.step;
   }
 
   Box box(const Layout& layout, Index first, const Extent& extent) const {

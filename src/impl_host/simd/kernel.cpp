@@ -79,11 +79,10 @@ class SimdKernel final : public TileKernel {
 };
 
 template <class Lane>
-void run_on_lanes(const SimdProblem& problem, const Launch& launch, State state) {
+void run_on_lanes(const SimdProblem& problem, const Launch& launch) {
   const void* const scans = best_target().block_scans(problem.facts.lane, problem.facts.operation);
   const SimdKernel<Lane> kernel(problem, *static_cast<const BlockScans<Lane>*>(scans), launch);
-  state.back() = state_of(kernel).front();
-  run_tiles(launch, kernel, state);
+  run_tiles(launch, kernel);
 }
 
 }  // namespace
@@ -91,12 +90,14 @@ void run_on_lanes(const SimdProblem& problem, const Launch& launch, State state)
 // A line that cannot share a vector with the next pays for a whole one, and for its carries.
 bool is_too_short(const SimdProblem::Facts& facts) {
   if (facts.has_columns) return false;
-  if (size_of(facts.lane) == 8) return facts.shape.length <= 64;
   const auto is_dense = [&](const Layout& layout) {
     return std::abs(layout.step) == 1 && layout.stride[0] == facts.shape.length;
   };
   const bool dense = is_dense(facts.in.layout) && is_dense(facts.out.layout);
-  return facts.shape.length <= 24 && !(dense && facts.lines_may_share_vectors());
+  const Index length = facts.shape.length;
+  const bool fills_vectors =
+      size_of(facts.lane) == 4 ? length <= 4 || length % 16 == 0 : length <= 2;
+  return length <= 64 && !(dense && fills_vectors);
 }
 
 KernelTraits simd_traits(const SimdProblem::Facts& facts) {
@@ -112,13 +113,13 @@ KernelTraits simd_traits(const SimdProblem::Facts& facts) {
           .exact = !real || facts.operation != Operation::sum || facts.reproducible};
 }
 
-void run_simd(const SimdProblem& problem, const Launch& launch, const State& state) {
+void run_simd(const SimdProblem& problem, const Launch& launch) {
   const Element lane = problem.facts.lane;
   const auto run = lane == Element::f32   ? run_on_lanes<float>
                    : lane == Element::f64 ? run_on_lanes<double>
                    : size_of(lane) == 4   ? run_on_lanes<std::uint32_t>
                                           : run_on_lanes<std::uint64_t>;
-  run(problem, launch, state);
+  run(problem, launch);
 }
 
 }  // namespace ksscan::impl::host

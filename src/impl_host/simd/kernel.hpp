@@ -52,11 +52,6 @@ class SimdProblem {
     bool reproducible;
     std::uint64_t doubtful_bits;  // which no element or result should have
     const Heads* heads;           // or null
-
-    // This decides a real sum's bits, and so must not depend on `wants_total`.
-    bool lines_may_share_vectors() const {
-      return !has_columns && !seeds_vary && !reproducible && doubtful_bits == 0;
-    }
   };
   Facts facts;
 
@@ -70,7 +65,6 @@ bool is_too_short(const SimdProblem::Facts& facts);
 
 KernelTraits simd_traits(const SimdProblem::Facts& facts);
 
-// The last of `state` is left for the kernel itself.
-void run_simd(const SimdProblem& problem, const Launch& launch, const State& state);
+void run_simd(const SimdProblem& problem, const Launch& launch);
 
 }  // namespace ksscan::impl::host

@@ -17,13 +17,16 @@ class NarrowScan {
   KSSCAN_IMPL_INLINE NarrowScan(const Block<Lane>& block, const Carries<Lane>& carries)
       : block_(block),
         carries_(carries),
-        tables_(permutations<typename V::Int, V::lanes>[block.width - 1]),
-        filled_(block.width == 1 ? lanes : lanes / block.width * block.width),
-        ahead_step_(block.ahead.row * (block.width == 1 ? lanes : lanes / block.width)),
+        together_(slices_together(block)),
+        rows_(together_ > 1 ? block.rows * together_ : lanes / block.width),
+        filled_(rows_ * block.width),
+        ahead_step_(block.ahead.row * rows_),
+        tables_(permutations<typename V::Int, V::lanes>[together_ > 1 ? lanes + block.rows - 1
+                                                                      : block.width - 1]),
         last_(V::indices(tables_.last.data())),
         previous_(V::indices(tables_.previous.data())),
         after_first_(V::moved(tables_.previous.data())) {
-    for (int s = 0; s < Tables::stages; ++s) {
+    KSSCAN_IMPL_FOR (int s = 0; s < Tables::stages; ++s) {
       sources_[s] = V::indices(tables_.stage[s].data());
       upper_[s] = V::moved(tables_.stage[s].data());
     }
@@ -39,24 +42,36 @@ class NarrowScan {
   }
 
   KSSCAN_IMPL_INLINE bool run() {
+    Index slice = 0;
     if constexpr (stores) {
-      if (block_.slices > 1 && levels_ == 0) return scan_short_slices();
+      for (; block_.rows <= rows_ && slice + 4 * together_ <= block_.slices; slice += 4 * together_)
+        scan_small<4>(slice, together_);
+      for (; together_ > 1 && slice < block_.slices; slice += together_)
+        scan_small<1>(slice, std::min(together_, block_.slices - slice));
     }
-    for (Index slice = 0; slice < block_.slices; ++slice) {
+    for (; slice < block_.slices; ++slice) {
       if (carries_.position == 0) {
         for (int k = 0; k < levels_; ++k) V::store(V::all(V::neutral), level(k));
         for (int k = 0; k < carries_.depth; ++k) V::store(prefix(slice, k), level(levels_ + k));
       }
       ahead_ = slice * block_.ahead.slice;
-      const Vector result = scan(block_.in.data + slice * block_.in.pitch,
-                                 stores ? block_.out.data + slice * block_.out.pitch : nullptr);
-      store_totals(slice, result, from_levels());
+      Vector result = scan(block_.in.data + slice * block_.in.pitch,
+                           stores ? block_.out.data + slice * block_.out.pitch : nullptr);
+      add_outer<1>(&result);
+      store_totals(slice, result);
       if (V::exact) V::store(result, level(0));
     }
     return saw_doubtful_bits();
   }
 
  private:
+  // Short lines that follow each other share a vector.
+  static Index slices_together(const Block<Lane>& block) {
+    const bool share = stores && block.slices > 1 && block.width == 1 && block.rows <= lanes / 2 &&
+                       block.in.pitch == block.rows && block.out.pitch == block.rows;
+    return share ? lanes / block.rows : 1;
+  }
+
   KSSCAN_IMPL_INLINE Index piece() const { return bracketing::radix * leaf_vectors * filled_; }
 
   // The level carries, and after them the prefix. Each is repeated for every row of a vector.
@@ -65,37 +80,33 @@ class NarrowScan {
   KSSCAN_IMPL_INLINE Vector prefix(Index slice, int k) const {
     const Lane* const row =
         carries_.prefix.data + slice * carries_.prefix.pitch + k * carries_.prefix.step;
-    return block_.width == 1
-               ? V::all(*row)
-               : V::permute(V::load(row, block_.width), V::indices(tables_.first.data()));
+    if (block_.width == 1 && (together_ == 1 || carries_.prefix.pitch == 0)) return V::all(*row);
+    const Index count = block_.width * std::min(together_, block_.slices - slice);
+    return V::permute(V::load(row, count), V::indices(tables_.spread.data()));
   }
 
   // What a real sum adds to the fold of its leaves. An exact fold starts from the prefix instead.
-  struct Outer {
-    Vector nearest;
-    const Lane* further;
-    const Lane* end;
-  };
-  KSSCAN_IMPL_INLINE Outer from_levels() const {
-    return {V::load(level(0)), level(1), level(depth_)};
-  }
-
   template <int count>
-  KSSCAN_IMPL_INLINE static void add_outer([[maybe_unused]] const Outer& outer,
-                                           [[maybe_unused]] Vector* x) {
-    if constexpr (!V::exact) {
-      for (int j = 0; j < count; ++j) x[j] = V::op(outer.nearest, x[j]);
-      for (const Lane* carry = outer.further; carry != outer.end; carry += lanes) {
-        for (int j = 0; j < count; ++j) x[j] = V::op(V::load(carry), x[j]);
-      }
+  KSSCAN_IMPL_INLINE void add_outer(Vector* x) const {
+    for (const Lane* carry = level(0); !V::exact && carry != level(depth_); carry += lanes) {
+      KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) x[j] = V::op(V::load(carry), x[j]);
     }
   }
 
-  KSSCAN_IMPL_INLINE void store_totals(Index slice, Vector leaves, const Outer& outer) {
-    note(leaves);
-    if (carries_.totals == nullptr) return;
-    add_outer<1>(outer, &leaves);
-    V::store(leaves, carries_.totals + slice * block_.width);
+  KSSCAN_IMPL_INLINE void store_totals(Index slice, Vector totals) {
+    note(totals);
+    if (carries_.totals != nullptr) V::store(totals, carries_.totals + slice * block_.width);
+  }
+
+  KSSCAN_IMPL_INLINE void store(Vector x, Lane* to, Index count) const {
+    block_.padded ? V::store(x, to) : V::store(x, to, count);
+  }
+
+  template <int count>
+  KSSCAN_IMPL_INLINE void shift_if_exclusive(Vector* x) const {
+    if (!block_.exclusive) return;
+    KSSCAN_IMPL_FOR (int j = 0; j < count; ++j)
+      x[j] = V::select(after_first_, V::permute(x[j], previous_), V::all(V::neutral));
   }
 
   KSSCAN_IMPL_INLINE void note([[maybe_unused]] Vector x) {
@@ -113,27 +124,30 @@ class NarrowScan {
                : -1;
   }
 
-  // Slices of one piece need only their seeds, and so little work for each.
-  KSSCAN_IMPL_INLINE bool scan_short_slices() {
-    const Index count = block_.rows * block_.width;
-    const Index leaf = leaf_vectors * filled_;
-    const Index last = (count - 1) / leaf * leaf;
-    const Index whole_end = std::min(last_whole(count) + 1, last);
-    const Lane* in = block_.in.data;
-    Lane* out = block_.out.data;
-    for (Index slice = 0; slice < block_.slices;
-         ++slice, in += block_.in.pitch, out += block_.out.pitch) {
-      const Outer seed{prefix(slice, 0), nullptr, nullptr};
-      ahead_ = slice * block_.ahead.slice;
-      Vector leaves = V::exact ? seed.nearest : V::all(V::neutral);
-      note(leaves);
-      Index k = 0;
-      for (; k < whole_end; k += leaf) scan_leaves<true>(in + k, out + k, 0, leaves, seed);
-      for (; k < last; k += leaf) scan_leaves<false>(in + k, out + k, count - k, leaves, seed);
-      scan_leaves<false>(in + last, out + last, count - last, leaves, seed);
-      store_totals(slice, leaves, seed);
+  // Scans `count` vectors of `each` whole slices, which need no carries.
+  template <int count>
+  KSSCAN_IMPL_INLINE void scan_small(Index slice, Index each) {
+    const Index size = each * block_.rows * block_.width;
+    Vector x[count], seeds[count];
+    KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) {
+      prefetch(block_.ahead.data, (slice + j * together_) * block_.ahead.slice);
+      note(x[j] = V::load(block_.in.data + (slice + j * together_) * block_.in.pitch, size));
+      seeds[j] = V::all(*carries_.prefix.data);
     }
-    return saw_doubtful_bits();
+    scan_vectors<count>(x);
+    if (block_.width > 1 || carries_.prefix.pitch != 0 || carries_.totals != nullptr ||
+        (V::wraps && block_.doubtful != 0)) {
+      KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) {
+        seeds[j] = prefix(slice + j * together_, 0);
+        const Vector totals = V::op(seeds[j], V::permute(x[j], last_));
+        store_totals(slice + j * together_,
+                     V::permute(totals, V::indices(tables_.gathered.data())));
+      }
+    }
+    shift_if_exclusive<count>(x);
+    KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) note(x[j] = V::op(seeds[j], x[j]));
+    KSSCAN_IMPL_FOR (int j = 0; j < count; ++j)
+      store(x[j], block_.out.data + (slice + j * together_) * block_.out.pitch, size);
   }
 
   // Returns the fold of the leaves that no level carry holds.
@@ -146,20 +160,20 @@ class NarrowScan {
     if constexpr (!stores && !V::real) {  // which commutes, so each lane folds its own
       Vector own = V::all(V::neutral);
       for (; k <= last_whole(count); k += leaf) own = V::op(own, fetch(in + k));
-      leaves = V::op(leaves, V::permute(scan_vector(own), last_));
+      scan_vectors<1>(&own);
+      leaves = V::op(leaves, V::permute(own, last_));
     }
     for (Index number = pieces_; k < count; ++number) {
       const Index end = V::exact ? count : std::min(count, k + piece());
-      const Outer outer = from_levels();
       if constexpr (!stores && !V::exact && lanes > 1) {
         if (block_.width == 1 && end - k == piece())
           leaves = V::all(piece_total(in + std::exchange(k, end)));
       }
       const Index last = std::min(end - 1, last_whole(count)) - batch * filled_ + leaf;
       for (; k <= last; k += batch * filled_)
-        scan_leaves<true, batch>(in + k, stores ? out + k : out, 0, leaves, outer);
+        scan_leaves<true, batch>(in + k, stores ? out + k : out, 0, leaves);
       for (; k < end; k += leaf)
-        scan_leaves<false>(in + k, stores ? out + k : out, count - k, leaves, outer);
+        scan_leaves<false>(in + k, stores ? out + k : out, count - k, leaves);
       if (levels_ > 0 && (k < count || carries_.position + block_.rows < carries_.length)) {
         end_piece(number, leaves);
         leaves = V::all(V::neutral);
@@ -200,49 +214,53 @@ class NarrowScan {
     return V::load(in);
   }
 
-  KSSCAN_IMPL_INLINE Vector scan_vector(Vector x) const {
-    return V::has_nan(x) ? scan_stages<true>(x) : scan_stages<false>(x);
+  template <int count>
+  KSSCAN_IMPL_INLINE void scan_vectors(Vector* x) const {
+    bool has_nan = false;
+    KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) has_nan |= V::has_nan(x[j]);
+    has_nan ? scan_stages<count, true>(x) : scan_stages<count, false>(x);
   }
 
-  template <bool with_nans>
-  KSSCAN_IMPL_INLINE Vector scan_stages(Vector x) const {
-    for (int s = 0; s < Tables::stages; ++s) {
-      x = V::select(upper_[s], V::template op<with_nans>(V::permute(x, sources_[s]), x), x);
+  template <int count, bool with_nans>
+  KSSCAN_IMPL_INLINE void scan_stages(Vector* x) const {
+    KSSCAN_IMPL_FOR (int s = 0; s < Tables::stages; ++s) {
+      if (count > 2 && span_ <= 1 << s) continue;
+      KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) {
+        const Vector lower = V::permute(x[j], sources_[s]);
+        x[j] = V::select(upper_[s], V::template op<with_nans>(lower, x[j]), x[j]);
+      }
     }
-    return x;
   }
 
   // Scans the next leaves, which have `count` vectors. Unless they are `whole`, only `left`
   // elements may be touched.
   template <bool whole, int count = leaf_vectors>
-  KSSCAN_IMPL_INLINE void scan_leaves(const Lane* in, Lane* out, Index left, Vector& leaves,
-                                      const Outer& outer) {
+  KSSCAN_IMPL_INLINE void scan_leaves(const Lane* in, Lane* out, Index left, Vector& leaves) {
     Vector x[count];
     Vector totals[count];
-    for (int j = 0; j < count; ++j) {
-      x[j] = totals[j] = V::all(V::neutral);
+    KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) {
+      x[j] = V::all(V::neutral);
       if (!whole && j > 0 && left <= j * filled_) continue;
       x[j] = whole ? fetch(in + j * filled_) : V::load(in + j * filled_, left - j * filled_);
       note(x[j]);
-      x[j] = scan_vector(x[j]);
-      totals[j] = V::permute(x[j], last_);
+      if constexpr (!whole) scan_vectors<1>(x + j);
     }
-    if constexpr (!whole) prefetch(block_.ahead.data, ahead_);
-    if (block_.exclusive) {
-      for (Vector& own : x)
-        own = V::select(after_first_, V::permute(own, previous_), V::all(V::neutral));
-    }
-    for (int first = 0; first < count; first += leaf_vectors) {
+    if constexpr (whole) scan_vectors<count>(x);
+    else prefetch(block_.ahead.data, ahead_);
+    KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) totals[j] = V::permute(x[j], last_);
+    shift_if_exclusive<count>(x);
+    KSSCAN_IMPL_FOR (int first = 0; first < count; first += leaf_vectors) {
       join_halves<leaf_vectors>(x + first, totals + first);
-      for (int j = 0; j < leaf_vectors; ++j) x[first + j] = V::op(leaves, x[first + j]);
+      KSSCAN_IMPL_FOR (int j = first; j < first + leaf_vectors; ++j) x[j] = V::op(leaves, x[j]);
       leaves = V::op(leaves, totals[first + leaf_vectors - 1]);
     }
     if constexpr (!stores) return;
-    add_outer<count>(outer, x);
-    for (int j = 0; j < count && (whole || j == 0 || left > j * filled_); ++j) {
+    add_outer<count>(x);
+    KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) {
+      if (!whole && j > 0 && left <= j * filled_) continue;
       note(x[j]);
-      if (whole || block_.padded) V::store(x[j], out + j * filled_);
-      else V::store(x[j], out + j * filled_, std::min(filled_, left - j * filled_));
+      if (whole) V::store(x[j], out + j * filled_);
+      else store(x[j], out + j * filled_, std::min(filled_, left - j * filled_));
     }
   }
 
@@ -253,7 +271,7 @@ class NarrowScan {
     if constexpr (count > 1) {
       join_halves<count / 2>(x, totals);
       join_halves<count / 2>(x + count / 2, totals + count / 2);
-      for (int j = count / 2; j < count; ++j) x[j] = V::op(totals[count / 2 - 1], x[j]);
+      KSSCAN_IMPL_FOR (int j = count / 2; j < count; ++j) x[j] = V::op(totals[count / 2 - 1], x[j]);
       totals[count - 1] = V::op(totals[count / 2 - 1], totals[count - 1]);
     }
   }
@@ -261,9 +279,12 @@ class NarrowScan {
   // Copies, which no store can change.
   const Block<Lane> block_;
   const Carries<Lane> carries_;
-  const Tables& tables_;
-  const Index filled_;  // the lanes of a vector that hold whole rows
+  const Index together_;  // the slices in a vector
+  const Index rows_;      // likewise
+  const Index filled_;    // the lanes that hold those
   const Index ahead_step_;
+  const Tables& tables_;
+  const Index span_ = together_ > 1 ? block_.rows : rows_;  // the rows that a slice has in a vector
   Index ahead_ = 0;
   int levels_ = 0;
   int depth_ = 0;  // the level carries and the prefix

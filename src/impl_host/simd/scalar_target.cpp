@@ -55,8 +55,8 @@ void log_sum_steps(LogSumLanes<T>& lanes, T* x, Index rows, bool shows) {
 }  // namespace
 
 Target scalar_target() {
-  const auto no_mover = [](Element /*from*/, Element /*to*/) { return Mover(); };
-  return {block_scans, no_mover, {log_sum_steps<float>, log_sum_steps<double>}};
+  const auto no_mover = [](auto... /*kind*/) { return Mover(); };
+  return {block_scans, no_mover, no_mover, {log_sum_steps<float>, log_sum_steps<double>}};
 }
 
 }  // namespace ksscan::impl::host

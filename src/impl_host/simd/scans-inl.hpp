@@ -21,7 +21,7 @@ void scan_segments(const SegmentBlock<typename V::Lane>& given) {
     prefetch(block.ahead.data, k * block.ahead.row);
     Vector x = left >= V::lanes ? V::load(block.in + k) : V::load(block.in + k, left);
     x = V::select(continues, x, V::op(seed, x));
-    for (int s = 0; s < Tables::stages; ++s) {
+    KSSCAN_IMPL_FOR (int s = 0; s < Tables::stages; ++s) {
       const Vector lower = V::permute(x, V::indices(tables.stage[s].data()));
       x = V::select(V::without(heads, tables.between[s].data()), V::op(lower, x), x);
     }
@@ -63,18 +63,10 @@ const void* table_of(Operation operation) {
 }
 
 inline const void* block_scans(Element element, Operation operation) {
-  switch (element) {
-    case Element::f32:
-      return table_of<float>(operation);
-    case Element::f64:
-      return table_of<double>(operation);
-    case Element::i32:
-      return table_of<std::int32_t>(operation);
-    case Element::u32:
-      return table_of<std::uint32_t>(operation);
-    case Element::i64:
-      return table_of<std::int64_t>(operation);
-    default:
-      return table_of<std::uint64_t>(operation);
-  }
+  if (element == Element::f32) return table_of<float>(operation);
+  if (element == Element::f64) return table_of<double>(operation);
+  if (element == Element::i32) return table_of<std::int32_t>(operation);
+  if (element == Element::u32) return table_of<std::uint32_t>(operation);
+  if (element == Element::i64) return table_of<std::int64_t>(operation);
+  return table_of<std::uint64_t>(operation);
 }

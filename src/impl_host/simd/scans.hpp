@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -11,9 +13,11 @@
 #include "../../problem/bracketing.hpp"
 #include "../memory/streaming.hpp"
 #include "blocks.hpp"
-#include "permutations.hpp"
 
 #define KSSCAN_IMPL_INLINE __attribute__((always_inline)) inline
+// A loop over an array of vectors. GCC keeps that in registers only if it unrolls all of them
+// early.
+#define KSSCAN_IMPL_FOR(...) _Pragma("GCC unroll 16") for (__VA_ARGS__)
 
 namespace ksscan::impl::host {
 
@@ -34,5 +38,60 @@ struct Algebra {
       : operation == Operation::min ? (real ? Limits::infinity() : Limits::max())
                                     : (real ? -Limits::infinity() : Limits::min()));
 };
+
+// How a vector of several rows or slices is scanned: for each lane, the lane that it reads. Int is
+// the signed integer of a lane's size.
+template <class Int, int lanes>
+struct Permutations {
+  static constexpr int stages = std::bit_width(unsigned{lanes}) - 1;
+  using Table = std::array<Int, lanes>;
+
+  // In each stage of Sklansky's network, the rows of an upper half read the last of the lower half.
+  // Other rows read themselves.
+  std::array<Table, stages> stage{};
+  Table previous{};  // the row before, or for the first itself
+  Table last{};      // the last row of the slice
+  Table spread{};    // from one row for each slice to all of its rows
+  Table gathered{};  // and back
+
+  // With one lane in a row: the bits of the lanes after the one that a lane reads in that stage, up
+  // to itself. A lane that reads itself has `always`.
+  static constexpr Int always = Int{1} << lanes;
+  std::array<Table, stages> between{};
+  Table up_to{};  // the bits of a lane and all before it
+  Table own{};
+
+  static constexpr Permutations of(int width, int rows) {
+    Permutations result;
+    const int size = rows * width;
+    for (int lane = 0; lane < lanes; ++lane) {
+      const int slice = std::min(lane / size, lanes / size - 1);
+      const int row = lane / width - slice * rows;
+      const int column = lane % width;
+      result.own[lane] = Int{1} << lane;
+      result.up_to[lane] = (Int{2} << lane) - 1;
+      for (int s = 0; s < stages; ++s) {
+        const bool upper = (row >> s & 1) != 0 && row < rows;
+        const int source = upper ? lane - (row % (1 << s) + 1) * width : lane;
+        result.stage[s][lane] = source;
+        result.between[s][lane] = upper ? (Int{2} << lane) - (Int{2} << source) : always;
+      }
+      result.previous[lane] = row > 0 ? lane - width : lane;
+      result.last[lane] = lane + (rows - 1 - row) * width;
+      result.spread[lane] = slice * width + column;
+      result.gathered[lane] = std::min(lane / width, lanes / size - 1) * size + column;
+    }
+    return result;
+  }
+};
+
+// Entry k is for rows of k + 1 lanes, and entry lanes + k for slices of k + 1 rows of one lane.
+template <class Int, int lanes>
+inline constexpr auto permutations = [] {
+  std::array<Permutations<Int, lanes>, lanes + lanes / 2> all;
+  for (int k = 0; k < lanes; ++k) all[k] = Permutations<Int, lanes>::of(k + 1, lanes / (k + 1));
+  for (int k = 0; k < lanes / 2; ++k) all[lanes + k] = Permutations<Int, lanes>::of(1, k + 1);
+  return all;
+}();
 
 }  // namespace ksscan::impl::host

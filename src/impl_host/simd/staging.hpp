@@ -32,25 +32,21 @@ struct Box {
   }
 };
 
-// How much of a block a scan needs to be contiguous.
-enum class Contiguous : unsigned char { rows, slices, block };
-
 // The input of a problem, or its output.
 template <class Lane>
 class StagedArray {
  public:
-  StagedArray(const SimdProblem& problem, const SimdArray& array)
-      : problem_(problem), array_(array) {}
+  // A scan needs contiguous rows, and if it is `narrow` contiguous slices.
+  StagedArray(const SimdProblem& problem, const SimdArray& array, bool narrow)
+      : problem_(problem), array_(array), narrow_(narrow) {}
 
   // Whether a block scan can use the array in place of a buffer.
-  bool serves(const Box& box, Contiguous needs) const {
-    return holds_lanes() && box.columns.as_lanes() &&
-           (needs == Contiguous::rows || box.rows.as_lanes()) &&
-           (needs != Contiguous::block || box.slices.as_lanes());
+  bool serves(const Box& box) const {
+    return holds_lanes() && box.columns.as_lanes() && (!narrow_ || box.rows.as_lanes());
   }
 
-  Strided<const Lane> load(const Box& box, Contiguous needs) {
-    buffered_ = !serves(box, needs);
+  Strided<const Lane> load(const Box& box) {
+    buffered_ = !serves(box);
     const auto load_matrix = [&](Index offset, Axis inner, Axis outer, Lane* to) {
       const Mover move = mover(array_.element, problem_.facts.lane, inner.stride);
       if (move == nullptr) return problem_.load(offset, inner, outer, to);
@@ -79,15 +75,15 @@ class StagedArray {
   }
 
   // Where a scan is to put the results of `box`, until `store`.
-  Strided<Lane> open(const Box& box, Contiguous needs, bool prefers_padding, Traffic traffic) {
+  Strided<Lane> open(const Box& box, bool prefers_padding, Traffic traffic) {
     streams_ = false;
-    buffered_ = prefers_padding || !serves(box, needs);
+    buffered_ = prefers_padding || !serves(box);
     const auto prepare = [&](Index offset, Axis inner, Axis outer, Lane* /*lanes*/) {
       if (std::abs(inner.stride) != 1) return;
       const Runs own = runs(offset, inner, outer);
       streams_ = traffic.streams && own.bytes >= min_streamed_bytes && mover_to(inner) != nullptr;
       if (streams_) prefetch_ends(own);
-      else if (buffered_ || outer.count > 1) prefetch(own, 0);
+      else if (buffered_ || outer.count > 1) prefetch(own);
     };
     if (traffic.prefetches && array_.data != nullptr) for_each_matrix(box, true, prepare);
     buffered_ |= streams_;
@@ -151,6 +147,7 @@ class StagedArray {
 
   const SimdProblem& problem_;
   const SimdArray& array_;
+  bool narrow_;
   ThreadBuffer<Lane> buffer_;
   mutable Mover mover_ = nullptr;
   bool buffered_ = false;

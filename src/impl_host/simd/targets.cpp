@@ -20,8 +20,9 @@ namespace ksscan::impl::host::HWY_NAMESPACE {
 #include "log_sum-inl.hpp"
 #include "movers-inl.hpp"
 #include "scans-inl.hpp"
+#include "transpose-inl.hpp"
 inline Target target() {
-  return {block_scans, mover, {log_sum_steps<float>, log_sum_steps<double>}};
+  return {block_scans, mover, transposer, {log_sum_steps<float>, log_sum_steps<double>}};
 }
 #else
 inline Target target() { return scalar_target(); }

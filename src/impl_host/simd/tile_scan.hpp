@@ -24,10 +24,9 @@ struct SimdCall {
 
   // The Problem's numbers for a panel's lines, or for that segment of them.
   LineRange lines_of(const Tile& panel) const {
-    const Index first = geometry.problem_line(panel.line);
-    const Index lines = problem.facts.shape.lines;
-    return {first + lines * segment_of(problem.facts.heads, panel), geometry.problem_step(),
-            panel.lines};
+    LineRange lines = geometry.problem_lines(panel);
+    lines.first += problem.facts.shape.lines * segment_of(problem.facts.heads, panel);
+    return lines;
   }
 };
 
@@ -71,8 +70,6 @@ class TileScan {
  private:
   static constexpr Index block_lanes = block_bytes / sizeof(Lane);
 
-  Contiguous needs() const { return geometry_.narrow() ? Contiguous::slices : Contiguous::rows; }
-
   Lane* totals_if(bool wanted) const { return wanted ? +totals_ : nullptr; }
 
   Box box(const Layout& layout, const Tile& panel, const Extent& extent) const {
@@ -92,13 +89,12 @@ class TileScan {
     block.ahead = ahead(in, extent, carries.position, carries.length);
     block.doubtful = static_cast<Lane>(facts_.doubtful_bits);
     if (out != nullptr) {
-      block.out = output_.open(*out, needs(), prefers_padding(*out, extent), call_.traffic);
+      block.out = output_.open(*out, prefers_padding(*out, extent), call_.traffic);
       block.padded = output_.buffered();
     }
-    block.in = input_.load(in, needs());
-    if ((geometry_.narrow() ? call_.scans.narrow : call_.scans.wide)(block, carries)) {
-      problem_.saw_doubtful_bits();
-    }
+    block.in = input_.load(in);
+    const auto scan = geometry_.narrow() ? call_.scans.narrow : call_.scans.wide;
+    if (scan(block, carries)) problem_.saw_doubtful_bits();
     if (out != nullptr) output_.store(*out);
   }
 
@@ -120,9 +116,8 @@ class TileScan {
     Box in = box(geometry_.in(), panel, extent);
     Box out = box(geometry_.out(), panel, extent);
     // Blocks serve the buffers and the prefetches.
-    const bool one_block =
-        !call_.traffic.prefetches && input_.serves(in, needs()) &&
-        (!stores || (output_.serves(out, needs()) && !prefers_padding(out, extent)));
+    const bool one_block = !call_.traffic.prefetches && input_.serves(in) &&
+                           (!stores || (output_.serves(out) && !prefers_padding(out, extent)));
     const Index multiple = geometry_.narrow() ? call_.scans.piece_rows(panel.lines) : wide_rows;
     const bool transposes = !geometry_.narrow() && call_.max_width < 256;
     const Index lanes = transposes ? 4 * block_lanes : block_lanes;
@@ -162,9 +157,6 @@ class TileScan {
     const Extent extent{slices, first.rows(), first.lines};
     const Box in = box(geometry_.in(), first, extent);
     const Box out = box(geometry_.out(), first, extent);
-    const Index lanes = call_.scans.lanes;
-    const bool wastes_lanes = extent.rows < (in.slices.stride == extent.rows ? 3 : 1) * lanes &&
-                              (extent.rows & (lanes - 1)) != 0;
     // Columns lie along one batch axis and their slices along the next.
     const Index width = facts_.has_columns ? first.lines : slices;
     const Index lines = slices * first.lines;
@@ -172,37 +164,9 @@ class TileScan {
       problem_.load_seeds(call_.lines_of({first.line + k, width}), seeds_ + k);
     const Strided<const Lane> seeds{seeds_, 0, facts_.seeds_vary ? first.lines : 0};
     Lane* const totals = totals_if(facts_.wants_total);
-    if (wastes_lanes && facts_.lines_may_share_vectors()) scan_short_lines(in, out, extent, totals);
-    else scan_block(in, &out, extent, {seeds, 1, 0, extent.rows, levels_, totals});
+    scan_block(in, &out, extent, {seeds, 1, 0, extent.rows, levels_, totals});
     for (Index k = 0; k < lines && facts_.wants_total; k += width)
       problem_.store_totals(call_.lines_of({first.line + k, width}), totals + k);
-  }
-
-  // Scans a block from `heads_`.
-  void scan_marked(const Box& in, const Box& out, const Extent& extent, const Lane* seeds,
-                   Lane* results) {
-    Ahead later = ahead(in, extent, 0, extent.rows);
-    if (extent.slices > 1) later.row = later.slice / extent.rows;
-    Lane* const to = output_.open(out, Contiguous::block, false, call_.traffic).data;
-    const Lane* const from = input_.load(in, Contiguous::block).data;
-    call_.scans.segments({from, to, extent.slices * extent.rows, heads_, facts_.exclusive, later,
-                          seeds_[0], seeds, results});
-    output_.store(out);
-  }
-
-  // Lines that fill few vectors share them, as segments. Every block has the same heads.
-  void scan_short_lines(const Box& in, const Box& out, const Extent& extent, Lane* totals) {
-    const Index count = extent.slices * extent.rows;
-    if (marked_ < count) {
-      std::uint64_t pattern = 0;
-      for (Index k = 0; k < 64; k += extent.rows) pattern |= std::uint64_t{1} << k;
-      for (Index k = 0; k < count; k += 64)
-        heads_[k / 64] = pattern << (round_up(k, extent.rows) - k);
-      marked_ = count;
-    }
-    scan_marked(in, out, extent, nullptr, totals);
-    for (Index k = 0; k < extent.slices && totals != nullptr; ++k)
-      totals[k] = totals[(k + 1) * extent.rows - 1];
   }
 
   void scan_segments(const Tile& panel, const Lane* prefix) {
@@ -224,15 +188,15 @@ class TileScan {
     const Index whole = walk.end_whole();
     if (facts_.has_columns || first < walk.first_whole() || first >= whole) return first;
     if (bounds[first + 1] - origin > room) return first;
-    Index end = whole;
-    if (bounds[end] - origin > room)
-      end = std::upper_bound(bounds + first, bounds + end, origin + room) - bounds - 1;
+    const Index end =
+        std::upper_bound(bounds + first, bounds + whole + 1, origin + room) - bounds - 1;
     const Extent extent{1, bounds[end] - origin, 1};
 
     std::uint8_t flags[64 * max_lanes + 64];
     std::memset(flags, 0, round_up<Index>(extent.rows, 64));
     for (Index k = first; k < end; ++k) flags[bounds[k] - origin] = 1;
-    for (Index k = 0; k < extent.rows; k += 64) heads_[k / 64] = pack_flags(flags + k);
+    std::uint64_t heads[max_lanes];
+    for (Index k = 0; k < extent.rows; k += 64) heads[k / 64] = pack_flags(flags + k);
 
     const Tile tile = walk[first];
     const Index step = facts_.heads->direction() * facts_.shape.lines;
@@ -246,9 +210,13 @@ class TileScan {
     }
     Lane* const results = levels_ + max_lanes;
     if (extent.rows > 0) {
-      scan_marked(box(geometry_.in(), tile, extent), box(geometry_.out(), tile, extent), extent,
-                  facts_.seeds_vary ? seeds_at_heads : nullptr,
-                  facts_.wants_total ? results : nullptr);
+      const Box in = box(geometry_.in(), tile, extent), out = box(geometry_.out(), tile, extent);
+      Lane* const to = output_.open(out, false, call_.traffic).data;
+      call_.scans.segments({input_.load(in).data, to, extent.rows, heads, facts_.exclusive,
+                            ahead(in, extent, 0, extent.rows), seeds[0],
+                            facts_.seeds_vary ? seeds_at_heads : nullptr,
+                            facts_.wants_total ? results : nullptr});
+      output_.store(out);
     }
     if (!facts_.wants_total) return end;
 
@@ -268,12 +236,10 @@ class TileScan {
   const SimdProblem& problem_ = call_.problem;
   const SimdProblem::Facts& facts_ = problem_.facts;
   const Geometry& geometry_ = call_.geometry;
-  StagedArray<Lane> input_{problem_, facts_.in};
-  StagedArray<Lane> output_{problem_, facts_.out};
+  StagedArray<Lane> input_{problem_, facts_.in, geometry_.narrow()};
+  StagedArray<Lane> output_{problem_, facts_.out, geometry_.narrow()};
   ThreadBuffer<Lane> seeds_, totals_, levels_;
   Index to_next_ = 0;  // from the input of this tile to that of the thread's next
-  Index marked_ = 0;   // the elements of short lines that `heads_` covers
-  std::uint64_t heads_[block_lanes / 64];
 };
 
 }  // namespace ksscan::impl::host

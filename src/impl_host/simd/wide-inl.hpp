@@ -7,24 +7,24 @@ class WideScan {
   using Vector = typename V::Vector;
 
   static constexpr Index lanes = V::lanes;
-  static constexpr int max_carries = bracketing::max_levels + 4;
 
  public:
-  KSSCAN_IMPL_INLINE WideScan(const Block<Lane>& block, const Carries<Lane>& carries)
-      : block_(block), carries_(carries) {}
+  KSSCAN_IMPL_INLINE WideScan(const Block<Lane>& block, const Carries<Lane>& carries,
+                              const Lane** list)
+      : block_(block), carries_(carries), list_(list) {}
 
   KSSCAN_IMPL_INLINE bool run() {
-    const Lane* rows_of_carries[max_carries];
     for (Index slice = 0; slice < block_.slices; ++slice) {
       for (Index row = 0; row < block_.rows; row += wide_rows) {
+        const Index position = carries_.position + row;
+        if (V::exact || row == 0 || position % bracketing::leaf == 0) begin_leaf(slice, position);
         Step step{.in = block_.in.data + slice * block_.in.pitch + row * block_.in.step,
                   .rows = std::min(wide_rows, block_.rows - row),
-                  .ahead = slice * block_.ahead.slice + row * block_.ahead.row,
-                  .carries = rows_of_carries};
+                  .ahead = slice * block_.ahead.slice + row * block_.ahead.row};
         if (block_.out.data != nullptr) {
           step.out = block_.out.data + slice * block_.out.pitch + row * block_.out.step;
         }
-        find_carries(slice, carries_.position + row, step);
+        find_carries(slice, position, step);
         Index column = 0;
         for (; column + lanes <= block_.width; column += lanes) scan<true>(step, column);
         if (column < block_.width) scan<false>(step, column);
@@ -41,43 +41,44 @@ class WideScan {
     Lane* out = nullptr;
     Index rows;
     Index ahead;
-    const Lane** carries;  // to add to each result, nearest first
-    int depth = 0;
-    int kept_depth = 0;    // the last result with so many of them
-    Lane* kept = nullptr;  // goes here, for later steps
-    Lane* totals = nullptr;
+    const Lane** carries = nullptr;   // to add to each result, nearest first, up to `end_`
+    const Lane** kept_end = nullptr;  // the last result with those up to here
+    Lane* kept = nullptr;             // goes here, for later steps
   };
 
   KSSCAN_IMPL_INLINE Lane* level(int k) const {
     return carries_.levels + k * round_up(block_.width, lanes);
   }
 
-  // A step's number has two binary digits, which complete a leaf, and then hexadecimal ones. A
-  // level has a carry unless its digit is 0, and the lowest whose digit can still grow takes this
-  // step.
-  KSSCAN_IMPL_INLINE void find_carries(Index slice, Index position, Step& step) const {
-    const bool is_last = position + step.rows == carries_.length;
-    if constexpr (V::exact) {
-      if (position > 0) step.carries[step.depth++] = level(0);
-      step.kept = level(0);
-      step.kept_depth = 1;
-    } else {
-      Index number = position / wide_rows;
-      for (int k = 0; number > 0 || step.kept == nullptr; number >>= k++ < 2 ? 1 : 4) {
-        const Index highest = k < 2 ? 1 : bracketing::radix - 1;
-        if ((number & highest) > 0) step.carries[step.depth++] = level(k);
-        if ((number & highest) == highest || step.kept != nullptr) continue;
-        step.kept = level(k);
-        step.kept_depth = step.depth;
-      }
+  // Lists the carries that a leaf's steps share. A level has one unless its digit of the leaf's
+  // number is 0, and the lowest whose digit can still grow takes this leaf.
+  KSSCAN_IMPL_INLINE void begin_leaf(Index slice, Index position) {
+    end_ = list_ + 2;
+    kept_ = nullptr;
+    auto number = static_cast<std::uint64_t>(position) / bracketing::leaf;
+    for (int k = 2; !V::exact && (number > 0 || kept_ == nullptr); ++k) {
+      const auto digit = std::exchange(number, number / bracketing::radix) % bracketing::radix;
+      if (digit > 0) *end_++ = level(k);
+      if (digit == bracketing::radix - 1 || kept_ != nullptr) continue;
+      kept_ = level(k);
+      kept_end_ = end_;
     }
     const auto& [prefix, prefix_step, pitch] = carries_.prefix;
-    for (int k = 0; k < carries_.depth && (!V::exact || position == 0); ++k) {
-      step.carries[step.depth++] = prefix + slice * pitch + k * prefix_step;
-    }
-    if (!is_last) return;
+    for (int k = 0; k < carries_.depth; ++k) *end_++ = prefix + slice * pitch + k * prefix_step;
+    if (V::exact && position > 0) list_[2] = level(0);
+  }
+
+  // Two more levels, with binary digits, count the steps within a leaf.
+  KSSCAN_IMPL_INLINE void find_carries(Index slice, Index position, Step& step) {
+    const Index number = V::exact ? 0 : position / wide_rows & 3;
+    step.carries = list_ + 2;
+    if (number >= 2) *--step.carries = level(1);
+    if (number % 2 == 1) *--step.carries = level(0);
+    step.kept = number == 3 ? kept_ : level(number % 2);
+    step.kept_end = V::exact ? end_ : number == 3 ? kept_end_ : step.carries + number % 2;
+    if (position + step.rows < carries_.length) return;
     step.kept = carries_.totals != nullptr ? carries_.totals + slice * block_.width : nullptr;
-    step.kept_depth = step.depth;
+    step.kept_end = end_;
   }
 
   // Scans a vector of columns, or unless it is `whole`, those that are left.
@@ -86,7 +87,7 @@ class WideScan {
     const Index left = block_.width - column;
     const Ahead& ahead = block_.ahead;
     Vector x[wide_rows];
-    for (int r = 0; r < wide_rows; ++r) {
+    KSSCAN_IMPL_FOR (int r = 0; r < wide_rows; ++r) {
       x[r] = V::all(V::neutral);
       if (r > 0 && r >= step.rows) continue;
       const Lane* const in = step.in + r * block_.in.step + column;
@@ -106,17 +107,18 @@ class WideScan {
       x[1] = x[0];
       x[0] = V::all(V::neutral);
     }
-    for (int k = 0; k < (V::exact ? 1 : step.depth); ++k) {
-      const Lane* const row = step.carries[k] + column;
+    const Lane* const* next = step.carries;
+    do {
+      const Lane* const row = *next + column;
       const Vector carry = whole ? V::load(row) : V::load(row, left);
-      if (k < step.kept_depth) total = V::op(carry, total);
+      if (V::exact || next < step.kept_end) total = V::op(carry, total);
       if constexpr (V::wraps) seen_ = V::either(seen_, V::either(carry, total));
-      for (Vector& result : x) result = V::op(carry, result);
-    }
+      KSSCAN_IMPL_FOR (int r = 0; r < wide_rows; ++r) x[r] = V::op(carry, x[r]);
+    } while (!V::exact && ++next < end_);
     if (step.kept != nullptr) V::store(total, step.kept + column);
     if (step.out == nullptr) return;
-    for (int r = 0; r < wide_rows; ++r) {
-      if (r > 0 && r >= step.rows) break;
+    KSSCAN_IMPL_FOR (int r = 0; r < wide_rows; ++r) {
+      if (r > 0 && r >= step.rows) continue;
       Lane* const out = step.out + r * block_.out.step + column;
       if constexpr (V::wraps) seen_ = V::either(seen_, x[r]);
       if constexpr (whole) V::store(x[r], out);
@@ -127,10 +129,15 @@ class WideScan {
   // Copies, which no store can change.
   const Block<Lane> block_;
   const Carries<Lane> carries_;
+  const Lane** const list_;
+  const Lane** end_ = nullptr;
+  const Lane** kept_end_ = nullptr;  // these two are for the last step of the leaf
+  Lane* kept_ = nullptr;
   Vector seen_ = V::all(0);
 };
 
 template <class V>
 bool scan_wide(const Block<typename V::Lane>& block, const Carries<typename V::Lane>& carries) {
-  return WideScan<V>(block, carries).run();
+  const typename V::Lane* list[bracketing::max_levels + 4];
+  return WideScan<V>(block, carries, list).run();
 }
