@@ -11,17 +11,22 @@
 #include "algorithms/runs.hpp"
 #include "scan.hpp"
 
-// Runs `entry` on the call's `count` positional arguments, and then on all of them. It reports a
-// fault instead if the constraints of `entry` refuse those, or if `other_fault` is one.
-#define KSSCAN_IMPL_ALGORITHM(name, entry, count, other_fault)                                  \
-  const auto run = [](const auto&... all) -> decltype(impl::entry(all...)) {                    \
-    impl::entry(all...);                                                                        \
-  };                                                                                            \
-  using Split = impl::Positional<std::make_integer_sequence<int, count>, Args...>;              \
-  KSSCAN_IMPL_UNLESS_FAULTY(                                                                    \
-      name,                                                                                     \
-      Split::template suit<decltype(run)> ? impl::other_fault : impl::Fault::entry##_arguments, \
-      Split::call(run, {"ksscan::" name}, args...))
+// Defines the public function `name(args...)`. It runs `entry` on the `count` positional arguments,
+// and then on all of them. It reports a fault instead if the constraints of `entry` refuse those,
+// or if `other_fault` is one.
+#define KSSCAN_IMPL_ALGORITHM(name, entry, count, other_fault, constraint)                        \
+  template <class... Args>                                                                        \
+    requires(constraint)                                                                          \
+  static void name(const Args&... args) {                                                         \
+    const auto run = [](const auto&... all) -> decltype(impl::entry(all...)) {                    \
+      impl::entry(all...);                                                                        \
+    };                                                                                            \
+    using Split = impl::Positional<std::make_integer_sequence<int, count>, Args...>;              \
+    KSSCAN_IMPL_UNLESS_FAULTY(                                                                    \
+        #name,                                                                                    \
+        Split::template suit<decltype(run)> ? impl::other_fault : impl::Fault::entry##_arguments, \
+        Split::call(run, {"ksscan::" #name}, args...))                                            \
+  }
 
 namespace ksscan {
 
@@ -29,58 +34,37 @@ namespace ksscan {
 ///
 /// A stable sort: `order(starts(b))` to `order(starts(b + 1) - 1)` are the indices with key b. A
 /// negative key drops its item, and `total` counts the rest. `emit(slot, i)` may stand for `order`.
-template <class... Args>
-static void group_by(const Args&... args) {
-  KSSCAN_IMPL_ALGORITHM("group_by", group_by, 4, counting_fault<Args...>)
-}
+KSSCAN_IMPL_ALGORITHM(group_by, group_by, 4, counting_fault<Args...>, true)
 
 /// fill_holes([exec,] n, keep, move, options...)
 ///
 /// With m survivors, calls `move(to, from)` to give the kth hole below m the kth survivor from m
 /// on. Each `keep(i)` has run by then, once. `total` gets m.
-template <class... Args>
-static void fill_holes(const Args&... args) {
-  KSSCAN_IMPL_ALGORITHM("fill_holes", fill_holes, 3, counting_fault<Args...>)
-}
+KSSCAN_IMPL_ALGORITHM(fill_holes, fill_holes, 3, counting_fault<Args...>, true)
 
 /// offsets([exec,] n, count_of, out, options...), where `count_of(i)` runs once.
-template <class... Args>
-  requires impl::HostCall<Args...> && impl::StartsWithRange<Args...>
-static void offsets(const Args&... args) {
-  KSSCAN_IMPL_ALGORITHM("offsets", count_offsets, 3, count_offsets_fault<Args...>())
-}
+KSSCAN_IMPL_ALGORITHM(offsets, count_offsets, 3, count_offsets_fault<Args...>(),
+                      impl::StartsWithRange<Args...>)
 
 /// expand([exec,] offsets, emit, options...)
 ///
 /// Calls `emit(slot, row, k)` for the kth slot of each row, or writes each slot's row to a View.
-template <class... Args>
-static void expand(const Args&... args) {
-  KSSCAN_IMPL_ALGORITHM("expand", expand, 2, Arguments<Args...>::fault())
-}
+KSSCAN_IMPL_ALGORITHM(expand, expand, 2, Arguments<Args...>::fault(), true)
 
 /// runs([exec,] n, key, starts, options...)
 ///
 /// Writes the first index of each run of equal keys, and then n. `total` gets the number of runs.
 /// `emit(run, first)` may stand for `starts`.
-template <class... Args>
-static void runs(const Args&... args) {
-  KSSCAN_IMPL_ALGORITHM("runs", runs, 3, counting_fault<Args...>)
-}
+KSSCAN_IMPL_ALGORITHM(runs, runs, 3, counting_fault<Args...>, true)
 
 /// reduce([exec,] values, sums, op, options...)
 ///
 /// The totals that a scan with the same options would give, for each line or each of `segments`.
-template <class... Args>
-static void reduce(const Args&... args) {
-  KSSCAN_IMPL_ALGORITHM("reduce", reduce, 3, reduce_fault<Args...>())
-}
+KSSCAN_IMPL_ALGORITHM(reduce, reduce, 3, reduce_fault<Args...>(), true)
 
 /// reduce_by_key([exec,] n, key, load, emit, op, options...)
 ///
 /// Calls `emit(run, first, value)` with the result over each run of equal keys.
-template <class... Args>
-static void reduce_by_key(const Args&... args) {
-  KSSCAN_IMPL_ALGORITHM("reduce_by_key", reduce_by_key, 5, ByKeyCall<Args...>::fault())
-}
+KSSCAN_IMPL_ALGORITHM(reduce_by_key, reduce_by_key, 5, ByKeyCall<Args...>::fault(), true)
 
 }  // namespace ksscan

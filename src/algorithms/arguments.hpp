@@ -107,6 +107,9 @@ struct Strided {
 template <class T>
 concept Dense = T::is_dense;
 
+template <class T>
+inline constexpr bool is_strided = requires { T::is_dense; };
+
 // A View, or anything else, as a kernel gets it.
 template <class F>
 auto for_kernel(const F& given) {

@@ -1,9 +1,9 @@
 // A bit for each index, with the number of set bits before each group of them.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 
+#include "../impl_host/memory/flags.hpp"
 #include "passes.hpp"
 
 namespace ksscan::impl {
@@ -14,6 +14,7 @@ struct RankedBits {
   Index length;
   std::uint32_t* words = nullptr;  // the bits from `length` on are 0
   std::uint64_t* before = nullptr;
+  bool summed = true;  // if not, `before` holds each group's own count
 
   KOKKOS_FORCEINLINE_FUNCTION static int count(std::uint32_t word) {
     return Kokkos::Experimental::popcount_builtin(word);
@@ -66,57 +67,68 @@ struct RankedBits {
   void reserve(auto& passes) {
     passes.reserve(words, groups() * (group / 32));
     passes.reserve(before, groups() + 1);
-    passes.plan_sum(groups());
+    if (summed) passes.plan_sum(groups());
   }
 };
 
 // Sets the bits for which `test` holds, and those from `tested` on, and counts each group's.
 template <class Test, class Owner = ThisFile>
 struct MarkBits {
+  static constexpr int group = RankedBits::group;
+
   RankedBits bits;
   Test test;
   Index tested;
 
   KOKKOS_FUNCTION void operator()(auto lanes) const {
-    constexpr int group = RankedBits::group;
-    constexpr int items = lanes.is_wave ? 8 : group;
     const Range own = lanes.share(bits.groups() * group, group);
-    for (Index base = own.begin; base < own.end; base += items * lanes.size()) {
-      const Index first = base + items * lanes.lane();
-      // A loop that only fills an array is vectorised, and a GPU starts all its loads together.
-      std::uint8_t flags[items] = {};
-      if (first + items <= Kokkos::min(tested, own.end)) {
-        for (int j = 0; j < items; ++j) flags[j] = convert<bool>(test(first + j));
-      } else {
-        for (int j = 0; j < items; ++j) {
-          if (first + j < Kokkos::min(bits.length, own.end))
-            flags[j] = first + j >= tested || convert<bool>(test(first + j));
-        }
-      }
-      int set = 0;
-      for (int j = 0; j < items && first < own.end; j += 8)
-        set += pack(flags + j, (first + j) >> 3);
-      if constexpr (lanes.is_wave) set = lanes.scan(Plus{}, set, lanes.lane() % (group / items));
-      if (first < own.end && (first + items) % group == 0) bits.before[first / group] = set;
+    const int step = (lanes.is_wave ? 8 : group) * lanes.size();
+    Index base = own.begin;
+    for (; base + step <= Kokkos::min(tested, own.end); base += step)
+      mark(lanes, base, own.end, [&](Index i) { return convert<bool>(test(i)); });
+    for (; base < own.end; base += step) {
+      mark(lanes, base, own.end, [&](Index i) {
+        return i < Kokkos::min(bits.length, own.end) && (i >= tested || convert<bool>(test(i)));
+      });
     }
   }
 
-  // Stores eight flags as a byte, and counts them. Products gather them in their top bytes.
-  KOKKOS_FORCEINLINE_FUNCTION int pack(const std::uint8_t* flags, Index byte) const {
-    constexpr bool little = std::endian::native == std::endian::little;
-    std::uint64_t eight = 0;
-    __builtin_memcpy(&eight, flags, 8);
-    const std::uint64_t packed = eight * (little ? 0x0102040810204080U : 0x8040201008040201U) >> 56;
-    reinterpret_cast<std::uint8_t*>(bits.words)[little ? byte : byte ^ 3] = packed & 0xff;
-    return static_cast<int>(eight * 0x0101010101010101U >> 56);
+  // A loop that only fills an array is vectorised.
+  KOKKOS_FORCEINLINE_FUNCTION void mark(Thread thread, Index base, Index /*end*/,
+                                        const auto& holds) const {
+    for (int j = 0; j < group && base + j < tested; j += 16) thread.prefetch(test, base + j);
+    std::uint8_t flags[group];
+    std::uint16_t set = 0;
+    for (int j = 0; j < group; ++j) flags[j] = holds(base + j);
+    for (int j = 0; j < group; ++j) set += flags[j];
+    for (int j = 0; j < group; j += 32)
+      bits.words[(base + j) >> 5] = host::pack_flags<std::uint32_t>(flags + j);
+    bits.before[base / group] = set;
+  }
+
+  // A wave starts eight loads together. Its first lanes each keep a word of the ballots.
+  KOKKOS_FORCEINLINE_FUNCTION void mark(auto lanes, Index base, Index end,
+                                        const auto& holds) const {
+    bool flags[8];
+    for (int j = 0; j < 8; ++j) flags[j] = holds(base + lanes.lane() + j * lanes.size());
+    const int first = 32 * lanes.lane();
+    std::uint32_t word = 0;
+    for (int j = 0; j < 8; ++j) {
+      const auto votes = lanes.ballot(flags[j]) >> first % lanes.size();
+      if (first / lanes.size() == j) word = static_cast<std::uint32_t>(votes);
+    }
+    const int set = lanes.scan(Plus{}, bits.count(word), lanes.lane() % (group / 32));
+    if (first >= 8 * lanes.size() || base + first >= end) return;
+    bits.words[(base + first) >> 5] = word;
+    if ((first + 32) % group == 0) bits.before[(base + first) / group] = set;
   }
 };
 
-// Calls test(i) once for each index below `tested`. That takes one launch, and a sum.
+// Calls test(i) once for each index below `tested`. That takes one launch, and any sum.
 template <class Test>
 void mark_bits(auto& passes, const RankedBits& bits, const Test& test, Index tested) {
   passes.run(passes.parts_for(bits.length), MarkBits<Test>{bits, test, tested});
-  passes.sum(bits.groups(), {bits.before});
+  if (bits.summed) passes.sum(bits.groups(), {bits.before});
 }
 
 }  // namespace ksscan::impl

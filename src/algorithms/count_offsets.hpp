@@ -8,7 +8,7 @@
 namespace ksscan::impl {
 
 template <class... Args>
-concept StartsWithRange = RangeLike<positional_t<0, Args...>>;
+concept StartsWithRange = HostCall<Args...> && RangeLike<positional_t<0, Args...>>;
 
 // The call in place that follows.
 template <class... Args>

@@ -15,7 +15,7 @@ struct ExpandRows {
       if constexpr (decltype(lanes)::is_wave) {
         // Items count from a round slot, so that the wave's stores fill whole sectors.
         const Index begin = lanes.from(0, own.from);
-        const Index base = begin & ~Index{63};
+        const Index base = begin & ~Index{7};
         const Index row = lanes.from(0, own.row);
         const auto visit = [&](int k, int owner, bool exists) {
           const Index first = Dense<Emit> ? 0 : lanes.from(owner, own.first);
@@ -26,6 +26,7 @@ struct ExpandRows {
         // Whole batches spare a CPU a mispredicted branch for each short row. Later rows overwrite
         // the excess.
         for (Index slot = own.from; slot < own.to; slot += 16) {
+          lanes.prefetch(emit, slot);
           for (int k = 0; k < 16; ++k) emit(slot + k, own.row, Index{0});
         }
       } else {

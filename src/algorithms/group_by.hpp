@@ -15,14 +15,14 @@ int plan_sort(auto& passes, auto& pass, Index parts, bool in_blocks) {
   const Index length = pass.range.length();
   const int most_bits = passes.on_cpu ? std::clamp(bits_for(length / parts) - 2, 6, 11) : 8;
   const int digits = std::max(1, divide_up(bits_for(pass.bins), most_bits));
-  pass.index_bits = bits_for(length);
-  pass.bits = divide_up(bits_for(pass.bins), digits);
+  pass.key_bits = bits_for(pass.bins);
+  pass.bits = divide_up(pass.key_bits, digits);
   passes.reserve(pass.to, digits > 1 ? length + 1 : 0);
   passes.reserve(pass.from, digits > 2 ? length + 1 : 0);
-  passes.reserve(pass.counts, (parts << pass.bits) + 1);
+  passes.reserve(pass.counts, (parts / (in_blocks ? block_parts : 1) << pass.bits) + 1);
   passes.reserve(pass.cursors, in_blocks ? 0 : parts * ((1 << pass.bits) + 16));
   passes.reserve(pass.kept, 1);
-  for (int k = 0; k < digits; ++k) passes.plan_sum(parts << pass.bits);
+  for (int k = 0; k < digits && !in_blocks; ++k) passes.plan_sum(parts << pass.bits);
   if (in_blocks && digits > 1) passes.plan_sum(pass.bins, pass.starts);
   return digits;
 }
@@ -51,23 +51,22 @@ void group_by(const Call& call, const N& n, const Key& key, const Starts& starts
   const Strided<Word> words{reinterpret_cast<Word*>(impl::data_of(starts)), offsets.stride[0]};
   Pass pass{for_kernel(key, range), words, for_kernel(order), range, bins};
   constexpr bool in_blocks = Passes<Args...>::template launches<Pass>;
-  const Index work = range.length() + bins / 16;
-  Index parts = passes.parts_for(work);
-  if constexpr (in_blocks) parts = RadixBlocks<Pass>::blocks(work, passes.processors());
+  const Index parts = passes.parts_for(range.length() + bins / 16, radix_tile, radix_blocks);
   const int digits = plan_sort(passes, pass, parts, in_blocks);
   if (!passes.start("a radix sort on the bits of the bins", 2 * digits)) return;
 
   const Index room = std::min(most_in<Start>(), out ? out->extent[0] : range.length());
   pass.count = passes.count_writer(room < most_in<Start>() ? out : offsets, room);
   pass.signal = passes.signal(offsets);
-  std::uint64_t* const buffers[2] = {pass.to, pass.from};
+  Index* const buffers[2] = {pass.to, pass.from};
   for (int k = 0; k < digits; ++k, pass.low_bits += pass.bits) {
+    pass.mask = (1 << std::min(pass.bits, pass.key_bits - pass.low_bits)) - 1;
     pass.from = k > 0 ? pass.to : nullptr;
     pass.to = k + 1 < digits ? buffers[k % 2] : nullptr;
     for (const bool scatters : {false, true}) {
       pass.scatters = scatters;
-      if (scatters) passes.sum(parts << pass.bits, {pass.counts});
-      if constexpr (in_blocks) passes.run_blocks(parts, RadixBlocks<Pass>{pass});
+      if (scatters && !in_blocks) passes.sum(parts << pass.bits, {pass.counts});
+      if constexpr (in_blocks) passes.run(parts, RadixBlocks<Pass>{pass});
       else passes.run(parts, pass);
       const DataError error =
           k > 0 || scatters ? DataError{} : passes.first_mistake(pass, range.length());

@@ -2,7 +2,8 @@
 // the lanes of a wave, and a thread is a wave of one lane.
 #pragma once
 
-#include "../arguments/ranges.hpp"
+#include "../impl_host/memory/streaming.hpp"
+#include "arguments.hpp"
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
 #include "../impl_gpu/vendor.hpp"
@@ -12,7 +13,9 @@ namespace ksscan::impl {
 
 // A pass on a GPU has blocks of so many threads, and so many of them to a multiprocessor.
 inline constexpr int pass_threads = 256;
-inline constexpr int pass_blocks = 6;  // on an H200, `reduce` is about 1.3 times as fast as with 4
+inline constexpr int block_parts = pass_threads / 32;  // half as many run if a wave has 64 lanes
+inline constexpr int pass_blocks =
+    6;  // on an H200, `reduce` is up to 1.1 times as fast as with 4 or 8
 
 struct Thread {
   static constexpr bool is_wave = false;
@@ -30,6 +33,15 @@ struct Thread {
   KOKKOS_FORCEINLINE_FUNCTION static int size() { return 1; }
   KOKKOS_FORCEINLINE_FUNCTION static int lane() { return 0; }
   KOKKOS_FORCEINLINE_FUNCTION static int count(bool vote) { return vote ? 1 : 0; }
+
+  // Starts to fetch what lies some way past element i, if the function is a View.
+  template <class F>
+  KOKKOS_FORCEINLINE_FUNCTION static void prefetch([[maybe_unused]] const F& function,
+                                                   [[maybe_unused]] Index i, Index /*end*/ = 0) {
+    if constexpr (Dense<F>) {
+      KOKKOS_IF_ON_HOST((host::prefetch(&function[i], host::prefetch_bytes);))
+    }
+  }
 };
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
@@ -41,8 +53,27 @@ struct Wave : Thread {
   __device__ __forceinline__ static int size() { return vendor::wave_size(); }
   __device__ __forceinline__ static int lane() { return static_cast<int>(threadIdx.x % size()); }
   __device__ __forceinline__ static int count(bool vote) {
-    return vendor::count_lanes(vendor::ballot(vendor::all_lanes, vote));
+    return vendor::count_lanes(ballot(vote));
   }
+  __device__ __forceinline__ static vendor::LaneMask ballot(bool vote) {
+    return vendor::ballot(vendor::all_lanes, vote);
+  }
+
+  // On an H200, this makes `reduce` of short rows 1.08 times as fast. Reaching further costs speed.
+  template <class F>
+  __device__ __forceinline__ static void prefetch(const F& function, Index i, Index end) {
+    if constexpr (Dense<F>) {
+      if (i < end - 256) vendor::prefetch_sector(&function[i + 256]);
+    }
+  }
+
+  // The wave's own shared memory, with so many values for each lane. `sync` orders its accesses.
+  template <class T, int each>
+  __device__ __forceinline__ static T* shared() {
+    __shared__ T values[pass_threads * each];
+    return values + (static_cast<int>(threadIdx.x) - lane()) * each;
+  }
+  __device__ __forceinline__ static void sync() { vendor::sync_lanes(vendor::all_lanes); }
 
   template <class T>
   __device__ __forceinline__ static T from(int source, const T& value) {
@@ -60,26 +91,45 @@ struct Wave : Thread {
   }
 
   // Spreads items evenly over the lanes. Each lane owns those from the `end` of the lane before, or
-  // from `begin`, up to its own. Calls visit(item, its owner, whether it exists).
+  // from `begin`, up to its own. Calls visit(item, its owner, whether it exists). A byte for each
+  // item counts the lanes that end there, and a product with `ones` scans eight bytes.
   __device__ __forceinline__ static void spread(int begin, int end, const auto& visit) {
+    constexpr std::uint64_t ones = 0x0101010101010101;
+    auto* const owners = shared<unsigned long long, 1>();
     const int last_end = from(size() - 1, end);
-    for (int item = begin - begin % size() + lane(); item - lane() < last_end; item += size()) {
-      int owner = 0;
-      for (int step = size() / 2; step > 0; step /= 2)
-        owner += from(owner + step - 1, end) <= item ? step : 0;
-      visit(item, owner, item >= begin && item < last_end);
+    for (int base = 0; base < last_end; base += 8 * size()) {
+      owners[lane()] = 0;
+      sync();
+      if (const int k = end - base; k > 0 && k < 8 * size())
+        atomicAdd(reinterpret_cast<unsigned*>(owners) + (k >> 2), 1U << 8 * (k & 3));
+      sync();
+      const std::uint64_t sums = owners[lane()] * ones;
+      const auto own = static_cast<int>(sums >> 56);
+      owners[lane()] = sums + unsigned(count(end <= base) + scan(Plus{}, own) - own) * ones;
+      sync();
+      for (int j = 0; j < 8 && j * size() < last_end - base; ++j) {
+        const int k = j * size() + lane();
+        const int item = base + k;
+        visit(item, reinterpret_cast<std::uint8_t*>(owners)[k], item >= begin && item < last_end);
+      }
+      sync();
     }
   }
 };
 
-template <class Kernel, int bound = vendor::min_blocks_bound<pass_threads, Kernel::min_blocks>>
+template <class Kernel>
+inline constexpr int blocks_of = pass_blocks;
+
+// The shuffle tells the compiler that a wave's lanes have one part, which saves registers.
+template <class Kernel, int bound = vendor::min_blocks_bound<pass_threads, blocks_of<Kernel>>>
 static __global__ __launch_bounds__(pass_threads, bound) void run_pass(
     KSSCAN_IMPL_KERNEL_ARGUMENT Kernel kernel) {
+  const int waves = pass_threads / Wave::size();
   vendor::await_earlier_work();
-  kernel();
+  kernel(Wave{{blockIdx.x * waves + Wave::from(0, threadIdx.x / Wave::size()), gridDim.x * waves}});
 }
 
-// Calls kernel() on each thread of so many blocks.
+// Calls kernel(Wave) on each wave of so many blocks.
 template <class Queue, class Kernel>
 static void launch_blocks(const Queue& queue, Index blocks, Kernel kernel) {
   const auto* const function = reinterpret_cast<const void*>(run_pass<Kernel>);
@@ -91,23 +141,13 @@ static void launch_blocks(const Queue& queue, Index blocks, Kernel kernel) {
 }
 #endif
 
-// Calls a kernel for each part: from a Kokkos::parallel_for, or from the waves of a launch.
+// The same for the threads of a Kokkos::parallel_for.
 template <class Kernel>
-struct ByPart {
-  static constexpr int min_blocks = pass_blocks;
-
+struct ByThread {
   Kernel kernel;
   Index parts;
 
   KOKKOS_FUNCTION void operator()(Index part) const { kernel(Thread{part, parts}); }
-
-#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-  __device__ __forceinline__ void operator()() const {
-    const int waves = pass_threads / Wave::size();
-    Index part = Index{blockIdx.x} * waves + threadIdx.x / Wave::size();
-    for (; part < parts; part += Index{gridDim.x} * waves) kernel(Wave{{part, parts}});
-  }
-#endif
 };
 
 }  // namespace ksscan::impl

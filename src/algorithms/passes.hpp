@@ -80,12 +80,13 @@ class Passes {
     }
   }
 
-  // A CPU does 4,096 steps on the calling thread sooner than its other threads could start.
-  Index parts_for(Index work) const {
+  // A CPU does 4,096 steps on the calling thread sooner than its other threads could start. A GPU
+  // has a block for each `tile` of steps, and at most so many to a multiprocessor.
+  Index parts_for(Index work, int tile = 2048, int blocks = pass_blocks) const {
     if (on_cpu) return work < 4096 ? 1 : exec().concurrency();
-    return std::min(work / 256 + 1, processors() * pass_blocks * pass_threads / 32);
+    return std::min<Index>(work / tile + 1, divide_up(exec().concurrency(), 2048) * blocks) *
+           block_parts;
   }
-  Index processors() const { return std::max(exec().concurrency() / 2048, 1); }
 
   // Before `start`, which then sets `pointer` to room for `count` values.
   template <class T>
@@ -126,22 +127,15 @@ class Passes {
   template <class Kernel>
   void run(Index parts, const Kernel& kernel, [[maybe_unused]] bool brief = false) const {
     if constexpr (launches<Kernel> && !requires { requires !Kernel::takes_waves; }) {
-      run_blocks(divide_up<Index>(parts, pass_threads / 32), ByPart<Kernel>{kernel, parts});
+      dispatcher_.launch(
+          [&] { launch_blocks(Backend<Exec>::executor(exec()), parts / block_parts, kernel); });
     } else if (!on_cpu || (parts > 1 && !brief)) {
-      for_each_index(label_, exec(), parts, ByPart<Kernel>{kernel, parts});
+      for_each_index(label_, exec(), parts, ByThread<Kernel>{kernel, parts});
     } else if constexpr (on_cpu) {
-      const ToolsKernel event(label_, Kokkos::Tools::Experimental::device_id(exec()));
-      const auto lock = lock_instance(exec());
-      for (Index part = 0; part < parts; ++part) kernel(Thread{part, parts});
+      dispatcher_.launch([&] {
+        for (Index part = 0; part < parts; ++part) kernel(Thread{part, parts});
+      });
     }
-  }
-
-  template <class Kernel>
-  void run_blocks(Index blocks, const Kernel& kernel) const try {
-    const ToolsKernel event(label_, Kokkos::Tools::Experimental::device_id(exec()));
-    launch_blocks(Backend<Exec>::executor(exec()), blocks, kernel);
-  } catch (const LaunchError& error) {
-    call_.fail(error.what());
   }
 
   // Turns `length` counts into offsets, in place. The last of those follows the counts.

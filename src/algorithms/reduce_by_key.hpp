@@ -35,16 +35,6 @@ struct ByKeyCall {
   }
 };
 
-template <class Emit>
-struct EmitRun {
-  Emit emit;
-  Index begin;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index run, const auto& value, Index first) const {
-    emit(run, begin + first, value);
-  }
-};
-
 template <RangeLike N, LoadsKeys Key, class Load, class Emit, class Op, class... Args>
   requires(!OneOf<result_t<Load>, Absent, void> && !ViewLike<Op>)
 void reduce_by_key(const Call& call, const N& n, const Key& key, const Load& load, const Emit& emit,
@@ -58,17 +48,17 @@ void reduce_by_key(const Call& call, const N& n, const Key& key, const Load& loa
   require_parameter<parameter_t<Emit, Place::second_of_3, Out>>(call, "emit", range);
 
   auto init = for_kernel(value_or<Role::init>(Absent{}, args...));
-  using Kernel =
-      ReduceRows<typename ByKeyCall<Args...>::Acc, Out, Op,
-                 RunRows<typename decltype(passes)::Total>, decltype(for_kernel(load, range)),
-                 decltype(init), EmitRun<std::decay_t<Emit>>>;
-  Kernel kernel{{{runs.end}}, for_kernel(load, range), op, init, {for_kernel(emit), range.begin}};
+  using Kernel = ReduceRows<typename ByKeyCall<Args...>::Acc, Out, Op,
+                            RunRows<typename decltype(passes)::Total>,
+                            decltype(for_kernel(load, range)), decltype(init), std::decay_t<Emit>>;
+  Kernel kernel{{runs.end}, for_kernel(load, range), op, init, for_kernel(emit), range.begin};
   const Index parts = passes.parts_for(runs.end);
   passes.reserve(kernel.records, parts);
   kernel.rows.lasts.reserve(passes);
   if (!passes.start("marks the runs, and folds equal parts", parts > 1 ? 3 : 2)) return;
   kernel.rows.count = passes.count_writer();
-  kernel.rows.mark(passes, for_kernel(key, range));
+  auto keys = for_kernel(key, range);
+  mark_bits(passes, kernel.rows.lasts, EndsRun<decltype(keys)>{keys}, range.length() - 1);
   passes.run(parts, kernel);
   kernel.joins = true;
   if (parts > 1) passes.run(parts, kernel, true);

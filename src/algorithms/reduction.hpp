@@ -6,7 +6,8 @@
 
 namespace ksscan::impl {
 
-// `init` is Absent, a value, or a View by row. emit(row, result, first index) gets an Out.
+// `init` is Absent, a value, or a View by row. `emit` is a View by row, or takes (row, first index,
+// Out).
 template <class Acc, class Out, class Op, class Rows, class Load, class Init, class Emit,
           class Owner = ThisFile>
 struct ReduceRows {
@@ -34,6 +35,7 @@ struct ReduceRows {
   Op op;
   Init init;
   Emit emit;
+  Index origin = 0;           // the index of slot 0
   Record* records = nullptr;  // null if no row is cut
   bool joins = false;
 
@@ -42,7 +44,7 @@ struct ReduceRows {
     const auto none = placeholder<Carry>();
     if (records != nullptr && lanes.lane() == 0)
       construct(records + lanes.part, {{none, 0}, none, -1});
-    rows.each(lanes, [&](const RowPiece& own) {
+    rows.each(lanes, [&](const RowPiece& own) __attribute__((always_inline)) {
       const Carry value = fold(lanes, own);
       const Index first = own.from == own.first ? own.first : -1;
       if (own.from < own.to) {
@@ -78,12 +80,14 @@ struct ReduceRows {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Value seed([[maybe_unused]] Index row) const {
-    if constexpr (requires { Init::is_dense; }) return decode(init(row));
+    if constexpr (is_strided<Init>) return decode(init(row));
     else return decode(init);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void write(Index row, Index first, const Value& result) const {
-    emit(row, narrow<Out, Extremum<Op>>(result), first);
+  KOKKOS_FORCEINLINE_FUNCTION void write(Index row, [[maybe_unused]] Index first,
+                                         const Value& result) const {
+    if constexpr (is_strided<Emit>) emit(row, narrow<Out, Extremum<Op>>(result));
+    else emit(row, origin + first, narrow<Out, Extremum<Op>>(result));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void finish(Index row, Index first, Carry value) const {
@@ -93,21 +97,31 @@ struct ReduceRows {
 
   // Folds from 1 to `chunk` values. Their loads start together.
   KOKKOS_FORCEINLINE_FUNCTION Value fold_chunk(Index first, int count) const {
-    Uninitialized<Value, chunk> values{};
+    constexpr bool pads = BuiltInNumeric<Op, Value>;
+    auto values = placeholder<Kokkos::Array<Value, chunk>>();
     for (int k = 0; k < chunk; ++k) {
+      if constexpr (pads) values[k] = neutral<Op, Value>();
       if (k < count) values[k] = decode(load(first + k));
     }
     for (int k = 1; k < chunk; ++k) {
-      if (k < count) values[0] = combine(op, values[0], values[k]);
+      if (pads || k < count) values[0] = combine(op, values[0], values[k]);
     }
     return values[0];
   }
 
-  // A wave cuts its lanes' rows into chunks and spreads those over the lanes. A scan folds the
-  // chunks of each row, and the row's lane picks up the result.
+  // Each lane folds its own row, if all are short. Otherwise a wave cuts the rows into chunks and
+  // spreads those over the lanes. A scan folds the chunks of each row, and the row's lane picks up
+  // the result.
   KOKKOS_FORCEINLINE_FUNCTION Carry fold(auto lanes, const RowPiece& own) const {
     const auto count = static_cast<int>(own.to - own.from);
-    if (lanes.count(count > 32) == 0) return convert<Carry>(fold_in<Value>(own.from, own.to));
+    if (lanes.count(count > 4 * chunk) == 0) {
+      lanes.prefetch(load, own.from, own.limit);
+      Value value = fold_chunk(own.from, count);
+      for (int k = chunk; lanes.count(k < count) > 0; k += chunk) {
+        if (k < count) value = combine(op, value, fold_chunk(own.from + k, count - k));
+      }
+      return convert<Carry>(value);
+    }
     const int end = lanes.scan(Plus{}, divide_up(count, int{chunk}));
     const int begin = end - divide_up(count, int{chunk});
     const Index base = lanes.from(0, own.from);
@@ -116,6 +130,7 @@ struct ReduceRows {
       const int earlier = item - lanes.from(owner, begin);
       const int first = lanes.from(owner, static_cast<int>(own.from - base)) + earlier * chunk;
       const int left = lanes.from(owner, count) - earlier * chunk;
+      lanes.prefetch(load, base + first, own.limit);
       Value value = fold_chunk(base + first, exists ? left : 0);
       value = lanes.scan(op, value, exists ? Kokkos::min(earlier, lanes.lane()) : 0);
       const int lowest = item - lanes.lane();
@@ -126,39 +141,50 @@ struct ReduceRows {
     return total;
   }
 
-  // A CPU sums 16 values at a time in vectors. It masks those past the row's end, and so has no
-  // branch to mispredict in a short row.
-  KOKKOS_FORCEINLINE_FUNCTION Carry fold(Thread /*thread*/, const RowPiece& own) const {
+  // A CPU sums in vectors. It masks the values past the row's end, and so has no branch to
+  // mispredict in a short row.
+  KOKKOS_FORCEINLINE_FUNCTION Carry fold(Thread thread, const RowPiece& own) const {
+    auto total = placeholder<Carry>();
+    Index from = own.from;
     if constexpr (Dense<Load> && OneOf<Op, Plus> && std::is_arithmetic_v<Value> &&
                   sizeof(Value) <= 8) {
-      using Bits = unsigned_t<sizeof(Value)>;
-      const auto zero = impl::bit_cast<Bits>(neutral<Plus, Value>());
-      Carry total = neutral<Plus, Carry>();
-      Index from = own.from;
-      for (; from < own.to && from + 16 <= own.limit; from += 16) {
-        const auto left = static_cast<int>(Kokkos::min<Index>(own.to - from, 16));
-        const auto at = [&](int k) {
-          const auto mask = static_cast<Bits>((k - left) >> 31);
-          const Bits bits = (impl::bit_cast<Bits>(decode(load(from + k))) & mask) | (zero & ~mask);
-          return impl::bit_cast<Value>(bits);
-        };
-        Value sums[4];
-        KSSCAN_IMPL_SIMD
-        for (int k = 0; k < 4; ++k) sums[k] = op(op(at(k), at(k + 4)), op(at(k + 8), at(k + 12)));
-        total = op(total, Carry{op(op(sums[0], sums[2]), op(sums[1], sums[3]))});
+      thread.prefetch(load, from);
+      if (own.brief && own.to - from <= 8 && from + 8 <= own.limit)
+        return sum<8>(from, static_cast<int>(own.to - from));
+      total = neutral<Plus, Carry>();
+      for (; own.to - from >= 64; from += 64) {
+        for (int k = 0; k < 64; k += 16) thread.prefetch(load, from + k);
+        total = op(total, sum<64>(from, 64));
       }
-      return from < own.to ? op(total, fold_in<Carry>(from, own.to)) : total;
-    } else {
-      return fold_in<Carry>(own.from, own.to);
+      for (; from < own.to && from + 16 <= own.limit; from += 16) {
+        thread.prefetch(load, from + 16);
+        total = op(total, sum<16>(from, static_cast<int>(own.to - from)));
+      }
+    } else if (from < own.to) {
+      total = convert<Carry>(decode(load(from++)));
     }
+    for (; from < own.to; ++from) total = combine(op, total, convert<Carry>(decode(load(from))));
+    return total;
   }
 
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION T fold_in(Index from, Index to) const {
-    if (from >= to) return placeholder<T>();
-    auto total = convert<T>(decode(load(from)));
-    while (++from < to) total = combine(op, total, convert<T>(decode(load(from))));
-    return total;
+  // Loads `width` values, and sums the first `count`.
+  template <int width>
+  KOKKOS_FORCEINLINE_FUNCTION Carry sum(Index first, int count) const {
+    using Bits = unsigned_t<sizeof(Value)>;
+    const auto zero = impl::bit_cast<Bits>(neutral<Plus, Value>());
+    const auto at = [&](int k) {
+      const auto mask = static_cast<Bits>(width == 64 ? -1 : (k - count) >> 31);
+      const Bits bits = (impl::bit_cast<Bits>(decode(load(first + k))) & mask) | (zero & ~mask);
+      return impl::bit_cast<Value>(bits);
+    };
+    Value sums[4];
+    KSSCAN_IMPL_SIMD
+    for (int k = 0; k < 4; ++k) sums[k] = op(at(k), at(k + 4));
+    for (int j = 8; j < width; j += 8) {
+      KSSCAN_IMPL_SIMD
+      for (int k = 0; k < 4; ++k) sums[k] = op(sums[k], op(at(j + k), at(j + k + 4)));
+    }
+    return op(op(sums[0], sums[2]), op(sums[1], sums[3]));
   }
 };
 

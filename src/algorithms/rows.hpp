@@ -14,6 +14,7 @@ struct RowPiece {
   Index first;  // the row's first slot; for a run that began in an earlier part, -1
   bool ends;
   Index limit;  // of the slots that the part may touch
+  bool brief;   // whether rows have under 5 slots on average
 };
 
 template <class Offsets>
@@ -38,6 +39,11 @@ struct OffsetRows {
 
   // Calls visit(RowPiece) on all lanes together, for consecutive rows. It stops at a bad offset.
   KOKKOS_FORCEINLINE_FUNCTION void each(auto lanes, const auto& visit) const {
+    const auto reject = [&](Index k, bool reports) {
+      if (reports)
+        signal(" must start at 0, never fall, and fit # slots, but offset # is #", most, k,
+               (*this)[k]);
+    };
     const Index total = (*this)[count];
     const Index bad_end = mistake(0).found ? 0 : mistake(count).found ? count : -1;
     if (bad_end >= 0) return reject(bad_end, lanes.leads());
@@ -51,13 +57,21 @@ struct OffsetRows {
       slots = {steps.begin - rows.begin, steps.end - rows.end};
       if (rows.begin > 0 && (*this)[rows.begin] > slots.begin) --rows.begin;
     }
-    for (Index row = rows.begin + lanes.lane(); row - lanes.lane() < rows.end;
-         row += lanes.size()) {
-      const Index next = Kokkos::min(row + 1, rows.end);
-      const Index begin = (*this)[lanes.is_wave ? Kokkos::min(row, next) : row];
-      const Index end = (*this)[next];
-      RowPiece piece{row < rows.end ? row : -1, begin, end, begin, true, slots.end};
-      if (lanes.count(begin < slots.begin || end < begin || end > slots.end) > 0) [[unlikely]] {
+    using Offset = typename Offsets::Item;
+    for (Index base = rows.begin; base < rows.end; base += lanes.size()) {
+      const int left =
+          lanes.is_wave ? static_cast<int>(Kokkos::min<Index>(rows.end - base, lanes.size())) : 1;
+      const Index row = base + Kokkos::min(lanes.lane(), left);
+      const Index next = base + Kokkos::min(lanes.lane() + 1, left);
+      const Offset low = offsets(row);
+      const Offset high = offsets(next);
+      if (lanes.is_wave) lanes.prefetch(offsets, row, rows.end);
+      const auto begin = static_cast<Index>(low);
+      const auto end = static_cast<Index>(high);
+      RowPiece piece{
+          lanes.lane() < left ? row : -1, begin, end, begin, true, slots.end, total < 5 * count};
+      if (lanes.count(low < static_cast<Offset>(slots.begin) || high < low ||
+                      high > static_cast<Offset>(slots.end)) > 0) [[unlikely]] {
         const bool bad = end < begin || end > total;
         if (lanes.count(bad) > 0) return reject(next, bad);
         piece.to = Kokkos::max(Kokkos::min(end, slots.end), slots.begin);
@@ -66,11 +80,6 @@ struct OffsetRows {
       }
       if (!dry_run) visit(piece);
     }
-  }
-
-  KOKKOS_INLINE_FUNCTION void reject(Index k, bool reports) const {
-    if (!reports) return;
-    signal(" must start at 0, never fall, and fit # slots, but offset # is #", most, k, (*this)[k]);
   }
 
   // The number of rows that start within so many steps. Each lane tries one row at a time. The

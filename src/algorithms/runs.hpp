@@ -10,13 +10,10 @@ template <class F>
 concept LoadsKeys = requires(const widened_t<result_t<F>>& key) { key == key; };
 
 template <class Keys>
-struct EndsRun {
-  using Key = widened_t<result_t<Keys>>;
-
-  Keys keys;
-
+struct EndsRun : Keys {
   KOKKOS_FORCEINLINE_FUNCTION bool operator()(Index i) const {
-    return !(convert<Key>(keys(i)) == convert<Key>(keys(i + 1)));
+    using Key = widened_t<result_t<Keys>>;
+    return !(convert<Key>(Keys::operator()(i)) == convert<Key>(Keys::operator()(i + 1)));
   }
 };
 
@@ -26,60 +23,88 @@ struct RunRows {
   RankedBits lasts;  // of the runs
   CountWriter<Total> count{};
 
-  void mark(auto& passes, auto keys) const {
-    mark_bits(passes, lasts, EndsRun<decltype(keys)>{keys}, lasts.length - 1);
+  // Each part adds up a few groups' counts sooner than a sum could be launched.
+  RunRows(Index length) : lasts{.length = length, .summed = length > 1 << 18} {}
+
+  // The numbers of runs that end before that group of bits, and in all.
+  KOKKOS_FORCEINLINE_FUNCTION Range ranks(auto lanes, Index group) const {
+    if (lasts.summed) return {static_cast<Index>(lasts.before[group]), lasts.total()};
+    std::uint64_t both = 0;  // in its halves
+    for (int first = 0; first < lasts.groups(); first += lanes.size()) {
+      const int k = first + lanes.lane();
+      if (k < lasts.groups()) both += lasts.before[k] << (k < group ? 0 : 32);
+    }
+    if constexpr (lanes.is_wave) both = lanes.from(lanes.size() - 1, lanes.scan(Plus{}, both));
+    const Index before = static_cast<std::uint32_t>(both);
+    return {before, before + static_cast<Index>(both >> 32)};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void each(auto lanes, const auto& visit) const {
-    if (!count(lanes.leads(), lasts.total())) return;
+  // Returns the number of runs.
+  KOKKOS_FORCEINLINE_FUNCTION Index each(auto lanes, const auto& visit) const {
     const Range own = lanes.share(lasts.length, RankedBits::group);
-    if (own.begin == own.end) return;
-    const bool enters = own.begin > 0 && !lasts.test(own.begin - 1);
+    const auto [run, total] = ranks(lanes, own.begin / RankedBits::group);
+    if (lanes.count(total <= count.most && own.begin < own.end) > 0)
+      each(lanes, visit, own, run, lasts.length < 5 * total);
+    count(lanes.leads(), total);
+    return total;
+  }
+
+  // Visits the runs in `own`, of which the first has the number `run`.
+  KOKKOS_FORCEINLINE_FUNCTION void each(auto lanes, const auto& visit, Range own, Index run,
+                                        bool brief) const {
     const bool leaves = !lasts.test(own.end - 1);
-    const auto piece = [&](Index run, Index from, Index to) {
-      const Index first = from == own.begin && enters ? -1 : from;
-      return RowPiece{run, from, to, first, to < own.end || !leaves, lasts.length};
+    const auto piece = [&](Index number, Index from, Index to) {
+      const bool closed = to < own.end || !leaves;
+      return RowPiece{number, Kokkos::max(from, own.begin), to, from, closed, lasts.length, brief};
     };
-    Index run = lasts.rank(own.begin);
-    Index from = own.begin;
-    if constexpr (lanes.is_wave) {
-      // Each lane takes a word, and the runs that end in those are spread over the lanes.
-      for (Index base = own.begin; base < own.end; base += 32 * lanes.size()) {
-        const Index first = base + 32 * lanes.lane();
-        std::uint32_t word = first < own.end ? lasts.words[first >> 5] : 0;
-        if (first + 32 == own.end) word |= 1U << 31;
-        const int end = lanes.scan(Plus{}, lasts.count(word));
-        lanes.spread(0, end, [&](int k, int owner, bool exists) {
-          const int rank = k - lanes.from(owner, end - lasts.count(word));
-          const int to = 32 * owner + lasts.find(lanes.from(owner, word), rank) + 1;
-          const int earlier = lanes.from(Kokkos::max(lanes.lane() - 1, 0), to);
-          const Index begin = lanes.lane() > 0 ? base + earlier : from;
-          visit(piece(exists ? run + k : -1, begin, exists ? base + to : begin));
-          from = base + lanes.from(lanes.count(exists) - 1, to);
-        });
-        run += lanes.from(lanes.size() - 1, end);
-      }
-    } else {
-      for (Index to = 0; from < own.end; from = to) {
-        to = lasts.next(true, from, own.end - 1) + 1;
-        visit(piece(run++, from, to));
+    const auto word_at = [&](Index i) { return i < own.end ? lasts.words[i >> 5] : 0; };
+    Index first = own.begin > 0 && !lasts.test(own.begin - 1) ? -1 : own.begin;
+    std::uint32_t ahead = word_at(own.begin + 32 * lanes.lane());
+    for (Index base = own.begin; base < own.end; base += 32 * lanes.size()) {
+      std::uint32_t word = ahead | (base + 32 * (lanes.lane() + 1) == own.end ? 1U << 31 : 0);
+      ahead = word_at(base + 32 * (lanes.size() + lanes.lane()));
+      if constexpr (lanes.is_wave) {
+        // Each lane lists the ends in its word, and then they take turns in the list.
+        auto* const ends = lanes.template shared<std::uint16_t, 32>();
+        int k = lanes.scan(Plus{}, lasts.count(word));
+        const int listed = lanes.from(lanes.size() - 1, k);
+        if (listed == 0) continue;
+        for (int bit = 0; word != 0; word ^= 1U << bit) {
+          bit = 31 - Kokkos::Experimental::countl_zero_builtin(word);
+          ends[--k] = static_cast<std::uint16_t>(32 * lanes.lane() + bit + 1);
+        }
+        lanes.sync();
+        for (int done = 0; done < listed; done += lanes.size()) {
+          k = done + lanes.lane();
+          visit(piece(k < listed ? run + k : -1,
+                      k > 0 ? base + ends[Kokkos::min(k, listed) - 1] : first,
+                      base + ends[Kokkos::min(k, listed - 1)]));
+        }
+        first = base + ends[listed - 1];
+        run += listed;
+        lanes.sync();
+      } else {
+        for (Index to = 0; word != 0; word &= word - 1, first = to) {
+          to = base + Kokkos::Experimental::countr_zero_builtin(word) + 1;
+          visit(piece(run++, first, to));
+        }
       }
     }
   }
 };
 
-template <class Total, class Emit, bool closes, class Owner = ThisFile>
+template <class Total, class Emit, class Owner = ThisFile>
 struct EmitStarts {
   RunRows<Total> rows;
   Emit emit;
   Index begin;
 
   KOKKOS_FUNCTION void operator()(auto lanes) const {
-    const Index count = rows.lasts.total();
-    if (closes && lanes.leads() && count <= rows.count.most) emit(count, begin + rows.lasts.length);
-    rows.each(lanes, [&](const RowPiece& own) {
+    const Index count = rows.each(lanes, [&](const RowPiece& own) {
       if (own.row >= 0 && own.first >= 0) emit(own.row, begin + own.first);
     });
+    if (is_strided<Emit> && lanes.leads() && count <= rows.count.most)
+      emit(count, begin + rows.lasts.length);
   }
 };
 
@@ -93,13 +118,13 @@ void runs(const Call& call, const N& n, const Key& key, const Out& out, const Ar
   Passes passes(call, args...);
   passes.check({loaded}, starts);
 
-  using Kernel =
-      EmitStarts<typename decltype(passes)::Total, decltype(for_kernel(out)), ViewLike<Out>>;
-  Kernel kernel{{{range.length()}}, for_kernel(out), range.begin};
+  using Kernel = EmitStarts<typename decltype(passes)::Total, decltype(for_kernel(out))>;
+  Kernel kernel{{range.length()}, for_kernel(out), range.begin};
   kernel.rows.lasts.reserve(passes);
   if (!passes.start("marks the runs, ranks them, and emits their starts", 2)) return;
   kernel.rows.count = passes.count_writer(starts, starts ? starts->extent[0] - 1 : range.length());
-  kernel.rows.mark(passes, for_kernel(key, range));
+  auto keys = for_kernel(key, range);
+  mark_bits(passes, kernel.rows.lasts, EndsRun<decltype(keys)>{keys}, range.length() - 1);
   passes.run(passes.parts_for(range.length()), kernel);
   passes.finish(starts, 1);
 }

@@ -99,6 +99,12 @@ __device__ __forceinline__ LaneMask ballot(LaneMask lanes, bool vote) {
   return __ballot_sync(lanes, vote) & lanes;
 }
 
+// The lanes whose label has the same low bits as the caller's. The whole wave calls it.
+template <int bits>
+__device__ __forceinline__ LaneMask match(int label) {
+  return cub::MatchAny<bits>(label);
+}
+
 template <class T>
 __device__ __forceinline__ T shuffle_up(LaneMask lanes, const T& value, int distance) {
   return cub::ShuffleUp<32>(Words<T>::of(value), distance, 0, lanes).value();

@@ -104,6 +104,15 @@ __device__ __forceinline__ LaneMask ballot(LaneMask lanes, bool vote) {
 __device__ __forceinline__ LaneMask active_lanes() { return ballot(all_lanes, true); }
 __device__ __forceinline__ int count_lanes(LaneMask lanes) { return __builtin_popcountll(lanes); }
 
+// Clears the lanes whose label differs from the caller's in the low bits. The whole wave calls it.
+template <int bits>
+__device__ __forceinline__ LaneMask match(int label) {
+  LaneMask others = 0;  // rocPRIM's match_any would not use the `ballot` above
+  for (int bit = 1; bit < 1 << bits; bit *= 2)
+    others |= ballot(all_lanes, (label & bit) != 0) ^ ((label & bit) != 0 ? all_lanes : 0);
+  return ~others;
+}
+
 // All of `lanes` call a shuffle together. A value from any other lane is unspecified.
 template <class T>
 __device__ __forceinline__ T shuffle_up(LaneMask /*lanes*/, const T& value, int distance) {

@@ -161,9 +161,18 @@ class Dispatcher {
   template <class P, class PlanType>
   void run(const P& problem, const PlanType& plan, Scratch scratch) const {
     if constexpr (!Tuned::template holds<P>) generic_.run(problem, scratch);
-    else if constexpr (!same_bits) run_tuned(for_path(problem), plan, scratch);
+    else if constexpr (!same_bits) launch([&] { tuned().run(for_path(problem), plan, scratch); });
     else if (std::string_view(plan.path) == Generic::name) generic_.run(problem, scratch);
-    else run_tuned(problem, plan, scratch);
+    else launch([&] { tuned().run(problem, plan, scratch); });
+  }
+
+  // For a kernel that is not launched through Kokkos, this notifies tools and locks the instance.
+  void launch(const auto& kernel) const try {
+    const ToolsKernel event(generic_.label, Kokkos::Tools::Experimental::device_id(exec()));
+    const auto lock = lock_instance(exec());
+    kernel();
+  } catch (const LaunchError& error) {
+    call_.fail(error.what());
   }
 
  private:
@@ -174,16 +183,6 @@ class Dispatcher {
   static decltype(auto) for_path(const P& problem) {
     if constexpr (OneOf<Generic, SequentialPath<Exec>>) return problem;
     else return as_compiled(problem);
-  }
-
-  // A tuned path does not launch through Kokkos, so this notifies tools and locks the instance.
-  template <class P, class PlanType>
-  void run_tuned(const P& problem, const PlanType& plan, Scratch scratch) const try {
-    const ToolsKernel event(generic_.label, Kokkos::Tools::Experimental::device_id(exec()));
-    const auto lock = lock_instance(exec());
-    tuned().run(problem, plan, scratch);
-  } catch (const LaunchError& error) {
-    call_.fail(error.what());
   }
 
   Call call_;

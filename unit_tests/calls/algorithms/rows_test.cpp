@@ -88,7 +88,7 @@ TEST(RowArguments, AKernelThatNoCallWaitsForAborts) {
 TEST_P(Expanding, RunsUndoIt) {
   Random random(7);
   for (int trial = 0; trial < trials / 2; ++trial) {
-    const Index n = draw_size(random, trial);
+    const Index n = trial == 4 ? 270'000 : draw_size(random, trial);  // which takes a sum
     auto wanted = draw_offsets(random, n, trial);
     const auto keys = to_device(rows_of_slots(wanted));
     wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
