@@ -11,10 +11,6 @@ namespace ksscan {
 ///
 /// `a` is a number, or a View with each extent equal to that of `b` or 1. `h` may be `b`. `init` is
 /// h(-1); without it, h(0) = b(0).
-template <class... Args>
-  requires impl::HostCall<Args...>
-static void recurrence(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("recurrence", recurrence, scan_recurrence, args..., impl::Recur{})
-}
+KSSCAN_IMPL_HOST_CALL(recurrence, recurrence, scan_recurrence, args..., impl::Recur{})
 
 }  // namespace ksscan

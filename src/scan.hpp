@@ -13,81 +13,37 @@
 namespace ksscan {
 
 /// out(i) = in(0) + ... + in(i)
-template <class... Args>
-  requires impl::HostCall<Args...>
-static void inclusive_sum(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("inclusive_sum", inclusive, scan_views, args..., Plus{})
-}
+KSSCAN_IMPL_HOST_CALL(inclusive_sum, inclusive, scan_views, args..., Plus{})
 
 /// out(i) = 0 + in(0) + ... + in(i - 1)
-template <class... Args>
-  requires impl::HostCall<Args...>
-static void exclusive_sum(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("exclusive_sum", exclusive, scan_views, args..., Plus{})
-}
+KSSCAN_IMPL_HOST_CALL(exclusive_sum, exclusive, scan_views, args..., Plus{})
 
 /// out(i) = in(0) * ... * in(i)
-template <class... Args>
-  requires impl::HostCall<Args...>
-static void inclusive_product(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("inclusive_product", inclusive, scan_views, args..., Multiplies{})
-}
+KSSCAN_IMPL_HOST_CALL(inclusive_product, inclusive, scan_views, args..., Multiplies{})
 
 /// out(i) = 1 * in(0) * ... * in(i - 1)
-template <class... Args>
-  requires impl::HostCall<Args...>
-static void exclusive_product(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("exclusive_product", exclusive, scan_views, args..., Multiplies{})
-}
+KSSCAN_IMPL_HOST_CALL(exclusive_product, exclusive, scan_views, args..., Multiplies{})
 
 /// The running minimum, in(i) included.
-template <class... Args>
-  requires impl::HostCall<Args...>
-static void inclusive_min(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("inclusive_min", inclusive, scan_views, args..., Minimum{})
-}
+KSSCAN_IMPL_HOST_CALL(inclusive_min, inclusive, scan_views, args..., Minimum{})
 
 /// The running minimum before in(i), starting from infinity or the largest integer.
-template <class... Args>
-  requires impl::HostCall<Args...>
-static void exclusive_min(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("exclusive_min", exclusive, scan_views, args..., Minimum{})
-}
+KSSCAN_IMPL_HOST_CALL(exclusive_min, exclusive, scan_views, args..., Minimum{})
 
 /// The running maximum, in(i) included.
-template <class... Args>
-  requires impl::HostCall<Args...>
-static void inclusive_max(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("inclusive_max", inclusive, scan_views, args..., Maximum{})
-}
+KSSCAN_IMPL_HOST_CALL(inclusive_max, inclusive, scan_views, args..., Maximum{})
 
 /// The running maximum before in(i), starting from -infinity or the smallest integer.
-template <class... Args>
-  requires impl::HostCall<Args...>
-static void exclusive_max(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("exclusive_max", exclusive, scan_views, args..., Maximum{})
-}
+KSSCAN_IMPL_HOST_CALL(exclusive_max, exclusive, scan_views, args..., Maximum{})
 
 /// inclusive_scan([exec,] in [, out], op, options...), for any associative `op`.
-template <class... Args>
-  requires impl::HostCall<Args...>
-static void inclusive_scan(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("inclusive_scan", inclusive, scan_views, args..., impl::UserOperator{})
-}
+KSSCAN_IMPL_HOST_CALL(inclusive_scan, inclusive, scan_views, args..., impl::UserOperator{})
 
 /// exclusive_scan([exec,] in [, out], op, options...). An operator of your own needs `init`.
-template <class... Args>
-  requires impl::HostCall<Args...>
-static void exclusive_scan(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("exclusive_scan", exclusive, scan_views, args..., impl::UserOperator{})
-}
+KSSCAN_IMPL_HOST_CALL(exclusive_scan, exclusive, scan_views, args..., impl::UserOperator{})
 
 /// A sum with both ends: `out` is one longer than `in` along the axis. In place, the last slot
 /// is never read.
-template <class... Args>
-  requires impl::HostCall<Args...>
-static void offsets(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("offsets", offsets, scan_views, args..., Plus{})
-}
+KSSCAN_IMPL_HOST_CALL(offsets, offsets, scan_views, args..., Plus{})
 
 }  // namespace ksscan

@@ -13,37 +13,21 @@ namespace ksscan {
 ///
 /// `load(i)` gives element i and may run twice, both times before `store(i, value)`, which runs
 /// once.
-template <class... Args>
-  requires impl::HostCall<Args...>
-static void transform_inclusive_scan(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("transform_inclusive_scan", transform_inclusive, scan_transformed, args...)
-}
+KSSCAN_IMPL_HOST_CALL(transform_inclusive_scan, transform_inclusive, scan_transformed, args...)
 
 /// The same, with `value` the result before element i.
-template <class... Args>
-  requires impl::HostCall<Args...>
-static void transform_exclusive_scan(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("transform_exclusive_scan", transform_exclusive, scan_transformed, args...)
-}
+KSSCAN_IMPL_HOST_CALL(transform_exclusive_scan, transform_exclusive, scan_transformed, args...)
 
 /// compact([exec,] n, predicate, emit, options...)
 ///
 /// Calls `emit(slot, i)` for each i for which `predicate(i)` holds, with slots counted in the order
 /// of i. The predicate runs once for each index. `total` gets the count.
-template <class... Args>
-  requires impl::HostCall<Args...>
-static void compact(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("compact", compact, scan_selection, args..., Plus{})
-}
+KSSCAN_IMPL_HOST_CALL(compact, compact, scan_selection, args..., Plus{})
 
 /// select_indices([exec,] n, predicate, out, options...)
 ///
 /// Writes, in order, each i for which `predicate(i)` holds, as far as `out` has room. `total` gets
 /// the full count.
-template <class... Args>
-  requires impl::HostCall<Args...>
-static void select_indices(const Args&... args) {
-  KSSCAN_IMPL_HOST_CALL("select_indices", select, scan_selection, args..., Plus{})
-}
+KSSCAN_IMPL_HOST_CALL(select_indices, select, scan_selection, args..., Plus{})
 
 }  // namespace ksscan

@@ -5,11 +5,16 @@
 #include "../arguments/faults.hpp"
 #include "execute.hpp"
 
-// Reports the call's first fault, or else runs `entry` on its Signature and arguments.
-#define KSSCAN_IMPL_HOST_CALL(name, form, entry, ...)                    \
-  using S = decltype(impl::signature_of<impl::Form::form>(__VA_ARGS__)); \
-  KSSCAN_IMPL_UNLESS_FAULTY(name, impl::first_fault(S{}),                \
-                            impl::entry<S>({"ksscan::" name}, __VA_ARGS__))
+// Defines the public function `name(args...)`. It reports the call's first fault, or else runs
+// `entry` on its Signature and the arguments that follow.
+#define KSSCAN_IMPL_HOST_CALL(name, form, entry, ...)                          \
+  template <class... Args>                                                     \
+    requires impl::HostCall<Args...>                                           \
+  static void name(const Args&... args) {                                      \
+    using S = decltype(impl::signature_of<impl::Form::form>(__VA_ARGS__));     \
+    KSSCAN_IMPL_UNLESS_FAULTY(#name, impl::first_fault(S{}),                   \
+                              impl::entry<S>({"ksscan::" #name}, __VA_ARGS__)) \
+  }
 
 namespace ksscan::impl {
 
