@@ -42,27 +42,22 @@ class BlockScan
 
   using Shape = impl::BlockShape<impl::widened_t<T>, x, y, z, algorithm == BlockAlgorithm::raking>;
   using Base = impl::RegisterScans<impl::RawBlock<Shape>, T>;
-  template <class Team>
-  using OfTeam = impl::RegisterScans<impl::TeamBlock<Shape, Team>, T>;
 
  public:
   /// Shared memory for the scans. It needs no initialisation.
   using Storage = typename Shape::Storage;
 
   /// In a HIP or CUDA kernel, with shared memory of its own or the caller's.
-  KOKKOS_FORCEINLINE_FUNCTION BlockScan() : Base(impl::raw_block<Shape>()) {}
+  KOKKOS_FORCEINLINE_FUNCTION BlockScan() : Base(impl::RawBlock<Shape>()) {}
   KOKKOS_FORCEINLINE_FUNCTION explicit BlockScan(Storage& storage)
-      : Base(impl::raw_block<Shape>(storage)) {}
+      : Base(impl::RawBlock<Shape>(&storage)) {}
 
   /// The same calls over the threads of a Kokkos team, on any back end. The team may have any size,
-  /// but a GPU is fastest with x * y * z threads of one vector lane.
-  template <impl::TeamHandle Team>
-  KOKKOS_FORCEINLINE_FUNCTION static OfTeam<Team> of(const Team& team) {
-    return OfTeam<Team>(impl::team_block<Shape>(team));
-  }
-  template <impl::TeamHandle Team>
-  KOKKOS_FORCEINLINE_FUNCTION static OfTeam<Team> of(const Team& team, Storage& storage) {
-    return OfTeam<Team>(impl::team_block<Shape>(team, storage));
+  /// but a GPU is fastest with x * y * z threads of one vector lane. A Storage may follow it.
+  template <impl::TeamHandle Team, impl::OneOf<Storage>... Given>
+  KOKKOS_FORCEINLINE_FUNCTION static auto of(const Team& team, Given&... storage) {
+    const auto block = impl::team_block<Shape>(team, &storage...);
+    return impl::RegisterScans<std::remove_const_t<decltype(block)>, T>(block);
   }
 };
 

@@ -13,7 +13,7 @@ namespace ksscan {
 /// Each rank holds the next piece of every line, of any length. The call is collective, and waits.
 /// `init` applies once, every rank gets the global `total`, and if one rank throws, all do.
 inline impl::Option<impl::Role::across, impl::Communicator> across(MPI_Comm comm) {
-  return {impl::Communicator(comm)};
+  return {{comm}};
 }
 
 }  // namespace ksscan

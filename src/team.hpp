@@ -19,84 +19,21 @@ KOKKOS_INLINE_FUNCTION impl::VectorLanes<Team> vector_lanes(const Team& team) {
   return {team};
 }
 
-template <impl::KernelHandle Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void inclusive_sum(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("inclusive_sum", inclusive, team, args..., Plus{})
-}
-
-template <impl::KernelHandle Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void exclusive_sum(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("exclusive_sum", exclusive, team, args..., Plus{})
-}
-
-template <impl::KernelHandle Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void inclusive_product(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("inclusive_product", inclusive, team, args..., Multiplies{})
-}
-
-template <impl::KernelHandle Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void exclusive_product(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("exclusive_product", exclusive, team, args..., Multiplies{})
-}
-
-template <impl::KernelHandle Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void inclusive_min(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("inclusive_min", inclusive, team, args..., Minimum{})
-}
-
-template <impl::KernelHandle Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void exclusive_min(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("exclusive_min", exclusive, team, args..., Minimum{})
-}
-
-template <impl::KernelHandle Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void inclusive_max(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("inclusive_max", inclusive, team, args..., Maximum{})
-}
-
-template <impl::KernelHandle Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void exclusive_max(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("exclusive_max", exclusive, team, args..., Maximum{})
-}
-
-template <impl::KernelHandle Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void inclusive_scan(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("inclusive_scan", inclusive, team, args..., impl::UserOperator{})
-}
-
-template <impl::KernelHandle Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void exclusive_scan(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("exclusive_scan", exclusive, team, args..., impl::UserOperator{})
-}
-
-template <impl::KernelHandle Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void offsets(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("offsets", offsets, team, args..., Plus{})
-}
-
-template <impl::KernelHandle Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void recurrence(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("recurrence", recurrence, team, args..., impl::Recur{})
-}
-
-template <impl::KernelHandle Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void transform_inclusive_scan(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("transform_inclusive_scan", transform_inclusive, team, args...)
-}
-
-template <impl::KernelHandle Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void transform_exclusive_scan(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("transform_exclusive_scan", transform_exclusive, team, args...)
-}
-
-template <impl::KernelHandle Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void compact(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("compact", compact, team, args..., Plus{})
-}
-
-template <impl::KernelHandle Handle, class... Args>
-KOKKOS_FORCEINLINE_FUNCTION void select_indices(const Handle& team, const Args&... args) {
-  KSSCAN_IMPL_LINE_CALL("select_indices", select, team, args..., Plus{})
-}
+KSSCAN_IMPL_LINE_CALL(inclusive_sum, inclusive, args..., Plus{})
+KSSCAN_IMPL_LINE_CALL(exclusive_sum, exclusive, args..., Plus{})
+KSSCAN_IMPL_LINE_CALL(inclusive_product, inclusive, args..., Multiplies{})
+KSSCAN_IMPL_LINE_CALL(exclusive_product, exclusive, args..., Multiplies{})
+KSSCAN_IMPL_LINE_CALL(inclusive_min, inclusive, args..., Minimum{})
+KSSCAN_IMPL_LINE_CALL(exclusive_min, exclusive, args..., Minimum{})
+KSSCAN_IMPL_LINE_CALL(inclusive_max, inclusive, args..., Maximum{})
+KSSCAN_IMPL_LINE_CALL(exclusive_max, exclusive, args..., Maximum{})
+KSSCAN_IMPL_LINE_CALL(inclusive_scan, inclusive, args..., impl::UserOperator{})
+KSSCAN_IMPL_LINE_CALL(exclusive_scan, exclusive, args..., impl::UserOperator{})
+KSSCAN_IMPL_LINE_CALL(offsets, offsets, args..., Plus{})
+KSSCAN_IMPL_LINE_CALL(recurrence, recurrence, args..., impl::Recur{})
+KSSCAN_IMPL_LINE_CALL(transform_inclusive_scan, transform_inclusive, args...)
+KSSCAN_IMPL_LINE_CALL(transform_exclusive_scan, transform_exclusive, args...)
+KSSCAN_IMPL_LINE_CALL(compact, compact, args..., Plus{})
+KSSCAN_IMPL_LINE_CALL(select_indices, select, args..., Plus{})
 
 }  // namespace ksscan

@@ -23,7 +23,8 @@ class GpuBlock {
   using T = typename Shape::Value;
 
  public:
-  __device__ __forceinline__ explicit GpuBlock(typename Shape::Storage* storage)
+  __device__ __forceinline__ explicit GpuBlock(
+      typename Shape::Storage* storage = &private_storage<Shape>())
       : storage_(storage) {}
 
   template <bool inclusive, bool totals, class Op>

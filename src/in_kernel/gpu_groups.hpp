@@ -21,21 +21,20 @@ struct TeamGroup {
   int lane = (threadIdx.y * blockDim.x + threadIdx.x) % wave_size();
   int width = Kokkos::min(size - wave * wave_size(), max_width);
 
-  // Scans the waves' totals, of which `own` is this wave's. Successive tiles alternate between two
-  // sets of slots, which saves a second barrier.
+  // Scans the waves' totals. `scanned` comes in as if this wave were the only one. Successive tiles
+  // alternate between two sets of slots, which saves a second barrier.
   template <class Op, class T, bool has_neutral>
-  __device__ __forceinline__ Scanned<Partial<T, has_neutral>> across_waves(
-      const Op& op, const Partial<T, has_neutral>& own, int busy_waves, bool odd_tile) const {
-    Scanned<Partial<T, has_neutral>> scanned{none<Op, T>(), own, own};
-    if (size <= wave_size()) return scanned;
+  __device__ __forceinline__ void across_waves(const Op& op,
+                                               Scanned<Partial<T, has_neutral>>& scanned,
+                                               int busy_waves, bool odd_tile) const {
+    if (size <= wave_size()) return;
     T* const totals = slots<T>() + (odd_tile ? max_waves : 0);
-    if (lane == 0) totals[wave] = own.value;
+    if (lane == 0) totals[wave] = scanned.total.value;
     __syncthreads();
     scanned.total =
         some<Op>(gpu::fold_wave_totals(totals, busy_waves, false, wave, op, [&](const T& prefix) {
           scanned.before = some<Op>(prefix);
         }));
-    return scanned;
   }
 
  private:
@@ -58,13 +57,6 @@ struct VectorGroup {
   int lane = threadIdx.x;
   int first_lane = threadIdx.y * blockDim.x % wave_size();
   LaneMask mask = first_lanes(size) << first_lane;
-
-  template <class Op, class T, bool has_neutral>
-  __device__ __forceinline__ Scanned<Partial<T, has_neutral>> across_waves(
-      const Op& /*op*/, const Partial<T, has_neutral>& own, int /*busy_waves*/,
-      bool /*odd_tile*/) const {
-    return {none<Op, T>(), own, own};
-  }
 };
 
 }  // namespace ksscan::impl

@@ -78,7 +78,9 @@ __device__ __forceinline__ Partial<Carry, has_neutral> scan_tiles(
       wave_total = scan_rounds(group, op, before);
     }
 
-    const auto waves = group.across_waves(op, wave_total, divide_up(count, wave_share), odd_tile);
+    Scanned<decltype(wave_total)> waves{none<Op, Acc>(), wave_total, wave_total};
+    if constexpr (OneOf<Group, TeamGroup>)
+      group.across_waves(op, waves, divide_up(count, wave_share), odd_tile);
     const auto before_wave = join(op, recast<Acc>(carry), waves.before);
     carry = join(op, carry, recast<Carry>(waves.total));
 
@@ -98,24 +100,6 @@ __device__ __forceinline__ Partial<Carry, has_neutral> scan_tiles(
     }
   }
   return carry;
-}
-
-template <class Group, class Line, class Op, class P>
-__device__ __forceinline__ P scan_on_gpu(const Group& group, const Line& line, const Op& op,
-                                         const P& seed) {
-  return scan_tiles(group, ElementSteps<Line>{line}, op, seed);
-}
-
-template <class Group, class Acc, class In, class Out, bool saturates, class Test, class Op,
-          class P>
-  requires(Number<stored_t<In>> && Number<Out> && sizeof(In) <= 8 && sizeof(Out) <= 8)
-__device__ __forceinline__ P
-scan_on_gpu(const Group& group, const TeamLine<Acc, Array<In>, Array<Out>, saturates, Test>& line,
-            const Op& op, const P& seed) {
-  using Line = std::remove_cvref_t<decltype(line)>;
-  const PacketSteps<Line, In, Out> packets{line};
-  if (packets.fit()) return scan_tiles(group, packets, op, seed);
-  return scan_tiles(group, ElementSteps<Line>{line}, op, seed);
 }
 
 }  // namespace ksscan::impl

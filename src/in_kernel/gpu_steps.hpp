@@ -32,8 +32,13 @@ struct ElementSteps {
   }
 };
 
+template <class Memory>
+concept HoldsNumbers = Addressable<Memory> && Number<stored_t<typename Memory::Item>> &&
+                       sizeof(typename Memory::Item) <= 8;
+
 // A run of numbers that one instruction loads and one stores.
-template <class Line, class In, class Out>
+template <class Line, class In = typename decltype(Line::in)::Item,
+          class Out = typename decltype(Line::out)::Item>
 struct PacketSteps {
   using Acc = typename ElementSteps<Line>::Acc;
   static constexpr int widest = sizeof(In) > sizeof(Out) ? sizeof(In) : sizeof(Out);

@@ -8,22 +8,26 @@
 #include "partial.hpp"
 #include "team_line.hpp"
 
-// Reports the call's first fault, or else runs it.
-#define KSSCAN_IMPL_LINE_CALL(name, form, ...)                                                  \
-  using S = decltype(impl::signature_of<impl::Form::form>(__VA_ARGS__));                        \
-  KSSCAN_IMPL_UNLESS_FAULTY(                                                                    \
-      name, impl::line_fault<S>,                                                                \
-      impl::run_line_call<S>(                                                                   \
-          {"ksscan::" name ": `n` is negative, or the range ends before it begins",             \
-           "ksscan::" name ": a DynRankView has the wrong rank, or a View was never allocated", \
-           "ksscan::" name ": the length of `out` does not suit that of `in`",                  \
-           "ksscan::" name ": `b` and `h` must have one length, and `a` that or 1",             \
-           "ksscan::" name ": a selected index or the count does not fit its type",             \
-           "ksscan::" name                                                                      \
-           ": the range does not fit a function's parameter, or a View in its place",           \
-           "ksscan::" name ": `out` is too short for the selection, and there is no `total`",   \
-           "ksscan::" name ": an offset or the total does not fit its type"},                   \
-          __VA_ARGS__))
+// Defines the public function `name(team, args...)`. It reports the call's first fault, or else
+// runs it on the arguments that follow.
+#define KSSCAN_IMPL_LINE_CALL(name, form, ...)                                                   \
+  template <impl::KernelHandle Handle, class... Args>                                            \
+  KOKKOS_FORCEINLINE_FUNCTION void name(const Handle& team, const Args&... args) {               \
+    using S = decltype(impl::signature_of<impl::Form::form>(team, __VA_ARGS__));                 \
+    KSSCAN_IMPL_UNLESS_FAULTY(                                                                   \
+        #name, impl::line_fault<S>,                                                              \
+        impl::run_line_call<S>(KSSCAN_IMPL_ABORT_MESSAGES("ksscan::" #name), team, __VA_ARGS__)) \
+  }
+
+#define KSSCAN_IMPL_ABORT_MESSAGES(call)                                           \
+  {call ": `n` is negative, or the range ends before it begins",                   \
+   call ": a DynRankView has the wrong rank, or a View was never allocated",       \
+   call ": the length of `out` does not suit that of `in`",                        \
+   call ": `b` and `h` must have one length, and `a` that or 1",                   \
+   call ": a selected index or the count does not fit its type",                   \
+   call ": the range does not fit a function's parameter, or a View in its place", \
+   call ": `out` is too short for the selection, and there is no `total`",         \
+   call ": an offset or the total does not fit its type"}
 
 namespace ksscan::impl {
 
@@ -71,17 +75,14 @@ KOKKOS_FORCEINLINE_FUNCTION bool broadcasts([[maybe_unused]] const Factors& a,
   else return impl::extent_of(a, 0) == 1 || impl::extent_of(a, 0) == length;
 }
 
-// False for a DynRankView that is no line, or that an option holds and is no single value.
+// False for a DynRankView that is no line, and for a View of a single value that has another rank
+// or no memory.
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION bool rank_suits([[maybe_unused]] const T& argument) {
+KOKKOS_FORCEINLINE_FUNCTION bool view_suits([[maybe_unused]] const T& argument) {
+  using Held = option_value_t<T>;
   if constexpr (DynRankView<T>) return argument.rank() == 1;
-  else if constexpr (DynRankView<option_value_t<T>>) return argument.value.rank() == 0;
-  else return true;
-}
-
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION bool is_allocated([[maybe_unused]] const T& argument) {
-  if constexpr (ViewLike<option_value_t<T>>) return impl::data_of(argument.value) != nullptr;
+  else if constexpr (DynRankView<Held>) return argument.value.rank() == 0 && argument.value.data();
+  else if constexpr (ViewLike<Held>) return impl::data_of(argument.value) != nullptr;
   else if constexpr (rank_of<T> == 0) return impl::data_of(argument) != nullptr;
   else return true;
 }
@@ -114,24 +115,18 @@ KOKKOS_FORCEINLINE_FUNCTION auto make_line(const AbortMessages& messages, const 
     const Index length = taken ? range.length() : -1;
     const In in{pick<S::function_role, 1>(args...), range.begin, {}};
     if (length < 0) Kokkos::abort(taken ? messages.count : messages.range);
+    const auto into = [&](auto out) {
+      return TeamLine<Acc, In, decltype(out), S::saturates>{length, reverse, exclusive, in, out};
+    };
     if constexpr (S::form == Form::select) {
       const auto& view = pick<Role::view, S::template count<Role::view> - 1>(args...);
-      return TeamLine<Acc, In, Emitter<IndexWriter<Out>, Abort>>{
-          length,
-          reverse,
-          exclusive,
-          in,
-          {index_writer(view), range.begin, {}, {messages.overflow}}};
-    } else if constexpr (S::form == Form::compact) {
-      return TeamLine<Acc, In, Emitter<const typename S::Store&, Abort>>{
-          length,
-          reverse,
-          exclusive,
-          in,
-          {pick<S::function_role, 2>(args...), range.begin, {}, {}}};
+      return into(Emitter<IndexWriter<Out>, Abort>{
+          index_writer(view), range.begin, {}, {messages.overflow}});
     } else {
-      return TeamLine<Acc, In, Storer<typename S::Out, const typename S::Store&>, S::saturates>{
-          length, reverse, exclusive, in, {pick<S::function_role, 2>(args...), range.begin, {}}};
+      using Store = const typename S::Store&;
+      using Memory =
+          std::conditional_t<S::select, Emitter<Store, Abort>, Storer<typename S::Out, Store>>;
+      return into(Memory{pick<S::function_role, 2>(args...), range.begin, {}});
     }
   } else if constexpr (S::recurs) {
     const auto& a = pick<Role::positional>(args...);
@@ -165,7 +160,7 @@ KOKKOS_FORCEINLINE_FUNCTION void run_line_call(const AbortMessages& messages, co
                                                const Args&... args) {
   using Acc = typename S::Working;
   using Op = typename S::Op;
-  if (!((rank_suits(args) && is_allocated(args)) && ...)) {
+  if (!(view_suits(args) && ...)) {
     Kokkos::abort(messages.rank);
     return;
   }

@@ -29,20 +29,17 @@ KOKKOS_INLINE_FUNCTION void synchronize(const Team& team) {
 }
 
 // Whether the caller is the one that writes a line's total.
-template <TeamHandle Team>
-KOKKOS_INLINE_FUNCTION bool is_leader(const Team& team) {
-  return team.team_rank() == 0;
-}
-
-template <class Team>
-KOKKOS_INLINE_FUNCTION bool is_leader(const VectorLanes<Team>& /*lanes*/) {
-  return true;
+template <class Handle>
+KOKKOS_INLINE_FUNCTION bool is_leader([[maybe_unused]] const Handle& handle) {
+  if constexpr (TeamHandle<Handle>) return handle.team_rank() == 0;
+  else return true;
 }
 
 template <class Handle, class Line, class Op, class P>
 KOKKOS_INLINE_FUNCTION P scan_line(const Handle& handle, const Line& line, const Op& op,
                                    const P& seed) {
-  return scan_portably(handle, line, op, seed);
+  if constexpr (TeamHandle<Handle>) return scan_portably(handle, line, op, seed);
+  else return scan_in_order(handle, line, op, seed);
 }
 
 // A wave is one lane.
@@ -72,20 +69,15 @@ struct WaveLanes {
 // A block without a team is one thread. Larger ones appear here only in the host pass of a GPU
 // kernel, which never runs.
 template <class Shape>
-using RawBlock = WaveLanes;
-
-template <class Shape, class... Storage>
-KOKKOS_INLINE_FUNCTION RawBlock<Shape> raw_block(Storage&... /*storage*/) {
-  if (Shape::threads > 1) Kokkos::abort("ksscan::BlockScan: off a GPU, use BlockScan::of(team)");
-  return {};
-}
+struct RawBlock : WaveLanes {
+  KOKKOS_INLINE_FUNCTION explicit RawBlock(typename Shape::Storage* /*storage*/ = nullptr) {
+    if (Shape::threads > 1) Kokkos::abort("ksscan::BlockScan: off a GPU, use BlockScan::of(team)");
+  }
+};
 
 template <class Shape, class Team>
-using TeamBlock = PortableBlock<Team>;
-
-template <class Shape, class Team, class... Storage>
-KOKKOS_INLINE_FUNCTION TeamBlock<Shape, Team> team_block(const Team& team,
-                                                         Storage&... /*storage*/) {
+KOKKOS_INLINE_FUNCTION PortableBlock<Team> team_block(
+    const Team& team, typename Shape::Storage* /*storage*/ = nullptr) {
   return {team};
 }
 

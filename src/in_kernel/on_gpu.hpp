@@ -13,14 +13,10 @@
 
 namespace ksscan::impl {
 
-template <TeamHandle Team>
-KOKKOS_FORCEINLINE_FUNCTION void synchronize(const Team& /*team*/) {
-  __syncthreads();
-}
-
-template <class Team>
-KOKKOS_FORCEINLINE_FUNCTION void synchronize(const VectorLanes<Team>& /*lanes*/) {
-  vendor::sync_lanes(VectorGroup().mask);
+template <class Handle>
+KOKKOS_FORCEINLINE_FUNCTION void synchronize(const Handle& /*handle*/) {
+  if constexpr (TeamHandle<Handle>) __syncthreads();
+  else vendor::sync_lanes(VectorGroup().mask);
 }
 
 template <class Handle>
@@ -31,26 +27,21 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_leader(const Handle& /*handle*/) {
 template <class Handle, class Line, class Op, class P>
 KOKKOS_FORCEINLINE_FUNCTION P scan_line(const Handle& /*handle*/, const Line& line, const Op& op,
                                         const P& seed) {
-  return scan_on_gpu(std::conditional_t<TeamHandle<Handle>, TeamGroup, VectorGroup>(), line, op,
-                     seed);
+  const std::conditional_t<TeamHandle<Handle>, TeamGroup, VectorGroup> group;
+  if constexpr (HoldsNumbers<decltype(line.in)> && HoldsNumbers<decltype(line.out)>) {
+    if (const PacketSteps<Line> packets{line}; packets.fit())
+      return scan_tiles(group, packets, op, seed);
+  }
+  return scan_tiles(group, ElementSteps<Line>{line}, op, seed);
 }
 
 template <class Shape>
 using RawBlock = GpuBlock<Shape, false>;
 
-template <class Shape>
-KOKKOS_FORCEINLINE_FUNCTION RawBlock<Shape> raw_block(
-    typename Shape::Storage& storage = private_storage<Shape>()) {
-  return RawBlock<Shape>(&storage);
-}
-
 template <class Shape, class Team>
-using TeamBlock = GpuBlock<Shape, true>;
-
-template <class Shape, class Team>
-KOKKOS_FORCEINLINE_FUNCTION TeamBlock<Shape, Team> team_block(
-    const Team& /*team*/, typename Shape::Storage& storage = private_storage<Shape>()) {
-  return TeamBlock<Shape, Team>(&storage);
+KOKKOS_FORCEINLINE_FUNCTION GpuBlock<Shape, true> team_block(const Team& /*team*/,
+                                                             auto*... storage) {
+  return GpuBlock<Shape, true>(storage...);
 }
 
 struct WaveLanes : MaskedLanes {

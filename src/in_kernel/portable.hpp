@@ -57,24 +57,16 @@ KOKKOS_INLINE_FUNCTION Partial<Carry, has_neutral> scan_serially(
   return running;
 }
 
-// Each form of `scan_in_order` and `scan_portably` gives the line's total to all who call it.
-template <class Team, class Line, class Op, class P>
-KOKKOS_INLINE_FUNCTION P scan_in_order(const VectorLanes<Team>& lanes, const Line& line,
-                                       const Op& op, const P& seed) {
-  return scan_serially<true>(lanes.team, line, op, 0, line.length, seed);
-}
-
-template <TeamHandle Team, class Line, class Op, class P>
-KOKKOS_INLINE_FUNCTION P scan_in_order(const Team& team, const Line& line, const Op& op,
+// This and `scan_portably` give the line's total to all who call it.
+template <class Handle, class Line, class Op, class P>
+KOKKOS_INLINE_FUNCTION P scan_in_order(const Handle& handle, const Line& line, const Op& op,
                                        const P& seed) {
-  const Index end = team.team_rank() == 0 ? line.length : 0;
-  return broadcast_from(team, 0, scan_serially<true>(team, line, op, 0, end, seed));
-}
-
-template <class Team, class Line, class Op, class P>
-KOKKOS_INLINE_FUNCTION P scan_portably(const VectorLanes<Team>& lanes, const Line& line,
-                                       const Op& op, const P& seed) {
-  return scan_in_order(lanes, line, op, seed);
+  if constexpr (TeamHandle<Handle>) {
+    const Index end = handle.team_rank() == 0 ? line.length : 0;
+    return broadcast_from(handle, 0, scan_serially<true>(handle, line, op, 0, end, seed));
+  } else {
+    return scan_serially<true>(handle.team, line, op, 0, line.length, seed);
+  }
 }
 
 // Each thread totals its share of the line, and then scans it.

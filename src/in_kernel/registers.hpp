@@ -133,10 +133,14 @@ KOKKOS_FORCEINLINE_FUNCTION void scan_registers(const Group& group, const In& in
   }
 }
 
-#define KSSCAN_IMPL_REGISTER_CALL(name, inclusive, Op, op)                    \
-  using CallTypes = RegisterCall<inclusive, Chosen, In, Out, Op, Options...>; \
-  KSSCAN_IMPL_UNLESS_FAULTY(name, CallTypes::fault,                           \
-                            scan_registers<CallTypes>(group_, in, out, op, options...))
+// Defines the member `name`, with the given parameters after `in` and `out`.
+#define KSSCAN_IMPL_REGISTER_CALL(name, inclusive, op, ...)                               \
+  template <class In, class Out, class Op = Plus, class... Options>                       \
+  KOKKOS_FORCEINLINE_FUNCTION void name(const In& in, Out& out, __VA_ARGS__) const {      \
+    using CallTypes = RegisterCall<inclusive, Chosen, In, Out, Op, Options...>;           \
+    KSSCAN_IMPL_UNLESS_FAULTY(#name, CallTypes::fault,                                    \
+                              scan_registers<CallTypes>(group_, in, out, op, options...)) \
+  }
 
 // The calls of a BlockScan and of a Wave. `in` and `out` are a value each or an array each, and may
 // be the same.
@@ -145,29 +149,10 @@ class RegisterScans {
  public:
   KOKKOS_FORCEINLINE_FUNCTION explicit RegisterScans(const Group& group) : group_(group) {}
 
-  template <class In, class Out, class... Options>
-  KOKKOS_FORCEINLINE_FUNCTION void inclusive_sum(const In& in, Out& out,
-                                                 const Options&... options) const {
-    KSSCAN_IMPL_REGISTER_CALL("inclusive_sum", true, Plus, Plus{})
-  }
-
-  template <class In, class Out, class... Options>
-  KOKKOS_FORCEINLINE_FUNCTION void exclusive_sum(const In& in, Out& out,
-                                                 const Options&... options) const {
-    KSSCAN_IMPL_REGISTER_CALL("exclusive_sum", false, Plus, Plus{})
-  }
-
-  template <class In, class Out, class Op, class... Options>
-  KOKKOS_FORCEINLINE_FUNCTION void inclusive_scan(const In& in, Out& out, const Op& op,
-                                                  const Options&... options) const {
-    KSSCAN_IMPL_REGISTER_CALL("inclusive_scan", true, Op, op)
-  }
-
-  template <class In, class Out, class Op, class... Options>
-  KOKKOS_FORCEINLINE_FUNCTION void exclusive_scan(const In& in, Out& out, const Op& op,
-                                                  const Options&... options) const {
-    KSSCAN_IMPL_REGISTER_CALL("exclusive_scan", false, Op, op)
-  }
+  KSSCAN_IMPL_REGISTER_CALL(inclusive_sum, true, Plus{}, const Options&... options)
+  KSSCAN_IMPL_REGISTER_CALL(exclusive_sum, false, Plus{}, const Options&... options)
+  KSSCAN_IMPL_REGISTER_CALL(inclusive_scan, true, op, const Op& op, const Options&... options)
+  KSSCAN_IMPL_REGISTER_CALL(exclusive_scan, false, op, const Op& op, const Options&... options)
 
  protected:
   Group group_;

@@ -191,7 +191,7 @@ class MpiExecution {
     if constexpr (exact) {
       if (by_mpi(ranks)) return scan_totals(ranks);
     }
-    ranks.find_contributors(piece(ranks));
+    ranks.gather_pieces(piece(ranks));
     if (!in_rank_order) {
       share(ranks, 0, ranks.size());
     } else {

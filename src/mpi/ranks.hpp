@@ -19,11 +19,14 @@
 
 namespace ksscan::impl {
 
+enum class Failure : unsigned char { none, overflow, other };
+
 // What a rank reports about its part of a call.
 struct Piece {
   std::int64_t lines = 0;
   std::uint64_t fingerprint = 0;  // of all else that must be the same on every rank
-  std::int32_t contributes = 0;   // whether it has a value for each line
+  bool contributes = false;       // whether it has a value for each line
+  Failure failure = Failure::none;
 };
 
 class Ranks {
@@ -52,7 +55,7 @@ class Ranks {
   template <class Step>
   void collectively(const Piece& piece, const Step& step) {
     or_report_failure(step);
-    exchange({piece}, "");
+    exchange(piece, "");
   }
 
   // Returns step(). If that throws, this rank first takes part in the others' next `collectively`,
@@ -62,10 +65,10 @@ class Ranks {
     try {
       return step();
     } catch (const OverflowError& error) {
-      exchange({{}, Failure::overflow}, error.what());
+      exchange({.failure = Failure::overflow}, error.what());
       throw;
     } catch (const std::exception& error) {
-      exchange({{}, Failure::other}, error.what());
+      exchange({.failure = Failure::other}, error.what());
       throw;
     }
   }
@@ -101,13 +104,16 @@ class Ranks {
     }
   }
 
-  // Gathers what the next two need.
-  void find_contributors(const Piece& own) { gather_reports({own}); }
+  // Gathers all ranks' pieces, which the next two need.
+  void gather_pieces(const Piece& own) {
+    pieces_.resize(size_);
+    require(MPI_Allgather(&own, sizeof own, MPI_BYTE, pieces_.data(), sizeof own, MPI_BYTE, comm_));
+  }
 
   // How many ranks at places [first, last) have values.
   int contributors(int first, int last) const {
     int count = 0;
-    for (int at = first; at < last; ++at) count += reports_[rank_at(at)].piece.contributes;
+    for (int at = first; at < last; ++at) count += pieces_[rank_at(at)].contributes;
     return count;
   }
 
@@ -119,7 +125,7 @@ class Ranks {
     std::vector<int> starts(size_);
     for (int at = first, start = 0; at < last; ++at) {
       const int rank = rank_at(at);
-      counts[rank] = reports_[rank].piece.contributes ? bytes : 0;
+      counts[rank] = pieces_[rank].contributes ? bytes : 0;
       starts[rank] = start;
       start += counts[rank];
     }
@@ -129,13 +135,6 @@ class Ranks {
   }
 
  private:
-  enum class Failure : std::int32_t { none, overflow, other };
-
-  struct RankReport {
-    Piece piece;
-    Failure failure = Failure::none;
-  };
-
   int rank_at(int at) const { return reverse_ ? size_ - 1 - at : at; }
 
   // MPI's own operators lack 128 bits, and need not wrap or spread NaN. Buffers may be unaligned.
@@ -150,30 +149,23 @@ class Ranks {
     }
   }
 
-  void gather_reports(const RankReport& own) {
-    reports_.resize(size_);
-    require(
-        MPI_Allgather(&own, sizeof own, MPI_BYTE, reports_.data(), sizeof own, MPI_BYTE, comm_));
-  }
-
   // Throws if another rank failed or the pieces do not match, unless this rank is already handling
-  // an exception. Only then are all ranks' reports gathered, to say which.
-  void exchange(const RankReport& own, const char* reason) {
-    const auto lines = static_cast<std::uint64_t>(own.piece.lines);
-    const std::uint64_t flags = (own.failure != Failure::none ? 2 : 0) | own.piece.contributes;
+  // an exception. Only then are all ranks' pieces gathered, to say which.
+  void exchange(const Piece& own, const char* reason) {
+    const auto lines = static_cast<std::uint64_t>(own.lines);
+    const std::uint64_t flags = (own.failure != Failure::none ? 2 : 0) | (own.contributes ? 1 : 0);
     // A bit that differs between ranks ends up set both in a word and in its complement.
-    std::uint64_t words[] = {lines, ~lines, own.piece.fingerprint, ~own.piece.fingerprint, flags};
+    std::uint64_t words[] = {lines, ~lines, own.fingerprint, ~own.fingerprint, flags};
     require(MPI_Allreduce(MPI_IN_PLACE, words, 5, MPI_UINT64_T, MPI_BOR, comm_));
     any_contributes_ = (words[4] & 1) != 0;
     if (((words[0] & words[1]) | (words[2] & words[3]) | (words[4] & 2)) == 0) return;
 
-    gather_reports(own);
-    const auto failed = std::find_if(reports_.begin(), reports_.end(), [](const auto& report) {
-      return report.failure != Failure::none;
-    });
-    if (failed == reports_.end()) return require_matching_pieces();
+    gather_pieces(own);
+    const auto failed =
+        std::ranges::find_if(pieces_, [](auto piece) { return piece.failure != Failure::none; });
+    if (failed == pieces_.end()) return require_matching_pieces();
 
-    const int failed_rank = static_cast<int>(failed - reports_.begin());
+    const int failed_rank = static_cast<int>(failed - pieces_.begin());
     char text[512] = {};
     std::snprintf(text, sizeof text, "%s", reason);
     require(MPI_Bcast(text, sizeof text, MPI_CHAR, failed_rank, comm_));
@@ -185,9 +177,9 @@ class Ranks {
 
   void require_matching_pieces() const {
     using std::to_string;
-    const Piece& first = reports_[0].piece;
+    const Piece& first = pieces_[0];
     for (int rank = 1; rank < size_; ++rank) {
-      const Piece& piece = reports_[rank].piece;
+      const Piece& piece = pieces_[rank];
       if (piece.lines != first.lines) {
         call_.fail("rank " + to_string(rank) + " has " + to_string(piece.lines) +
                    " lines, but rank 0 has " + to_string(first.lines));
@@ -214,18 +206,14 @@ class Ranks {
   int rank_ = 0;
   int size_ = 1;
   bool any_contributes_ = false;
-  std::vector<RankReport> reports_;
+  std::vector<Piece> pieces_;
 };
 
 // The value of the option. Headers that do not include <mpi.h> use it as a dependent type.
-class Communicator {
- public:
-  explicit Communicator(MPI_Comm comm) : comm_(comm) {}
+struct Communicator {
+  MPI_Comm comm;
 
-  Ranks ranks(const Call& call, bool reverse = false) const { return {call, comm_, reverse}; }
-
- private:
-  MPI_Comm comm_;
+  Ranks ranks(const Call& call, bool reverse = false) const { return {call, comm, reverse}; }
 };
 
 }  // namespace ksscan::impl
