@@ -65,24 +65,22 @@ concept Real = std::is_floating_point_v<T> || Narrow<T>;
 template <class T>
 concept Number = Integer<T> || Real<T>;
 
-template <class T>
-inline constexpr bool is_complex = false;
-template <class T>
-inline constexpr bool is_complex<Kokkos::complex<T>> = true;
+template <class T, template <class...> class Template>
+inline constexpr bool is_instance = false;
+template <template <class...> class Template, class... Parameters>
+inline constexpr bool is_instance<Template<Parameters...>, Template> = true;
 
 template <class T>
 struct Scaled;
 template <class T>
-inline constexpr bool is_scaled = false;
-template <class T>
-inline constexpr bool is_scaled<Scaled<T>> = true;
+struct Affine;
 
 template <class T>
-struct Affine;
+inline constexpr bool is_complex = is_instance<T, Kokkos::complex>;
 template <class T>
-inline constexpr bool is_affine = false;
+inline constexpr bool is_scaled = is_instance<T, Scaled>;
 template <class T>
-inline constexpr bool is_affine<Affine<T>> = true;
+inline constexpr bool is_affine = is_instance<T, Affine>;
 
 // The type that paths use for elements of type T. Every 16-bit float maps to Half or BFloat16.
 template <class T, class Bare = std::remove_cvref_t<T>>

@@ -53,17 +53,14 @@ struct TeamChunk {
       for (int j = 0; j < elements_per_member; ++j) {
         const Acc before = convert<Acc>(carry);
         carry = Plus{}(offset, sums[j]);
-        if (scans && first + j < end) write(elements, line, first + j, before, convert<Acc>(carry));
+        if (!scans || first + j >= end) continue;
+        elements.write(first + j, before, convert<Acc>(carry));
+        if (first + j + 1 == problem.shape.length && problem.sink.wants_total())
+          problem.finish(line, convert<Acc>(carry));
       }
       team.team_broadcast(carry, team.team_size() - 1);
     }
     if (!scans && team.team_rank() == 0) totals.at(line, chunk) = carry;
-  }
-
-  KOKKOS_INLINE_FUNCTION void write(const Line<P>& elements, Index line, Index i, Acc before,
-                                    Acc after) const {
-    elements.write(i, before, after);
-    if (i + 1 == problem.shape.length && problem.sink.wants_total()) problem.finish(line, after);
   }
 
   // Returns `carry` plus the `sum` of each earlier member. All members pass the same `carry`.

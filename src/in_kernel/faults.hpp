@@ -14,9 +14,7 @@ struct Callback {
 };
 
 template <class T>
-inline constexpr bool is_prefix = false;
-template <class Function>
-inline constexpr bool is_prefix<Option<Role::init, Callback<Function>>> = true;
+inline constexpr bool is_prefix = is_instance<option_value_t<T>, Callback>;
 
 template <Form form, class... Args>
 constexpr Fault first_line_fault(Signature<form, Args...> call) {

@@ -85,44 +85,34 @@ KOKKOS_INLINE_FUNCTION Partial<Carry, has_neutral> scan_portably(
   return join(op, seed, scanned.total);
 }
 
-// Elements [begin, begin + length) of a selection, with a cache of the predicate's results for this
-// thread's share. The reduction fills it, and the scan reads it.
-template <class Line>
-struct Selected {
-  static constexpr Index min_share = 1;
-  static constexpr Index max_share = 2048;
-
-  const Line& line;
-  Index begin;
-  Index length;
-  signed char* answers;  // -1 until the predicate has run
-
-  KOKKOS_FORCEINLINE_FUNCTION Index load(Index i) const {
-    signed char& answer = answers[i % max_share];
-    if (answer < 0) answer = static_cast<signed char>(line.load(begin + i));
-    return answer;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void store(Index i, Index before, Index after) const {
-    line.store(begin + i, before, after);
-  }
-};
-
-// A selection is scanned in parts small enough for that cache, so the predicate runs once for each
-// index.
+// A selection's predicate runs once for each index. So the line is taken in parts, of which each
+// thread can keep the results for its share.
 template <TeamHandle Team, class Predicate, Emits Out>
 KOKKOS_INLINE_FUNCTION Partial<Index, true> scan_portably(
     const Team& team, const TeamLine<Index, Predicate, Out>& line, const Plus& op,
-    const Partial<Index, true>& seed) {
-  if (team.team_size() == 1) return scan_in_order(team, line, op, seed);
-  using Part = Selected<TeamLine<Index, Predicate, Out>>;
-  const Index most = Part::max_share * team.team_size();
-  auto count = seed;
-  for (Index begin = 0; begin < line.length; begin += most) {
-    signed char answers[Part::max_share];
-    for (signed char& answer : answers) answer = -1;
-    const Part part{line, begin, Kokkos::min(most, line.length - begin), answers};
-    count = scan_portably(team, part, op, count);
+    Partial<Index, true> count) {
+  if (team.team_size() == 1) return scan_in_order(team, line, op, count);
+  constexpr Index most = 2048;
+  const Index share = Kokkos::min(divide_up<Index>(line.length, team.team_size()), Index{most});
+  for (Index part = 0; part < line.length; part += share * team.team_size()) {
+    const Index begin = part + share * team.team_rank();
+    const Index size = Kokkos::min(share, line.length - begin);
+    bool selected[most];
+    Index own = 0;
+    const auto test = [&](Index& sum) {
+      for (Index i = 0; i < size; ++i) sum += selected[i] = line.load(begin + i) != 0;
+    };
+    Kokkos::single(Kokkos::PerThread(team), test, own);
+    const auto scanned = scan_threads(team, op, some<Plus>(own), false);
+    Kokkos::single(Kokkos::PerThread(team), [&] {
+      Index slot = join(op, count, scanned.before).value;
+      for (Index i = 0; i < size; ++i) {
+        const Index before = slot;
+        slot = op(slot, Index{selected[i]});
+        line.store(begin + i, before, slot);
+      }
+    });
+    count = join(op, count, scanned.total);
   }
   return count;
 }

@@ -74,9 +74,7 @@ struct IndexWriter {
 };
 
 template <class Emit>
-inline constexpr bool is_index_writer = false;
-template <class T>
-inline constexpr bool is_index_writer<IndexWriter<T>> = true;
+inline constexpr bool is_index_writer = is_instance<Emit, IndexWriter>;
 
 template <class View>
 KOKKOS_FORCEINLINE_FUNCTION auto index_writer(const View& out) {

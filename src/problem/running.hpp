@@ -31,11 +31,7 @@ template <class Acc>
 using serial_t = typename Serial<Acc>::type;
 
 template <class Memory>
-inline constexpr bool calls_function = false;
-template <class T, class Load>
-inline constexpr bool calls_function<Loader<T, Load>> = true;
-template <class T, class Store>
-inline constexpr bool calls_function<Storer<T, Store>> = true;
+inline constexpr bool calls_function = is_instance<Memory, Loader> || is_instance<Memory, Storer>;
 
 // Whether a problem's results go only to the user. The totals of other sinks may be operands of a
 // later scan, and so must stay complete.
