@@ -81,21 +81,21 @@ struct MarkBits {
   Index tested;
 
   KOKKOS_FUNCTION void operator()(auto lanes) const {
-    const Range own = lanes.share(bits.groups() * group, group);
-    const int step = (lanes.is_wave ? 8 : group) * lanes.size();
-    Index base = own.begin;
-    for (; base + step <= Kokkos::min(tested, own.end); base += step)
-      mark(lanes, base, own.end, [&](Index i) { return convert<bool>(test(i)); });
-    for (; base < own.end; base += step) {
-      mark(lanes, base, own.end, [&](Index i) {
-        return i < Kokkos::min(bits.length, own.end) && (i >= tested || convert<bool>(test(i)));
-      });
+    // Waves take turns, which keeps their accesses close together.
+    const Index all = bits.groups() * group;
+    const int step = lanes.is_wave ? 32 * lanes.size() : group;
+    const Range own = lanes.is_wave ? Range{lanes.part * step, all} : lanes.share(all, group);
+    for (Index base = own.begin; base < own.end;
+         base += lanes.is_wave ? lanes.parts * step : step) {
+      if (base + step <= tested) mark(lanes, base, [&](Index i) { return convert<bool>(test(i)); });
+      else
+        mark(lanes, base,
+             [&](Index i) { return i < tested ? convert<bool>(test(i)) : i < bits.length; });
     }
   }
 
   // A loop that only fills an array is vectorised.
-  KOKKOS_FORCEINLINE_FUNCTION void mark(Thread thread, Index base, Index /*end*/,
-                                        const auto& holds) const {
+  KOKKOS_FORCEINLINE_FUNCTION void mark(Thread thread, Index base, const auto& holds) const {
     for (int j = 0; j < group && base + j < tested; j += 16) thread.prefetch(test, base + j);
     std::uint8_t flags[group];
     std::uint16_t set = 0;
@@ -106,19 +106,20 @@ struct MarkBits {
     bits.before[base / group] = set;
   }
 
-  // A wave starts eight loads together. Its first lanes each keep a word of the ballots.
-  KOKKOS_FORCEINLINE_FUNCTION void mark(auto lanes, Index base, Index end,
-                                        const auto& holds) const {
-    bool flags[8];
-    for (int j = 0; j < 8; ++j) flags[j] = holds(base + lanes.lane() + j * lanes.size());
+  // A wave starts eight loads together. Each lane keeps a word of the ballots.
+  KOKKOS_FORCEINLINE_FUNCTION void mark(auto lanes, Index base, const auto& holds) const {
     const int first = 32 * lanes.lane();
     std::uint32_t word = 0;
-    for (int j = 0; j < 8; ++j) {
-      const auto votes = lanes.ballot(flags[j]) >> first % lanes.size();
-      if (first / lanes.size() == j) word = static_cast<std::uint32_t>(votes);
+    for (int done = 0; done < 32; done += 8) {
+      bool flags[8];
+      for (int j = 0; j < 8; ++j) flags[j] = holds(base + lanes.lane() + (done + j) * lanes.size());
+      for (int j = 0; j < 8; ++j) {
+        const auto votes = lanes.ballot(flags[j]) >> first % lanes.size();
+        if (first / lanes.size() - done == j) word = static_cast<std::uint32_t>(votes);
+      }
     }
     const int set = lanes.scan(Plus{}, bits.count(word), lanes.lane() % (group / 32));
-    if (first >= 8 * lanes.size() || base + first >= end) return;
+    if (base + first >= bits.groups() * group) return;
     bits.words[(base + first) >> 5] = word;
     if ((first + 32) % group == 0) bits.before[(base + first) / group] = set;
   }
@@ -127,7 +128,7 @@ struct MarkBits {
 // Calls test(i) once for each index below `tested`. That takes one launch, and any sum.
 template <class Test>
 void mark_bits(auto& passes, const RankedBits& bits, const Test& test, Index tested) {
-  passes.run(passes.parts_for(bits.length), MarkBits<Test>{bits, test, tested});
+  passes.run(passes.parts_for(bits.length, pass_rounds), MarkBits<Test>{bits, test, tested});
   if (bits.summed) passes.sum(bits.groups(), {bits.before});
 }
 

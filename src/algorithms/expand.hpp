@@ -10,27 +10,62 @@ struct ExpandRows {
   Rows rows;
   Emit emit;
 
-  KOKKOS_FUNCTION void operator()(auto lanes) const {
-    rows.each(lanes, [&](const RowPiece& own) {
-      if constexpr (decltype(lanes)::is_wave) {
-        // Items count from a round slot, so that the wave's stores fill whole sectors.
-        const Index begin = lanes.from(0, own.from);
-        const Index base = begin & ~Index{7};
-        const Index row = lanes.from(0, own.row);
-        const auto visit = [&](int k, int owner, bool exists) {
-          const Index first = Dense<Emit> ? 0 : lanes.from(owner, own.first);
-          if (exists) emit(base + k, row + owner, base + k - first);
-        };
-        lanes.spread(static_cast<int>(begin - base), static_cast<int>(own.to - base), visit);
-      } else if (Dense<Emit> && own.to + 16 <= own.limit) {
+  KOKKOS_FUNCTION void operator()(Thread thread) const {
+    rows.each(thread, [&](const RowPiece& own) {
+      if (Dense<Emit> && own.to + 16 <= own.limit) {
         // Whole batches spare a CPU a mispredicted branch for each short row. Later rows overwrite
         // the excess.
         for (Index slot = own.from; slot < own.to; slot += 16) {
-          lanes.prefetch(emit, slot);
+          thread.prefetch(emit, slot);
           for (int k = 0; k < 16; ++k) emit(slot + k, own.row, Index{0});
         }
       } else {
         for (Index slot = own.from; slot < own.to; ++slot) emit(slot, own.row, slot - own.first);
+      }
+    });
+  }
+
+  // A wave fills aligned tiles, so that its stores are whole sectors. Each row marks its first slot
+  // in the tile, and a running maximum gives the row of every slot. Older marks are smaller.
+  KOKKOS_FUNCTION void operator()(auto lanes) const {
+    constexpr int items = 12;  // of a lane, whose 16-byte accesses then meet no bank conflict
+    int* const marks = lanes.template shared<int, items>();
+    int* const own_marks = marks + items * lanes.lane();
+    for (int k = 0; k < items; ++k) own_marks[k] = 0;
+    Index origin = -1;  // slots and rows count from these two
+    Index first_row = 0;
+    int begin = 0;
+    int tile = 0;
+    rows.each(lanes, [&](const RowPiece& own) {
+      if (origin < 0) {
+        origin = lanes.from(0, own.from) & ~Index{63};
+        begin = lanes.from(0, static_cast<int>(own.from & 63));
+        first_row = lanes.from(0, own.row);
+      }
+      const auto to = static_cast<int>(own.to - origin);
+      const int end = lanes.from(lanes.size() - 1, to);
+      for (const int size = items * lanes.size(); tile < end; tile += size) {
+        lanes.sync();
+        const int from = Kokkos::max(static_cast<int>(own.from - origin), tile);
+        if (from < Kokkos::min(to, tile + size))
+          marks[from - tile] = static_cast<int>(own.row - first_row);
+        if (end < tile + size && end < static_cast<int>(own.limit - origin)) return;
+        lanes.sync();
+        int latest[items];
+        for (int k = 0; k < items; ++k)
+          latest[k] = Kokkos::max(own_marks[k], k > 0 ? latest[k - 1] : 0);
+        const int earlier =
+            lanes.from(Kokkos::max(lanes.lane() - 1, 0), lanes.scan(Maximum{}, latest[items - 1]));
+        for (int k = 0; k < items; ++k)
+          own_marks[k] = Kokkos::max(latest[k], lanes.lane() > 0 ? earlier : 0);
+        lanes.sync();
+        const Index slot = origin + tile + lanes.lane();
+        for (int k = 0; k < size; k += lanes.size()) {
+          const Index row = first_row + marks[lanes.lane() + k];
+          if (static_cast<unsigned>(tile + lanes.lane() + k - begin) <
+              static_cast<unsigned>(end - begin))
+            emit(slot + k, row, slot + k - rows[row]);
+        }
       }
     });
   }
@@ -52,7 +87,8 @@ void expand(const Call& call, const Offsets& offsets, const Emit& emit, const Ar
   using Kernel = ExpandRows<OffsetRows<decltype(for_kernel(offsets))>, decltype(for_kernel(emit))>;
   const Kernel kernel{{for_kernel(offsets), count, most, passes.signal(row_map)}, for_kernel(emit)};
   const Index slots = passes.on_cpu ? std::clamp<Index>(kernel.rows[count], 0, most) : most;
-  const DataError error = run_on_offsets(passes, passes.parts_for(count + slots), kernel);
+  const Index parts = passes.parts_for(count + slots, out ? pass_rounds : 1);
+  const DataError error = run_on_offsets(passes, parts, kernel);
   if (!error.found) return;
   call.fail(row_map.name() + " must start at 0, never fall, and not pass " + std::to_string(most) +
             (out ? ", the length of " + out->name() : ", the range of emit") +

@@ -10,19 +10,25 @@
 namespace ksscan::impl {
 
 // Chooses the digits, reserves their memory, and returns their number.
-int plan_sort(auto& passes, auto& pass, Index parts, bool in_blocks) {
-  // A part's counts should be few beside its entries.
+int plan_sort(auto& passes, auto& pass, bool in_blocks) {
   const Index length = pass.range.length();
+  Index parts = passes.parts_for(length + pass.bins / 16, 1, radix_tile,
+                                 in_blocks ? 4 * radix_blocks : radix_blocks);
+  if (in_blocks) parts /= block_parts;
+  pass.parts = parts;
+  pass.tiles = static_cast<int>(length / (parts * radix_tile) + 1);
+  // A part's counts should be few beside its entries.
   const int most_bits = passes.on_cpu ? std::clamp(bits_for(length / parts) - 2, 6, 11) : 8;
   const int digits = std::max(1, divide_up(bits_for(pass.bins), most_bits));
   pass.key_bits = bits_for(pass.bins);
   pass.bits = divide_up(pass.key_bits, digits);
   passes.reserve(pass.to, digits > 1 ? length + 1 : 0);
   passes.reserve(pass.from, digits > 2 ? length + 1 : 0);
-  passes.reserve(pass.counts, (parts / (in_blocks ? block_parts : 1) << pass.bits) + 1);
-  passes.reserve(pass.cursors, in_blocks ? 0 : parts * ((1 << pass.bits) + 16));
+  passes.reserve(pass.counts, (parts << pass.bits) + 1);
+  if (in_blocks) passes.reserve(pass.earlier, parts * pass.tiles << pass.bits);
+  else passes.reserve(pass.cursors, parts * ((1 << pass.bits) + 16));
   passes.reserve(pass.kept, 1);
-  for (int k = 0; k < digits && !in_blocks; ++k) passes.plan_sum(parts << pass.bits);
+  for (int k = 0; k < digits; ++k) passes.plan_sum(parts << pass.bits);
   if (in_blocks && digits > 1) passes.plan_sum(pass.bins, pass.starts);
   return digits;
 }
@@ -51,8 +57,7 @@ void group_by(const Call& call, const N& n, const Key& key, const Starts& starts
   const Strided<Word> words{reinterpret_cast<Word*>(impl::data_of(starts)), offsets.stride[0]};
   Pass pass{for_kernel(key, range), words, for_kernel(order), range, bins};
   constexpr bool in_blocks = Passes<Args...>::template launches<Pass>;
-  const Index parts = passes.parts_for(range.length() + bins / 16, radix_tile, radix_blocks);
-  const int digits = plan_sort(passes, pass, parts, in_blocks);
+  const int digits = plan_sort(passes, pass, in_blocks);
   if (!passes.start("a radix sort on the bits of the bins", 2 * digits)) return;
 
   const Index room = std::min(most_in<Start>(), out ? out->extent[0] : range.length());
@@ -65,9 +70,10 @@ void group_by(const Call& call, const N& n, const Key& key, const Starts& starts
     pass.to = k + 1 < digits ? buffers[k % 2] : nullptr;
     for (const bool scatters : {false, true}) {
       pass.scatters = scatters;
-      if (scatters && !in_blocks) passes.sum(parts << pass.bits, {pass.counts});
-      if constexpr (in_blocks) passes.run(parts, RadixBlocks<Pass>{pass});
-      else passes.run(parts, pass);
+      if (scatters) passes.sum(pass.parts << pass.bits, {pass.counts});
+      const Index blocks = scatters ? range.length() / radix_tile + 1 : pass.parts;
+      if constexpr (in_blocks) passes.run(blocks * block_parts, RadixBlocks<Pass>{pass});
+      else passes.run(pass.parts, pass);
       const DataError error =
           k > 0 || scatters ? DataError{} : passes.first_mistake(pass, range.length());
       if (error.found)

@@ -81,11 +81,13 @@ class Passes {
   }
 
   // A CPU does 4,096 steps on the calling thread sooner than its other threads could start. A GPU
-  // has a block for each `tile` of steps, and at most so many to a multiprocessor.
-  Index parts_for(Index work, int tile = 2048, int blocks = pass_blocks) const {
+  // has a block for each `tile` of steps, up to so many for a multiprocessor. Much work may take
+  // several `rounds` of those, which evens out their ends.
+  Index parts_for(Index work, int rounds = 1, int tile = 2048, int blocks = pass_blocks) const {
     if (on_cpu) return work < 4096 ? 1 : exec().concurrency();
-    return std::min<Index>(work / tile + 1, divide_up(exec().concurrency(), 2048) * blocks) *
-           block_parts;
+    const Index round = Index{blocks} * divide_up(exec().concurrency(), 2048);
+    const Index most = round * std::clamp<Index>(work / (round * 8 * tile), 1, rounds);
+    return std::min(work / tile + 1, most) * block_parts;
   }
 
   // Before `start`, which then sets `pointer` to room for `count` values.

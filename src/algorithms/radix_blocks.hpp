@@ -1,5 +1,6 @@
-// A pass of the radix sort on CUDA and HIP. A block ranks each tile of its part and sorts it in
-// shared memory, so that its stores coalesce.
+// A pass of the radix sort on CUDA and HIP. A block counts a part of several tiles, but scatters
+// one. It sorts that in shared memory, so that its stores coalesce, and the blocks beside it
+// complete their sectors.
 #pragma once
 
 #include "radix_sort.hpp"
@@ -16,39 +17,24 @@ struct RadixBlocks : Pass {
   static constexpr int tile = radix_tile;
 
   __device__ __forceinline__ void operator()(Wave /*wave*/) const {
-    const Range own = Thread{blockIdx.x, gridDim.x}.share(this->length(), tile);
-    const auto thread = static_cast<int>(threadIdx.x);
-    auto* const counts = reinterpret_cast<unsigned*>(this->counts) + thread;
-    if (!this->scatters) return count_digits(own, thread, counts);
-
-    // The counts are 32-bit here, and by block. Each block sums them itself, which saves a launch.
-    Index earlier = 0;
-    Index all = 0;
-#pragma unroll 16
-    for (unsigned block = 0; block < (thread < 1 << bits ? gridDim.x : 0); ++block) {
-      if (block == blockIdx.x) earlier = all;
-      all += counts[block << bits];
-    }
-    Index slot = 0;
-    const Index total = vendor::block_exclusive_scan<threads>(all, Plus{}, slot);
-    if (!this->begin_scatter(blockIdx.x + thread == 0, total)) return;
-    if (from == nullptr && to == nullptr && blockIdx.x == 0 && thread < bins) starts(thread, slot);
-    for (Index first = own.begin, next = slot + earlier; first < own.end; first += tile)
-      next += scatter({first, own.end}, thread, next);
+    if (this->scatters) scatter(static_cast<int>(threadIdx.x), blockIdx.x);
+    else count_digits(static_cast<int>(threadIdx.x));
   }
 
   // Each wave has a stretch of the tile, and its lanes take turns in that. No branch separates the
   // loads of a whole tile, so they start together. Calls see(index, key) in the first pass.
-  __device__ __forceinline__ void load(Entry (&entries)[items], Range rest, const auto& see) const {
+  __device__ __forceinline__ void load(Entry (&entries)[items], Index number,
+                                       const auto& see) const {
     const int place = (static_cast<int>(threadIdx.x) - Wave::lane()) * items + Wave::lane();
-    const Index first = rest.begin + place;
+    const Index first = number * tile + place;
     const auto each = [&](const auto& get, int count) {
 #pragma unroll
       for (int k = 0; k < items; ++k)
         entries[k] = k * Wave::size() < count ? get(first + k * Wave::size()) : -1;
     };
     const auto key_at = [&](Index i) { return this->key(i); };
-    const auto count = static_cast<int>(Kokkos::min<Index>(rest.length(), tile));
+    const auto count =
+        static_cast<int>(Kokkos::clamp<Index>(this->length() - number * tile, 0, tile));
     if (from != nullptr) return each([&](Index i) { return from[i]; }, count - place);
     count == tile ? each(key_at, tile) : each(key_at, count - place);
     Index shifted = first << this->key_bits;
@@ -59,32 +45,31 @@ struct RadixBlocks : Pass {
     }
   }
 
-  __device__ __forceinline__ void count_digits(Range own, int thread, unsigned* counts) const {
+  __device__ __forceinline__ void count_digits(int thread) const {
     __shared__ unsigned histogram[threads];
-    DataError bad;
+    Index bad = -1;
     histogram[thread] = 0;
-    __syncthreads();
-    for (Index first = own.begin; first < own.end; first += tile) {
+    for (int step = 0; step < this->tiles; ++step) {
+      const Index number = Index{blockIdx.x} * this->tiles + step;
       Entry entries[items];
-      load(entries, {first, own.end}, [&](Index i, Index key) {
-        if (key >= bins) bad = {1, true, i, key};
-      });
+      load(entries, number, [&](Index i, Index key) { bad = key >= bins ? i : bad; });
+      if (thread < 1 << bits) this->earlier[(number << bits) + thread] = histogram[thread];
+      __syncthreads();
 #pragma unroll
       for (int k = 0; k < items; ++k) {
         if (entries[k] >= 0) atomicAdd(&histogram[digit(entries[k])], 1U);
       }
+      __syncthreads();
     }
-    __syncthreads();
-    if (thread < 1 << bits) counts[blockIdx.x << bits] = histogram[thread];
+    if (thread < 1 << bits) this->counts[thread * gridDim.x + blockIdx.x] = histogram[thread];
     const Index cleared = from != nullptr && to == nullptr ? bins : 0;
     for (Index bin = blockIdx.x * threads + thread; bin < cleared; bin += gridDim.x * threads)
       starts[bin] = 0;
     // This comes last, as on CUDA a lane that aborts spoils registers that its wave shares.
-    if (bad.found) this->check(bad.place, bad.value);
+    if (bad >= 0) this->check(bad, this->key(bad));
   }
 
-  // Scatters the first tile of `rest`. The thread's digit starts at `slot`; returns its count.
-  __device__ __forceinline__ int scatter(Range rest, int thread, Index slot) const {
+  __device__ __forceinline__ void scatter(int thread, unsigned number) const {
     __shared__ Entry sorted[tile];
     __shared__ int histograms[threads / 32][threads];  // by wave and digit
     __shared__ Index moves[threads];  // by digit, from a place in `sorted` to its slot
@@ -93,7 +78,14 @@ struct RadixBlocks : Pass {
 
     Entry entries[items];
     int ranks[items];
-    load(entries, rest, [](Index /*i*/, Index /*key*/) {});
+    const int value = thread & ((1 << bits) - 1);
+    const std::uint64_t in_earlier_parts = this->counts[value * this->parts + number / this->tiles];
+    const unsigned in_earlier_tiles = this->earlier[(Index{number} << bits) + value];
+    const std::uint64_t total = this->counts[this->parts << bits];
+    load(entries, number, [](Index /*i*/, Index /*key*/) {});
+    moves[thread] = static_cast<Index>(in_earlier_parts + in_earlier_tiles);
+    if (from == nullptr && to == nullptr && number == 0 && thread < bins)
+      starts(thread, moves[thread]);
     for (int w = 0; w < waves; ++w) histogram[w * Wave::size() + Wave::lane()] = 0;
     Wave::sync();
     if (bits > 4) rank_in_wave<8>(entries, ranks, histogram);
@@ -105,7 +97,7 @@ struct RadixBlocks : Pass {
     int place = 0;
     for (int w = 0; w < waves; ++w) count += histograms[w][thread];
     const int present = vendor::block_exclusive_scan<threads>(count, Plus{}, place);
-    moves[thread] = slot - place;
+    moves[thread] -= place;
     for (int w = 0; w < waves; ++w) {
       const int in_wave = histograms[w][thread];
       histograms[w][thread] = place;
@@ -119,6 +111,7 @@ struct RadixBlocks : Pass {
     }
     __syncthreads();
 
+    if (!this->begin_scatter(number + thread == 0, static_cast<Index>(total))) return;
     const auto each = [&](const auto& write) {
 #pragma unroll 4
       for (int j = thread; j < present; j += threads) write(moves[digit(sorted[j])] + j, sorted[j]);
@@ -126,7 +119,6 @@ struct RadixBlocks : Pass {
     if (to != nullptr) each([&](Index at, Entry entry) { to[at] = entry; });
     else each([&](Index at, Entry entry) { this->write(at, entry); });
     if (from != nullptr && to == nullptr) count_keys(sorted, thread, present);
-    return count;
   }
 
   // How many of the wave's earlier entries have the same digit. A ballot for each bit finds the

@@ -1,7 +1,7 @@
 // The sort of `group_by`: from the lowest digit up, on only the bits that the bins need. For each
 // digit, parts count their entries, the counts are summed, and the parts scatter their entries.
 // The vendors' sorts would need a pass before, for the keys, and one after, for starts and `emit`.
-// With those, CUB's has 0.88 of this one's speed on an H200, in the mean over five inputs.
+// With those, CUB's has 0.7 of this one's speed on an H200, in the mean over five inputs.
 #pragma once
 
 #include "passes.hpp"
@@ -13,8 +13,8 @@ inline int bits_for(Index count) {
   return 64 - Kokkos::countl_zero(static_cast<std::uint64_t>(std::max<Index>(count, 1) - 1));
 }
 
-inline constexpr int radix_tile = 4096;  // on an H200, up to 1.2 times as fast as 3,072
-inline constexpr int radix_blocks = 3;   // to a multiprocessor
+inline constexpr int radix_tile = 4096;
+inline constexpr int radix_blocks = 3;  // to a multiprocessor; on an H200, 1.12 times as fast as 2
 
 // One pass. This is its kernel for threads, and radix_blocks.hpp has that for a GPU's blocks.
 template <class Keys, class Start, class Emit, class Total, class Owner = ThisFile>
@@ -35,6 +35,9 @@ struct RadixPass {
   Entry* to = nullptr;               // null in the last
   std::uint64_t* counts = nullptr;   // for each value of the digit, by part; then their total
   std::uint64_t* cursors = nullptr;  // for each thread, padded to share no cache line
+  unsigned* earlier = nullptr;  // for each tile of a GPU and value, the count in its part so far
+  Index parts = 0;
+  int tiles = 0;  // in a part
   Index* kept = nullptr;
   CountWriter<Total> count{};
   ErrorSignal signal{};
@@ -77,13 +80,13 @@ struct RadixPass {
     const Range own = thread.share(length());
     std::uint64_t* const table = counts + thread.part;
     std::uint64_t* const next = cursors + thread.part * ((1 << bits) + 16);
-    for (int k = 0; k < 1 << bits; ++k) next[k] = scatters ? table[k * thread.parts] : 0;
+    for (int k = 0; k < 1 << bits; ++k) next[k] = scatters ? table[k * parts] : 0;
     if (!scatters) {
       each(own, [&](Entry /*entry*/, Index value) { ++next[value]; });
-      for (int k = 0; k < 1 << bits; ++k) table[k * thread.parts] = next[k];
+      for (int k = 0; k < 1 << bits; ++k) table[k * parts] = next[k];
       return;
     }
-    if (!begin_scatter(thread.leads(), static_cast<Index>(counts[thread.parts << bits]))) return;
+    if (!begin_scatter(thread.leads(), static_cast<Index>(counts[parts << bits]))) return;
 
     // The last pass meets the low bits in rising order. At each value of them, the bins with that
     // value start at the next slots of their digits.
@@ -100,7 +103,7 @@ struct RadixPass {
       if (from != nullptr) start_bins(entry & (lows - 1));
       write(static_cast<Index>(next[value]++), entry);
     });
-    if (thread.part + 1 == thread.parts) start_bins(lows - 1);
+    if (thread.part + 1 == parts) start_bins(lows - 1);
   }
 
   // Calls visit(entry, its digit).

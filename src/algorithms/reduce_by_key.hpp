@@ -52,7 +52,7 @@ void reduce_by_key(const Call& call, const N& n, const Key& key, const Load& loa
                             RunRows<typename decltype(passes)::Total>,
                             decltype(for_kernel(load, range)), decltype(init), std::decay_t<Emit>>;
   Kernel kernel{{runs.end}, for_kernel(load, range), op, init, for_kernel(emit), range.begin};
-  const Index parts = passes.parts_for(runs.end);
+  const Index parts = passes.parts_for(runs.end, pass_rounds);
   passes.reserve(kernel.records, parts);
   kernel.rows.lasts.reserve(passes);
   if (!passes.start("marks the runs, and folds equal parts", parts > 1 ? 3 : 2)) return;

@@ -126,18 +126,22 @@ struct ReduceRows {
     const int begin = end - divide_up(count, int{chunk});
     const Index base = lanes.from(0, own.from);
     auto total = placeholder<Carry>();
-    lanes.spread(0, end, [&](int item, int owner, bool exists) {
+    for (int lowest = 0, chunks = lanes.from(lanes.size() - 1, end); lowest < chunks;
+         lowest += lanes.size()) {
+      const int item = lowest + lanes.lane();
+      const bool exists = item < chunks;
+      int owner = 0;
+      for (int step = lanes.size() / 2; step > 0; step /= 2)
+        owner += lanes.from(owner + step - 1, end) <= item ? step : 0;
       const int earlier = item - lanes.from(owner, begin);
       const int first = lanes.from(owner, static_cast<int>(own.from - base)) + earlier * chunk;
       const int left = lanes.from(owner, count) - earlier * chunk;
-      lanes.prefetch(load, base + first, own.limit);
       Value value = fold_chunk(base + first, exists ? left : 0);
       value = lanes.scan(op, value, exists ? Kokkos::min(earlier, lanes.lane()) : 0);
-      const int lowest = item - lanes.lane();
       value = lanes.from(Kokkos::clamp(end - 1 - lowest, 0, lanes.size() - 1), value);
       if (begin >= lowest) total = convert<Carry>(value);
       else if (end > lowest) total = combine(op, total, convert<Carry>(value));
-    });
+    }
     return total;
   }
 

@@ -64,6 +64,8 @@ struct RunRows {
       std::uint32_t word = ahead | (base + 32 * (lanes.lane() + 1) == own.end ? 1U << 31 : 0);
       ahead = word_at(base + 32 * (lanes.size() + lanes.lane()));
       if constexpr (lanes.is_wave) {
+        lanes.prefetch(Strided<std::uint32_t, true>{lasts.words}, (base >> 5) + lanes.lane(),
+                       own.end >> 5);
         // Each lane lists the ends in its word, and then they take turns in the list.
         auto* const ends = lanes.template shared<std::uint16_t, 32>();
         int k = lanes.scan(Plus{}, lasts.count(word));
@@ -125,7 +127,7 @@ void runs(const Call& call, const N& n, const Key& key, const Out& out, const Ar
   kernel.rows.count = passes.count_writer(starts, starts ? starts->extent[0] - 1 : range.length());
   auto keys = for_kernel(key, range);
   mark_bits(passes, kernel.rows.lasts, EndsRun<decltype(keys)>{keys}, range.length() - 1);
-  passes.run(passes.parts_for(range.length()), kernel);
+  passes.run(passes.parts_for(range.length(), pass_rounds), kernel);
   passes.finish(starts, 1);
 }
 
