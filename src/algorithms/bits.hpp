@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "../impl_host/memory/flags.hpp"
+#include "../base/flags.hpp"
 #include "passes.hpp"
 
 namespace ksscan::impl {
@@ -102,7 +102,7 @@ struct MarkBits {
     for (int j = 0; j < group; ++j) flags[j] = holds(base + j);
     for (int j = 0; j < group; ++j) set += flags[j];
     for (int j = 0; j < group; j += 32)
-      bits.words[(base + j) >> 5] = host::pack_flags<std::uint32_t>(flags + j);
+      bits.words[(base + j) >> 5] = pack_flags<std::uint32_t>(flags + j);
     bits.before[base / group] = set;
   }
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "../base/flags.hpp"
 #include "../problem/heads.hpp"
 #include "../problem/segmented.hpp"
-#include "memory/flags.hpp"
 #include "memory/streaming.hpp"
 #include "schedule/heads.hpp"
 

@@ -1,6 +1,6 @@
 #include "selection.hpp"
 
-#include "memory/flags.hpp"
+#include "../base/flags.hpp"
 
 namespace ksscan::impl::host {
 

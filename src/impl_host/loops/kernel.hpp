@@ -37,12 +37,16 @@ class LoopKernel final : public TileKernel {
 
   static KernelTraits traits(const P& problem, const Heads* heads) {
     const bool columns = has_columns(problem, heads);
+    const bool in_lanes = transposes && problem.shape.lines >= wide_strip;
     constexpr Index loads = has_factors<P> ? 2 : 1;
-    const double for_ends = segmented ? 1 : 3 / static_cast<double>(problem.shape.length);
+    const double for_ends = segmented ? 1 : 2 / static_cast<double>(problem.shape.length);
     return {.max_width = columns ? max_lines : 1,
             .in_bytes = loads * Index{sizeof(In)},
             .out_bytes = sizeof(Out),
-            .nanoseconds = (OneOf<typename P::Op, LogAddExp> ? 10 : 0.6) + for_ends,
+            .nanoseconds = (OneOf<typename P::Op, LogAddExp> ? 10
+                            : in_lanes                       ? 0.2
+                                                             : 0.8) +
+                           for_ends,
             .total_bytes = (columns ? 1 : pieces + 1) * sizeof(Total),
             .cuts = cuts ? Cuts::anywhere : Cuts::at_heads,
             .descends = problem.shape.lines == 1 && problem.source.memory.layout.step < 0,
@@ -212,6 +216,8 @@ class LoopKernel final : public TileKernel {
         scan_block(out, block, seeded, is_last, states);
         return copy_({buffer, 1, runs.bytes, runs.first, runs.pitch, runs.count, runs.bytes, true});
       }
+      if (traffic_.prefetches && transposes && runs.bytes * runs.count <= 2 * block_bytes)
+        prefetch(runs);
     }
     scan_block(out, block, seeded, is_last, states);
   }

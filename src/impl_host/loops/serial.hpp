@@ -34,7 +34,8 @@ template <class P, class Running>
                                      Running* __restrict states) {
   Index line = 0;
   // A core overlaps shorter lines by itself, and stores faster to one cache line at a time.
-  if (strip_lines<Running> > 1 && (block.rows >= 32 || block.in.pitch == 1)) {
+  constexpr Index least = OneOf<typename P::Op, Plus> ? 256 : 32;
+  if (strip_lines<Running> > 1 && (block.rows >= least || block.in.pitch == 1)) {
     line =
         scan_strips<gathers<P, Running>>(problem, problem.source, out, block, block, 0, seeded,
                                          states, std::make_index_sequence<strip_lines<Running>>());

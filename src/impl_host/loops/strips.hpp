@@ -69,7 +69,7 @@ template <bool in_lanes, class P, class Running, std::size_t... lanes>
     for (; line < end; ++line) scan_strip(line, 0, block.rows);
   } else {
     // A short burst of prefetches overlaps with the arithmetic after it.
-    const Index rows = home.prefetches() ? std::min<Index>(block.rows, 512 / width) : block.rows;
+    const Index rows = home.prefetches() ? std::min<Index>(block.rows, 32) : block.rows;
     const Index lines = home.prefetches() ? std::max<Index>(512 / width / rows, 1) * width : end;
     for (; line < end; line += lines) {
       const Index stop = std::min(line + lines, end);

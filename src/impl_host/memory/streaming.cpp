@@ -29,12 +29,11 @@ struct Caches {
 }  // namespace
 
 Traffic choose_traffic(Streaming streaming, Index bytes, bool in_place, int threads) {
-  if (streaming != Streaming::beyond_caches) {
-    return {streaming == Streaming::always, streaming == Streaming::always};
-  }
+  const bool always = streaming == Streaming::always;
+  if (streaming != Streaming::beyond_caches) return {always, always};
   static const Caches caches;
   // In place, a result's cache line has been read already.
-  return {bytes > 2 * threads * caches.own,
+  return {2 * bytes > threads * caches.own,
           bytes > threads * caches.own + caches.shared && !in_place && caches.streaming_pays};
 }
 

@@ -39,10 +39,7 @@ inline Tile first_panel(const Shape& shape, Tile tile, Index limit) {
   if (shape.batch_rank > 1) {
     tile.lines = std::min(tile.lines, shape.extent[0] - tile.line % shape.extent[0]);
   }
-  if (tile.lines > limit) {  // halving the last two avoids a sliver
-    tile.lines =
-        tile.lines < 2 * limit && limit >= 64 ? round_up<Index>(tile.lines / 2, 16) : limit;
-  }
+  tile.lines = std::min(tile.lines, limit);
   return tile;
 }
 

@@ -26,7 +26,7 @@ class NarrowScan {
         last_(V::indices(tables_.last.data())),
         previous_(V::indices(tables_.previous.data())),
         after_first_(V::moved(tables_.previous.data())) {
-    KSSCAN_IMPL_FOR (int s = 0; s < Tables::stages; ++s) {
+    KSSCAN_IMPL_EACH (s, Tables::stages) {
       sources_[s] = V::indices(tables_.stage[s].data());
       upper_[s] = V::moved(tables_.stage[s].data());
     }
@@ -44,7 +44,8 @@ class NarrowScan {
   KSSCAN_IMPL_INLINE bool run() {
     Index slice = 0;
     if constexpr (stores) {
-      for (; block_.rows <= rows_ && slice + 4 * together_ <= block_.slices; slice += 4 * together_)
+      const bool small = leaf_vectors <= 2 ? levels_ == 0 : block_.rows <= rows_;
+      for (; small && slice + 4 * together_ <= block_.slices; slice += 4 * together_)
         scan_small<4>(slice, together_);
       for (; together_ > 1 && slice < block_.slices; slice += together_)
         scan_small<1>(slice, std::min(together_, block_.slices - slice));
@@ -61,7 +62,8 @@ class NarrowScan {
       store_totals(slice, result);
       if (V::exact) V::store(result, level(0));
     }
-    return saw_doubtful_bits();
+    if constexpr (V::wraps) return V::has_any(seen_, block_.doubtful);
+    return false;
   }
 
  private:
@@ -89,7 +91,7 @@ class NarrowScan {
   template <int count>
   KSSCAN_IMPL_INLINE void add_outer(Vector* x) const {
     for (const Lane* carry = level(0); !V::exact && carry != level(depth_); carry += lanes) {
-      KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) x[j] = V::op(V::load(carry), x[j]);
+      KSSCAN_IMPL_EACH (j, count) x[j] = V::op(V::load(carry), x[j]);
     }
   }
 
@@ -98,23 +100,15 @@ class NarrowScan {
     if (carries_.totals != nullptr) V::store(totals, carries_.totals + slice * block_.width);
   }
 
-  KSSCAN_IMPL_INLINE void store(Vector x, Lane* to, Index count) const {
-    block_.padded ? V::store(x, to) : V::store(x, to, count);
-  }
-
   template <int count>
   KSSCAN_IMPL_INLINE void shift_if_exclusive(Vector* x) const {
     if (!block_.exclusive) return;
-    KSSCAN_IMPL_FOR (int j = 0; j < count; ++j)
+    KSSCAN_IMPL_EACH (j, count)
       x[j] = V::select(after_first_, V::permute(x[j], previous_), V::all(V::neutral));
   }
 
   KSSCAN_IMPL_INLINE void note([[maybe_unused]] Vector x) {
     if constexpr (V::wraps) seen_ = V::either(seen_, x);
-  }
-  KSSCAN_IMPL_INLINE bool saw_doubtful_bits() const {
-    if constexpr (V::wraps) return V::has_any(seen_, block_.doubtful);
-    return false;
   }
 
   // The last leaf from which whole vectors may be loaded and stored.
@@ -124,30 +118,46 @@ class NarrowScan {
                : -1;
   }
 
-  // Scans `count` vectors of `each` whole slices, which need no carries.
+  // Scans `count` times `each` slices together. They need no level carries, and a leaf has at most
+  // two of their vectors.
   template <int count>
   KSSCAN_IMPL_INLINE void scan_small(Index slice, Index each) {
     const Index size = each * block_.rows * block_.width;
-    Vector x[count], seeds[count];
-    KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) {
-      prefetch(block_.ahead.data, (slice + j * together_) * block_.ahead.slice);
-      note(x[j] = V::load(block_.in.data + (slice + j * together_) * block_.in.pitch, size));
-      seeds[j] = V::all(*carries_.prefix.data);
-    }
-    scan_vectors<count>(x);
-    if (block_.width > 1 || carries_.prefix.pitch != 0 || carries_.totals != nullptr ||
-        (V::wraps && block_.doubtful != 0)) {
-      KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) {
-        seeds[j] = prefix(slice + j * together_, 0);
-        const Vector totals = V::op(seeds[j], V::permute(x[j], last_));
-        store_totals(slice + j * together_,
-                     V::permute(totals, V::indices(tables_.gathered.data())));
+    const Lane* const in = block_.in.data + slice * block_.in.pitch;
+    Lane* const out = block_.out.data + slice * block_.out.pitch;
+    Vector x[count], seeds[count], leaves[count], halves[count], totals[count];
+    KSSCAN_IMPL_EACH (j, count) seeds[j] = prefix(slice + j * together_, 0);
+    KSSCAN_IMPL_EACH (j, count) leaves[j] = halves[j] = V::all(V::neutral);
+    ahead_ = slice * block_.ahead.slice;
+    for (Index k = 0, number = 1; k < size; k += filled_, ++number, ahead_ += ahead_step_) {
+      const Index left = std::min(filled_, size - k);
+      KSSCAN_IMPL_EACH (j, count)
+        prefetch(block_.ahead.data, ahead_ + j * together_ * block_.ahead.slice);
+      KSSCAN_IMPL_EACH (j, count)
+        note(x[j] = V::load(in + k + j * together_ * block_.in.pitch, left));
+      scan_vectors<count>(x);
+      const bool ends_half = leaf_vectors == 2 && number % 2 == 1 && k + left < size;
+      KSSCAN_IMPL_EACH (j, count) totals[j] = V::permute(x[j], last_);
+      shift_if_exclusive<count>(x);
+      if (leaf_vectors == 2 && number % 2 == 0) {
+        KSSCAN_IMPL_EACH (j, count) x[j] = V::op(halves[j], x[j]);
+        KSSCAN_IMPL_EACH (j, count) totals[j] = V::op(halves[j], totals[j]);
       }
+      KSSCAN_IMPL_EACH (j, count) note(x[j] = V::op(seeds[j], V::op(leaves[j], x[j])));
+      if (ends_half)
+        KSSCAN_IMPL_EACH (j, count) halves[j] = totals[j];
+      else
+        KSSCAN_IMPL_EACH (j, count) leaves[j] = V::op(leaves[j], totals[j]);
+      if (left == lanes || (block_.padded && (size <= filled_ || k + lanes <= size)))
+        KSSCAN_IMPL_EACH (j, count) V::store(x[j], out + k + j * together_ * block_.out.pitch);
+      else
+        KSSCAN_IMPL_EACH (j, count)
+          V::store(x[j], out + k + j * together_ * block_.out.pitch, left);
     }
-    shift_if_exclusive<count>(x);
-    KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) note(x[j] = V::op(seeds[j], x[j]));
-    KSSCAN_IMPL_FOR (int j = 0; j < count; ++j)
-      store(x[j], block_.out.data + (slice + j * together_) * block_.out.pitch, size);
+    if (!V::wraps && carries_.totals == nullptr) return;
+    const auto gathered = V::indices(tables_.gathered.data());
+    KSSCAN_IMPL_EACH (j, count) totals[j] = V::permute(V::op(seeds[j], leaves[j]), gathered);
+    KSSCAN_IMPL_EACH (j, count) store_totals(slice + j * together_, totals[j]);
   }
 
   // Returns the fold of the leaves that no level carry holds.
@@ -217,15 +227,15 @@ class NarrowScan {
   template <int count>
   KSSCAN_IMPL_INLINE void scan_vectors(Vector* x) const {
     bool has_nan = false;
-    KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) has_nan |= V::has_nan(x[j]);
+    KSSCAN_IMPL_EACH (j, count) has_nan |= V::has_nan(x[j]);
     has_nan ? scan_stages<count, true>(x) : scan_stages<count, false>(x);
   }
 
   template <int count, bool with_nans>
   KSSCAN_IMPL_INLINE void scan_stages(Vector* x) const {
-    KSSCAN_IMPL_FOR (int s = 0; s < Tables::stages; ++s) {
+    KSSCAN_IMPL_EACH (s, Tables::stages) {
       if (count > 2 && span_ <= 1 << s) continue;
-      KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) {
+      KSSCAN_IMPL_EACH (j, count) {
         const Vector lower = V::permute(x[j], sources_[s]);
         x[j] = V::select(upper_[s], V::template op<with_nans>(lower, x[j]), x[j]);
       }
@@ -238,7 +248,7 @@ class NarrowScan {
   KSSCAN_IMPL_INLINE void scan_leaves(const Lane* in, Lane* out, Index left, Vector& leaves) {
     Vector x[count];
     Vector totals[count];
-    KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) {
+    KSSCAN_IMPL_EACH (j, count) {
       x[j] = V::all(V::neutral);
       if (!whole && j > 0 && left <= j * filled_) continue;
       x[j] = whole ? fetch(in + j * filled_) : V::load(in + j * filled_, left - j * filled_);
@@ -247,20 +257,21 @@ class NarrowScan {
     }
     if constexpr (whole) scan_vectors<count>(x);
     else prefetch(block_.ahead.data, ahead_);
-    KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) totals[j] = V::permute(x[j], last_);
+    KSSCAN_IMPL_EACH (j, count) totals[j] = V::permute(x[j], last_);
     shift_if_exclusive<count>(x);
-    KSSCAN_IMPL_FOR (int first = 0; first < count; first += leaf_vectors) {
-      join_halves<leaf_vectors>(x + first, totals + first);
-      KSSCAN_IMPL_FOR (int j = first; j < first + leaf_vectors; ++j) x[j] = V::op(leaves, x[j]);
-      leaves = V::op(leaves, totals[first + leaf_vectors - 1]);
+    KSSCAN_IMPL_EACH (leaf, count / leaf_vectors) {
+      Vector* const own = x + leaf * leaf_vectors;
+      join_halves<leaf_vectors>(own, totals + leaf * leaf_vectors);
+      KSSCAN_IMPL_EACH (j, leaf_vectors) own[j] = V::op(leaves, own[j]);
+      leaves = V::op(leaves, totals[(leaf + 1) * leaf_vectors - 1]);
     }
     if constexpr (!stores) return;
     add_outer<count>(x);
-    KSSCAN_IMPL_FOR (int j = 0; j < count; ++j) {
+    KSSCAN_IMPL_EACH (j, count) {
       if (!whole && j > 0 && left <= j * filled_) continue;
       note(x[j]);
-      if (whole) V::store(x[j], out + j * filled_);
-      else store(x[j], out + j * filled_, std::min(filled_, left - j * filled_));
+      if (whole || block_.padded) V::store(x[j], out + j * filled_);
+      else V::store(x[j], out + j * filled_, std::min(filled_, left - j * filled_));
     }
   }
 
@@ -271,7 +282,8 @@ class NarrowScan {
     if constexpr (count > 1) {
       join_halves<count / 2>(x, totals);
       join_halves<count / 2>(x + count / 2, totals + count / 2);
-      KSSCAN_IMPL_FOR (int j = count / 2; j < count; ++j) x[j] = V::op(totals[count / 2 - 1], x[j]);
+      KSSCAN_IMPL_EACH (j, count / 2)
+        x[count / 2 + j] = V::op(totals[count / 2 - 1], x[count / 2 + j]);
       totals[count - 1] = V::op(totals[count / 2 - 1], totals[count - 1]);
     }
   }

@@ -21,7 +21,7 @@ void scan_segments(const SegmentBlock<typename V::Lane>& given) {
     prefetch(block.ahead.data, k * block.ahead.row);
     Vector x = left >= V::lanes ? V::load(block.in + k) : V::load(block.in + k, left);
     x = V::select(continues, x, V::op(seed, x));
-    KSSCAN_IMPL_FOR (int s = 0; s < Tables::stages; ++s) {
+    KSSCAN_IMPL_EACH (s, Tables::stages) {
       const Vector lower = V::permute(x, V::indices(tables.stage[s].data()));
       x = V::select(V::without(heads, tables.between[s].data()), V::op(lower, x), x);
     }
@@ -41,10 +41,8 @@ void scan_segments(const SegmentBlock<typename V::Lane>& given) {
 
 template <class V>
 void join(typename V::Lane* earlier, const typename V::Lane* later, Index count) {
-  for (Index k = 0; k < count; k += V::lanes) {
-    V::store(V::op(V::load(earlier + k, count - k), V::load(later + k, count - k)), earlier + k,
-             count - k);
-  }
+  for (; count > 0; count -= V::lanes, earlier += V::lanes, later += V::lanes)
+    V::store(V::op(V::load(earlier, count), V::load(later, count)), earlier, count);
 }
 
 template <class V>

@@ -15,9 +15,8 @@
 #include "blocks.hpp"
 
 #define KSSCAN_IMPL_INLINE __attribute__((always_inline)) inline
-// A loop over an array of vectors. GCC keeps that in registers only if it unrolls all of them
-// early.
-#define KSSCAN_IMPL_FOR(...) _Pragma("GCC unroll 16") for (__VA_ARGS__)
+// A loop over an array of vectors, which GCC keeps in registers only if this is unrolled early.
+#define KSSCAN_IMPL_EACH(j, count) _Pragma("GCC unroll 16") for (int j = 0; (j) < (count); ++(j))
 
 namespace ksscan::impl::host {
 

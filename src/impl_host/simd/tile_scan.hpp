@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "../memory/flags.hpp"
+#include "../../base/flags.hpp"
 #include "geometry.hpp"
 #include "staging.hpp"
 
@@ -37,7 +37,7 @@ class TileScan {
 
   void reduce(const Tile& panel, Lane* totals) {
     std::fill_n(static_cast<Lane*>(seeds_), panel.lines, call_.scans.neutral);
-    scan_panel(panel, {seeds_, 0, 0}, 1, false, true);
+    scan_panel(panel, {seeds_, 0, 0}, 1, false, totals_);
     std::copy_n(static_cast<const Lane*>(totals_), panel.lines, totals);
   }
 
@@ -69,8 +69,6 @@ class TileScan {
 
  private:
   static constexpr Index block_lanes = block_bytes / sizeof(Lane);
-
-  Lane* totals_if(bool wanted) const { return wanted ? +totals_ : nullptr; }
 
   Box box(const Layout& layout, const Tile& panel, const Extent& extent) const {
     return geometry_.box(layout, geometry_.offset(layout, panel.line, panel.begin), extent);
@@ -105,13 +103,13 @@ class TileScan {
     if (!geometry_.narrow()) return false;
     if (extent.width > 1 && lanes % extent.width != 0) return true;
     const Index size = extent.rows * extent.width;
-    return extent.slices > 1 && size < 4 * lanes && (size & (lanes - 1)) != 0 &&
+    return extent.slices > 1 && size < lanes && (size & (lanes - 1)) != 0 &&
            out.slices.stride == size;
   }
 
   // Scans or reduces rows that have no head after the first, and may leave their totals.
   void scan_panel(const Tile& panel, const Strided<const Lane>& prefix, int depth, bool stores,
-                  bool wants_totals) {
+                  Lane* totals) {
     Extent extent{1, panel.rows(), panel.lines};
     Box in = box(geometry_.in(), panel, extent);
     Box out = box(geometry_.out(), panel, extent);
@@ -129,7 +127,7 @@ class TileScan {
       in = geometry_.box(geometry_.in(), in.offset, extent);
       out = geometry_.box(geometry_.out(), out.offset, extent);
       scan_block(in, stores ? &out : nullptr, extent,
-                 {prefix, depth, row, panel.rows(), levels_, totals_if(is_last && wants_totals)});
+                 {prefix, depth, row, panel.rows(), levels_, is_last ? totals : nullptr});
       in.offset += height * in.rows.stride;
       out.offset += height * out.rows.stride;
     }
@@ -138,16 +136,17 @@ class TileScan {
   // The same from the seeds or from `prefix`, and up to the total if the line or segment ends.
   void scan_run(const Tile& panel, const Lane* prefix) {
     const bool finishes = panel.ends && facts_.wants_total;
+    Lane* const totals = finishes ? +totals_ : nullptr;
     const LineRange lines = call_.lines_of(panel);
     if (panel.rows() == 0) {
       for (Index k = 0; k < panel.lines && finishes; ++k)
         problem_.load_empty_total(lines.first + k * lines.step, totals_ + k);
     } else if (panel.starts) {
       if (facts_.seeds_vary) problem_.load_seeds(lines, seeds_);
-      scan_panel(panel, {seeds_, 0, 0}, 1, true, finishes);
+      scan_panel(panel, {seeds_, 0, 0}, 1, true, totals);
     } else {
       scan_panel(panel, {prefix, call_.prefix_step(panel.lines), 0}, call_.prefix_depth, true,
-                 finishes);
+                 totals);
     }
     if (finishes) problem_.store_totals(lines, totals_);
   }
@@ -163,7 +162,7 @@ class TileScan {
     for (Index k = 0; k < lines && facts_.seeds_vary; k += width)
       problem_.load_seeds(call_.lines_of({first.line + k, width}), seeds_ + k);
     const Strided<const Lane> seeds{seeds_, 0, facts_.seeds_vary ? first.lines : 0};
-    Lane* const totals = totals_if(facts_.wants_total);
+    Lane* const totals = facts_.wants_total ? +totals_ : nullptr;
     scan_block(in, &out, extent, {seeds, 1, 0, extent.rows, levels_, totals});
     for (Index k = 0; k < lines && facts_.wants_total; k += width)
       problem_.store_totals(call_.lines_of({first.line + k, width}), totals + k);
@@ -185,11 +184,10 @@ class TileScan {
     const Index room = 64 * call_.scans.lanes;
     const Index* const bounds = walk.bounds();
     const Index origin = bounds[first];
-    const Index whole = walk.end_whole();
-    if (facts_.has_columns || first < walk.first_whole() || first >= whole) return first;
+    if (facts_.has_columns || first < walk.first_whole() || first >= walk.end_whole()) return first;
     if (bounds[first + 1] - origin > room) return first;
-    const Index end =
-        std::upper_bound(bounds + first, bounds + whole + 1, origin + room) - bounds - 1;
+    const Index* const last = bounds + walk.end_whole();
+    const Index end = std::upper_bound(bounds + first, last + 1, origin + room) - bounds - 1;
     const Extent extent{1, bounds[end] - origin, 1};
 
     std::uint8_t flags[64 * max_lanes + 64];

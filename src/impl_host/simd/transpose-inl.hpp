@@ -16,15 +16,15 @@ template <class T, class D>
 HWY_INLINE void transpose_squares(D d, const T* from, Index from_pitch, T* to, Index to_pitch) {
   constexpr int side = 16 / sizeof(T);
   hn::Vec<D> x[side], y[side];
-  KSSCAN_IMPL_FOR (int k = 0; k < side; ++k) x[k] = load_rows(d, from + k * from_pitch, from_pitch);
-  KSSCAN_IMPL_FOR (int round = 1; round < side; round *= 2) {
-    KSSCAN_IMPL_FOR (int k = 0; k < side / 2; ++k) {
+  KSSCAN_IMPL_EACH (k, side) x[k] = load_rows(d, from + k * from_pitch, from_pitch);
+  KSSCAN_IMPL_EACH (round, std::countr_zero(unsigned{side})) {
+    KSSCAN_IMPL_EACH (k, side / 2) {
       y[2 * k] = hn::InterleaveLower(d, x[k], x[k + side / 2]);
       y[2 * k + 1] = hn::InterleaveUpper(d, x[k], x[k + side / 2]);
     }
-    KSSCAN_IMPL_FOR (int k = 0; k < side; ++k) x[k] = y[k];
+    KSSCAN_IMPL_EACH (k, side) x[k] = y[k];
   }
-  KSSCAN_IMPL_FOR (int k = 0; k < side; ++k) hn::StoreU(x[k], d, to + k * to_pitch);
+  KSSCAN_IMPL_EACH (k, side) hn::StoreU(x[k], d, to + k * to_pitch);
 }
 
 // The last squares overlap those before.
@@ -46,11 +46,10 @@ void transpose(const Move& move) {
   for (Index j = 0; j < outer.last + outer.size; j += outer.size) {
     const T* from = static_cast<const T*>(move.from) + std::min(j, outer.last) * outer.from;
     T* to = static_cast<T*>(move.to) + std::min(j, outer.last) * outer.to;
-    Index left = inner.last;
-    for (; left > 0;
-         left -= inner.size, from += inner.size * inner.from, to += inner.size * inner.to)
-      transpose_squares(D(), from, from_pitch, to, to_pitch);
-    transpose_squares(D(), from + left * inner.from, from_pitch, to + left * inner.to, to_pitch);
+    for (Index k = 0; k < inner.last; k += inner.size)
+      transpose_squares(D(), from + k * inner.from, from_pitch, to + k * inner.to, to_pitch);
+    transpose_squares(D(), from + inner.last * inner.from, from_pitch, to + inner.last * inner.to,
+                      to_pitch);
   }
 }
 

@@ -21,9 +21,8 @@ class WideScan {
         Step step{.in = block_.in.data + slice * block_.in.pitch + row * block_.in.step,
                   .rows = std::min(wide_rows, block_.rows - row),
                   .ahead = slice * block_.ahead.slice + row * block_.ahead.row};
-        if (block_.out.data != nullptr) {
+        if (block_.out.data != nullptr)
           step.out = block_.out.data + slice * block_.out.pitch + row * block_.out.step;
-        }
         find_carries(slice, position, step);
         Index column = 0;
         for (; column + lanes <= block_.width; column += lanes) scan<true>(step, column);
@@ -87,7 +86,7 @@ class WideScan {
     const Index left = block_.width - column;
     const Ahead& ahead = block_.ahead;
     Vector x[wide_rows];
-    KSSCAN_IMPL_FOR (int r = 0; r < wide_rows; ++r) {
+    KSSCAN_IMPL_EACH (r, wide_rows) {
       x[r] = V::all(V::neutral);
       if (r > 0 && r >= step.rows) continue;
       const Lane* const in = step.in + r * block_.in.step + column;
@@ -113,11 +112,11 @@ class WideScan {
       const Vector carry = whole ? V::load(row) : V::load(row, left);
       if (V::exact || next < step.kept_end) total = V::op(carry, total);
       if constexpr (V::wraps) seen_ = V::either(seen_, V::either(carry, total));
-      KSSCAN_IMPL_FOR (int r = 0; r < wide_rows; ++r) x[r] = V::op(carry, x[r]);
+      KSSCAN_IMPL_EACH (r, wide_rows) x[r] = V::op(carry, x[r]);
     } while (!V::exact && ++next < end_);
     if (step.kept != nullptr) V::store(total, step.kept + column);
     if (step.out == nullptr) return;
-    KSSCAN_IMPL_FOR (int r = 0; r < wide_rows; ++r) {
+    KSSCAN_IMPL_EACH (r, wide_rows) {
       if (r > 0 && r >= step.rows) continue;
       Lane* const out = step.out + r * block_.out.step + column;
       if constexpr (V::wraps) seen_ = V::either(seen_, x[r]);

@@ -4,9 +4,9 @@
 #include <bit>
 #include <cstdint>
 
-#include "../../base/sizes.hpp"
+#include "sizes.hpp"
 
-namespace ksscan::impl::host {
+namespace ksscan::impl {
 
 // Bit k of the result is flags[k], which is 0 or 1.
 template <class Word = std::uint64_t>
@@ -23,4 +23,4 @@ template <class Word = std::uint64_t>
   return static_cast<Word>(bits);
 }
 
-}  // namespace ksscan::impl::host
+}  // namespace ksscan::impl
