@@ -35,7 +35,9 @@ enum {
   KSSCAN_UINT16 = 10,
   KSSCAN_UINT32 = 11,
   KSSCAN_UINT64 = 12,
-  KSSCAN_BOOL = 13 /* one byte, which is true unless it is 0 */
+  KSSCAN_BOOL = 13,      /* one byte, which is true unless it is 0 */
+  KSSCAN_COMPLEX64 = 14, /* two floats, aligned as a pair; for sums, products and recurrences */
+  KSSCAN_COMPLEX128 = 15
 };
 
 /* Operators. */
@@ -79,7 +81,7 @@ typedef struct ksscan_args {
   const void* init; /* the first operand of each line or segment */
   const int64_t* init_strides;
   const void* init_value; /* in place of `init`: one value for all, in host memory */
-  void* total;            /* gets the result over each line or segment */
+  void* total;            /* gets the result over each line or segment; may be `init` */
   const int64_t* total_strides;
   const void* segments; /* `segment_count` + 1 offsets along the axis, from 0 to its extent */
   const int64_t* segments_strides;
@@ -91,6 +93,11 @@ typedef struct ksscan_args {
 
   int32_t offsets; /* non-zero: a sum with both ends, so `out` is one longer along the axis */
   int32_t threads; /* the most that a host scan uses; 0 leaves that to OpenMP */
+
+  const void* keys; /* an optional array like `a`: a line restarts where neighbouring keys differ */
+  const int64_t* keys_strides;
+  int32_t keys_type;
+  int32_t reproducible; /* non-zero: a real sum has the same bits on every machine */
 } ksscan_args;
 
 /* Scans every line along an axis, and returns a status. On a GPU it only enqueues the work.

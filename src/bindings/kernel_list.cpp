@@ -16,24 +16,15 @@ constexpr TypeCode code_of() {
   return found;
 }
 
-template <std::size_t index, class Spec = std::tuple_element_t<index, KernelList>>
-constexpr Kernel describe_kernel() {
-  return {Spec::op,
-          Spec::segmented,
-          code_of<typename Spec::In>(),
-          code_of<typename Spec::Out>(),
-          code_of<typename Spec::A>(),
-          KernelPart<index % kernel_parts>::scan,
-          index};
-}
-
-template <std::size_t... index>
-constexpr auto describe_kernels(std::index_sequence<index...> /*all*/) {
-  return std::array{describe_kernel<index>()...};
+template <class... Spec, std::size_t... index>
+constexpr auto describe(std::tuple<Spec...> /*list*/, std::index_sequence<index...> /*all*/) {
+  return std::array{Kernel{Spec::op, Spec::segmented, code_of<typename Spec::In>(),
+                           code_of<typename Spec::Out>(), code_of<typename Spec::A>(),
+                           KernelPart<index % kernel_parts>::scan, index}...};
 }
 
 constexpr auto kernels =
-    describe_kernels(std::make_index_sequence<std::tuple_size_v<KernelList>>());
+    describe(KernelList(), std::make_index_sequence<std::tuple_size_v<KernelList>>());
 
 TypeCode without_sign(TypeCode code) {
   const ElementType& type = element_type(code);
@@ -45,6 +36,7 @@ TypeCode without_sign(TypeCode code) {
 const Kernel* find_kernel(std::int32_t op, bool segmented, TypeCode in, TypeCode out, TypeCode a) {
   if (out == KSSCAN_BOOL && in != KSSCAN_BOOL) return nullptr;
   if (out == KSSCAN_BOOL) out = KSSCAN_UINT8;
+  if (op == product_gradient) op = recurrence_gradient;
   if (op == KSSCAN_SUM || op == KSSCAN_PRODUCT || op == tested_sum) {
     if (element_type(in).bytes == element_type(out).bytes) in = without_sign(in);
     out = without_sign(out);

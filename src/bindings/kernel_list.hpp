@@ -36,11 +36,21 @@ template <int32_t op, class... T>
 using Segments = std::tuple<KernelSpec<op, true, T, T>...>;
 template <int32_t op, class Out, class... In>
 using LinesTo = std::tuple<KernelSpec<op, false, In, Out>...>;
-template <bool segmented, class A, class... T>
-using Recurrences = std::tuple<KernelSpec<KSSCAN_RECURRENCE, segmented, T, T, A>...>;
-template <bool segmented, class... T>
-using Resets = std::tuple<KernelSpec<KSSCAN_RESET_RECURRENCE, segmented, T, T, T>...>;
+template <int32_t op, bool segmented, class... T>
+using WithFactors = std::tuple<KernelSpec<op, segmented, T, T, T>...>;
+template <int32_t op, class... T>
+using WithFloatFactors = std::tuple<KernelSpec<op, false, T, T, float>...>;
 
+using Complex64 = Kokkos::complex<float>;
+using Complex128 = Kokkos::complex<double>;
+
+template <int32_t op>
+using Complex = Join<Lines<op, Complex64, Complex128>, Segments<op, Complex128>>;
+template <int32_t op, class... T>
+using LinesAndSegments = Join<WithFactors<op, false, T...>, WithFactors<op, true, T...>>;
+template <int32_t op>
+using Recurrences = Join<LinesAndSegments<op, BFloat16, float, double, Complex64, Complex128>,
+                         WithFloatFactors<op, BFloat16>>;
 template <int32_t op>
 using Reals = Lines<op, Half, BFloat16, float, double>;
 // Sums and products of signed integers share the kernels of the unsigned ones.
@@ -52,7 +62,7 @@ using Ordered =
          Segments<op, float, double, int64_t, uint64_t>>;
 
 // Each operator has, with and without segments, the types that a Schedule can widen to: float and
-// double, and 64-bit integers where it takes integers.
+// double, and 64-bit integers and complex numbers where it takes such.
 using All = Join<Wrapping<KSSCAN_SUM>,                                               //
                  Segments<KSSCAN_SUM, BFloat16, float, double, uint32_t, uint64_t>,  //
                  LinesTo<KSSCAN_SUM, float, Half, BFloat16>,                         //
@@ -66,15 +76,15 @@ using All = Join<Wrapping<KSSCAN_SUM>,                                          
                  Ordered<KSSCAN_MAX>,                                                //
                  Reals<KSSCAN_LOGADDEXP>,                                            //
                  Segments<KSSCAN_LOGADDEXP, float, double>,                          //
-                 Recurrences<false, Half, Half>,                                     //
-                 Recurrences<false, BFloat16, BFloat16>,                             //
-                 Recurrences<false, float, Half, BFloat16, float>,                   //
-                 Recurrences<false, double, double>,                                 //
-                 Recurrences<true, BFloat16, BFloat16>,                              //
-                 Recurrences<true, float, float>,                                    //
-                 Recurrences<true, double, double>,                                  //
-                 Resets<false, float, double>,                                       //
-                 Resets<true, float, double>>;
+                 Complex<KSSCAN_SUM>,                                                //
+                 Complex<KSSCAN_PRODUCT>,                                            //
+                 Recurrences<KSSCAN_RECURRENCE>,                                     //
+                 WithFactors<KSSCAN_RECURRENCE, false, Half>,                        //
+                 WithFloatFactors<KSSCAN_RECURRENCE, Half>,                          //
+                 LinesAndSegments<KSSCAN_RESET_RECURRENCE, float, double>,           //
+                 Recurrences<recurrence_gradient>,                                   //
+                 LinesAndSegments<logaddexp_gradient, float, double>,                //
+                 WithFactors<logaddexp_gradient, false, BFloat16>>;
 
 }  // namespace kernel_list
 

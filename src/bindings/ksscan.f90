@@ -9,6 +9,7 @@ module ksscan
     enumerator :: KSSCAN_FLOAT16 = 1, KSSCAN_BFLOAT16, KSSCAN_FLOAT32, KSSCAN_FLOAT64
     enumerator :: KSSCAN_INT8, KSSCAN_INT16, KSSCAN_INT32, KSSCAN_INT64
     enumerator :: KSSCAN_UINT8, KSSCAN_UINT16, KSSCAN_UINT32, KSSCAN_UINT64, KSSCAN_BOOL
+    enumerator :: KSSCAN_COMPLEX64, KSSCAN_COMPLEX128
     enumerator :: KSSCAN_SUM = 0, KSSCAN_PRODUCT, KSSCAN_MIN, KSSCAN_MAX
     enumerator :: KSSCAN_LOGADDEXP, KSSCAN_RECURRENCE, KSSCAN_RESET_RECURRENCE
     enumerator :: KSSCAN_HOST = 0, KSSCAN_CUDA, KSSCAN_HIP
@@ -27,6 +28,8 @@ module ksscan
     integer(c_int64_t) :: segment_count = 0
     integer(c_int32_t) :: a_type = 0, init_type = 0, total_type = 0, segments_type = 0
     integer(c_int32_t) :: offsets = 0, threads = 0
+    type(c_ptr) :: keys = c_null_ptr, keys_strides = c_null_ptr
+    integer(c_int32_t) :: keys_type = 0, reproducible = 0
   end type
 
   interface

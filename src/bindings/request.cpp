@@ -3,45 +3,107 @@
 #include <Kokkos_Macros.hpp>
 
 #include <algorithm>
-#include <cstring>
 #include <functional>
 #include <numeric>
+
+#include "../arguments/overlap.hpp"
 
 namespace ksscan::impl {
 namespace {
 
 using std::to_string;
 
-// Far past any memory, and low enough that no sum of offsets in bytes overflows.
-constexpr std::int64_t max_elements = std::int64_t{1} << 55;
-
-bool has_backend(std::int32_t backend) {
 #if defined(KOKKOS_ENABLE_CUDA)
-  if (backend == KSSCAN_CUDA) return true;
+constexpr std::int32_t gpu_backend = KSSCAN_CUDA;
 #elif defined(KOKKOS_ENABLE_HIP)
-  if (backend == KSSCAN_HIP) return true;
+constexpr std::int32_t gpu_backend = KSSCAN_HIP;
+#else
+constexpr std::int32_t gpu_backend = KSSCAN_HOST;
 #endif
-  return backend == KSSCAN_HOST;
+
+void require(bool holds, const char* mistake) {
+  if (!holds) c_call.fail(mistake);
 }
 
-// The caller's struct may be older and so shorter than ours, or newer and longer.
-ksscan_args read_args(const ksscan_args* given) {
-  constexpr std::size_t first_size = offsetof(ksscan_args, backend) + sizeof(std::int32_t);
-  constexpr std::size_t size_limit = 4096;
-  if (given == nullptr) c_call.fail("args is null");
-  if (given->size < first_size || given->size > size_limit) {
-    c_call.fail("size is " + to_string(given->size) + " but must be sizeof(ksscan_args)");
+void check_types(const Request& scan) {
+  const ElementType& out = element_type(scan.out.type);
+  const auto refuse = [](const TypedArray& array, const std::string& reason) {
+    c_call.fail(array.name() + "_type is " + element_type(array.type).name + reason);
+  };
+  const bool takes_complex = scan.op <= KSSCAN_PRODUCT || scan.op == KSSCAN_RECURRENCE ||
+                             scan.op == recurrence_gradient || scan.op == product_gradient;
+  if (out.is_complex() ? !takes_complex : scan.op >= KSSCAN_LOGADDEXP && !out.is_real())
+    refuse(scan.out, ", but this op needs a real type");
+  for (const TypedArray* array : {&scan.in, &scan.a, &scan.init}) {
+    if (*array && element_type(array->type).is_complex() && !out.is_complex())
+      refuse(*array, ", but out_type is not complex");
   }
-
-  ksscan_args args{};
-  const std::size_t known = std::min(given->size, sizeof args);
-  std::memcpy(&args, given, known);
-  const auto* const bytes = reinterpret_cast<const char*>(given);
-  if (std::any_of(bytes + known, bytes + given->size, [](char byte) { return byte != 0; })) {
-    throw Unsupported("args sets a field that is newer than this library");
+  const TypeCode state = state_type_of(out.code);
+  if (scan.total && scan.total.type != state && scan.total.type != out.code)
+    refuse(scan.total, std::string(" but must be ") + element_type(state).name);
+  if (scan.keys && element_type(scan.keys.type).rounds())
+    refuse(scan.keys, " but must be an integer or bool");
+  if (scan.reproducible && out.rounds() &&
+      !(out.is_real() && scan.op <= KSSCAN_MAX && scan.op != KSSCAN_PRODUCT)) {
+    c_call.fail("reproducible covers only real sums, minima, maxima and scans of integers");
   }
-  return args;
 }
+
+void check_combination(const Request& scan) {
+  const std::int32_t backend = scan.target.backend;
+  require(backend != KSSCAN_HOST || scan.target.stream == nullptr,
+          "stream is set, but backend is KSSCAN_HOST");
+  if (backend != KSSCAN_HOST && backend != gpu_backend) {
+    throw Refusal(KSSCAN_UNSUPPORTED, std::string("this library was built on a Kokkos without ") +
+                                          (backend == KSSCAN_CUDA ? "CUDA" : "HIP"));
+  }
+  require(!scan.a || has_factors(scan.op), "a is set, but op is not KSSCAN_RECURRENCE");
+  require(!scan.keys || !(scan.segments || scan.init || scan.total || scan.offsets),
+          "keys exclude segments, init, total and offsets");
+  if (is_gradient(scan.op)) {
+    require(!scan.exclusive && !scan.keys &&
+                (scan.op == recurrence_gradient ? !scan.saved == !scan.a_gradient
+                                                : scan.saved && scan.a.type == scan.out.type),
+            "these are not the arrays and options of a backward pass");
+  }
+  if (!scan.offsets) return;
+  require(scan.op == KSSCAN_SUM, "offsets is set, but op is not KSSCAN_SUM");
+  require(!scan.exclusive, "offsets and exclusive are both set");
+  require(scan.out.type != KSSCAN_BOOL, "offsets is set, but out_type is bool");
+  require(!scan.segments, "offsets and segments are both set");
+}
+
+// Gives an array whose extents are set the strides of a tensor, which must have those extents too.
+void read_strides(TypedArray& array, const Tensor& tensor, bool may_stretch) {
+  const auto skipped = std::ssize(tensor.extents) - array.rank;
+  std::int64_t elements = 1;
+  for (int k = array.rank; k-- > 0;) {
+    const std::int64_t extent = array.extent[k];
+    if (extent < 0 || extent > max_elements / elements)
+      c_call.fail("extents " + array.extents() + " are negative or too large");
+    elements *= std::max<std::int64_t>(extent, 1);
+    const bool stretches = skipped == 0 && may_stretch && tensor.extents[k] == 1;
+    if (skipped < 0 || (tensor.extents[skipped + k] != extent && !stretches))
+      c_call.fail(array.name() + " does not fit the shape of the operand");
+    const std::int64_t stride = extent <= 1 ? 1 : stretches ? 0 : tensor.strides[skipped + k];
+    if (extent > 1 && (stride > max_elements / extent || stride < -max_elements / extent)) {
+      c_call.fail(array.name() + " has stride " + to_string(stride) + " on axis " + to_string(k) +
+                  ", which is too large");
+    }
+    array.stride[k] = stride;
+  }
+}
+
+void attach(TypedArray& array, const void* data) {
+  const int bytes = element_type(array.type).bytes;
+  if (data == nullptr) c_call.fail(array.name() + " is null");
+  if (reinterpret_cast<std::uintptr_t>(data) % bytes != 0)
+    c_call.fail(array.name() + " is not aligned to its " + to_string(bytes) + "-byte type");
+  array.data = data;
+  array.item_bytes = bytes;
+}
+
+}  // namespace
 
 void require_range(const char* field, std::int64_t value, std::int64_t first, std::int64_t last) {
   if (first <= value && value <= last) return;
@@ -49,159 +111,73 @@ void require_range(const char* field, std::int64_t value, std::int64_t first, st
               " to " + to_string(last));
 }
 
-void require_type(const char* field, TypeCode type) {
-  require_range(field, type, element_types.front().code, element_types.back().code);
-}
-
-void check_fields(const ksscan_args& args) {
-  require_type("in_type", args.in_type);
-  require_type("out_type", args.out_type);
-  if (args.a_type != 0 || args.a != nullptr || has_factors(args.op)) {
-    require_type("a_type", args.a_type);
-  }
-  if (args.init_type != 0 || args.init != nullptr || args.init_value != nullptr) {
-    require_type("init_type", args.init_type);
-  }
-  if (args.total_type != 0 || args.total != nullptr) require_type("total_type", args.total_type);
-  if (args.segments_type != 0 || args.segments != nullptr || args.segment_count != 0) {
-    require_range("segments_type", args.segments_type, KSSCAN_INT8, KSSCAN_UINT64);
-  }
-  require_range("segment_count", args.segment_count, 0, max_elements - 1);
-  require_range("rank", args.rank, 1, max_rank);
-  require_range("op", args.op, KSSCAN_SUM, KSSCAN_RESET_RECURRENCE);
-  require_range("backend", args.backend, KSSCAN_HOST, KSSCAN_HIP);
-  require_range("threads", args.threads, 0, INT32_MAX);
-  if (args.extents == nullptr) c_call.fail("extents is null");
-  if (args.axis < -args.rank || args.axis >= args.rank) {
-    c_call.fail("axis " + to_string(args.axis) + " is out of range for in of rank " +
-                to_string(args.rank));
-  }
-}
-
-void check_combination(const ksscan_args& args) {
-  if (args.backend == KSSCAN_HOST && args.stream != nullptr) {
-    c_call.fail("stream is set, but backend is KSSCAN_HOST");
-  }
-  if (!has_backend(args.backend)) {
-    throw Unsupported(std::string("this library was built on a Kokkos without ") +
-                      (args.backend == KSSCAN_CUDA ? "CUDA" : "HIP"));
-  }
-  const bool recurrence = has_factors(args.op);
-  const ElementType& out = element_type(args.out_type);
-  if ((recurrence || args.op == KSSCAN_LOGADDEXP) && !out.is_real()) {
-    c_call.fail(std::string("out_type is ") + out.name + ", but this op needs a real type");
-  }
-  const TypeCode state = state_type_of(args.out_type);
-  if (args.total_type != 0 && args.total_type != state && args.total_type != args.out_type) {
-    c_call.fail(std::string("total_type is ") + element_type(args.total_type).name +
-                " but must be " + element_type(state).name);
-  }
-  if (args.a_type != 0 && !recurrence) c_call.fail("a is set, but op is not KSSCAN_RECURRENCE");
-  if (args.init != nullptr && args.init_value != nullptr) {
-    c_call.fail("init and init_value are both set");
-  }
-  if (args.offsets == 0) return;
-  if (args.op != KSSCAN_SUM) c_call.fail("offsets is set, but op is not KSSCAN_SUM");
-  if (args.exclusive != 0) c_call.fail("offsets and exclusive are both set");
-  if (args.out_type == KSSCAN_BOOL) c_call.fail("offsets is set, but out_type is bool");
-  if (args.segments_type != 0) c_call.fail("offsets and segments are both set");
-}
-
-// Describes the arrays of one call. They have no addresses in a size query, which so checks no
-// overlap.
-struct ArrayReader {
-  int rank;
-  const std::int64_t* extents;
-  int axis;
-  bool addresses;
-
-  // The array has these extents, but `length` along the axis.
-  TypedArray read(const char* role, TypeCode type, const void* data, const std::int64_t* strides,
-                  std::int64_t length) const {
-    if (type == 0) return {};
-    TypedArray array{{.role = role, .rank = rank}, type};
-    std::copy_n(extents, rank, array.extent);
-    array.extent[axis] = length;
-    set_strides(array, strides);
-    if (addresses && array.size() > 0) attach(array, data);
-    return array;
-  }
-
-  static void set_strides(TypedArray& array, const std::int64_t* strides) {
-    std::int64_t elements = 1;
-    for (int k = array.rank - 1; k >= 0; --k) {
-      const std::int64_t extent = std::max<std::int64_t>(array.extent[k], 1);
-      if (array.extent[k] < 0 || extent > max_elements / elements) {
-        c_call.fail("extents " + array.extents() + " are negative or too large");
-      }
-      const std::int64_t stride = extent == 1 ? 1 : strides != nullptr ? strides[k] : elements;
-      if (stride > max_elements / extent || stride < -max_elements / extent) {
-        c_call.fail(array.name() + " has stride " + to_string(stride) + " on axis " + to_string(k) +
-                    ", which is too large");
-      }
-      array.stride[k] = stride;
-      elements *= extent;
-    }
-  }
-
-  static void attach(TypedArray& array, const void* data) {
-    const int bytes = element_type(array.type).bytes;
-    if (data == nullptr) c_call.fail(array.name() + " is null");
-    if (reinterpret_cast<std::uintptr_t>(data) % bytes != 0) {
-      c_call.fail(array.name() + " is not aligned to its " + to_string(bytes) + "-byte type");
-    }
-    array.data = data;
-    array.item_bytes = bytes;
-  }
-};
-
-}  // namespace
-
 std::int64_t TypedArray::size() const {
   return std::accumulate(extent, extent + rank, std::int64_t{1}, std::multiplies<>());
 }
 
+std::array<int, max_rank> TypedArray::axes_by_stride() const {
+  std::array<int, max_rank> axes{};
+  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::sort(axes, {}, [&](int axis) { return std::pair(std::abs(stride[axis]), axis); });
+  return axes;
+}
+
 ScanGeometry Request::geometry() const {
+  const auto along = static_cast<int>(axis);
   ScanOperands operands;
   operands.in = in;
   operands.out = out;
   if (a) operands.factors = a;
-  if (init) operands.init = segments ? Operand(init) : without_axis(init, axis);
-  if (total) operands.total = segments ? Operand(total) : without_axis(total, axis);
+  if (init) operands.init = segments ? Operand(init) : without_axis(init, along);
+  if (total) operands.total = segments ? Operand(total) : without_axis(total, along);
   if (segments) operands.segments = segments;
-  operands.axis = axis;
+  if (keys) {
+    require_disjoint(c_call, keys, out);
+    Operand& line = operands.keys.emplace(keys);  // keys that all lines share are faster so
+    for (int k = keys.rank; k-- > 0;) {
+      if (k != along && (keys.stride[k] == 0 || keys.extent[k] == 1)) line = without_axis(line, k);
+    }
+    if (line.rank > 1) line = keys;
+  }
+  operands.axis = along;
   operands.reverse = reverse;
   operands.offsets = offsets;
   return arrange(c_call, operands);
 }
 
-Request read_request(const ksscan_args* given, bool addresses) {
-  const ksscan_args args = read_args(given);
-  check_fields(args);
-  check_combination(args);
+Request read_request(const TensorScan& scan, bool addresses) {
+  using enum TensorScan::Role;
+  const auto& extents = scan.tensors[in].extents;
+  const auto rank = static_cast<int>(extents.size());
+  require_range("op", scan.op, KSSCAN_SUM, logaddexp_gradient);
+  if (scan.axis < -rank || scan.axis >= rank) {
+    c_call.fail("axis " + to_string(scan.axis) + " is out of range for in of rank " +
+                to_string(rank));
+  }
+  Request request{scan};
+  request.axis += scan.axis < 0 ? rank : 0;
+  // Along any other axes of theirs, the segments only repeat.
+  const auto& offsets = scan.tensors[segments].extents;
+  const std::int64_t ends = offsets.empty() ? 1 : offsets.back() - 1;
+  require(ends >= 0, "segments must have at least one offset");
 
-  Request request{.target = {args.backend, args.stream, args.threads},
-                  .op = args.op,
-                  .axis = args.axis < 0 ? args.axis + args.rank : args.axis,
-                  .exclusive = args.exclusive != 0,
-                  .reverse = args.reverse != 0,
-                  .offsets = args.offsets != 0};
-  const ArrayReader arrays{args.rank, args.extents, request.axis, addresses};
-  const std::int64_t length = args.extents[request.axis];
-  const std::int64_t ends = args.segments_type != 0 ? args.segment_count : 1;
-  request.in = arrays.read("in", args.in_type, args.in, args.in_strides, length);
-  request.out = arrays.read("out", args.out_type, args.out, args.out_strides,
-                            request.offsets ? length + 1 : length);
-  request.a = arrays.read("a", args.a_type, args.a, args.a_strides, length);
-  request.total = arrays.read("total", args.total_type, args.total, args.total_strides, ends);
-  request.segments = ArrayReader{1, &ends, 0, addresses}.read(
-      "segments", args.segments_type, args.segments, args.segments_strides, ends + 1);
-  if (args.init_value == nullptr) {
-    request.init = arrays.read("init", args.init_type, args.init, args.init_strides, ends);
-  } else {
-    Scalar& value = request.init_value.emplace(Scalar{args.init_type});
-    std::memcpy(value.bytes, args.init_value,
-                static_cast<std::size_t>(element_type(args.init_type).bytes));
+  for (std::size_t role = 0; role < roles; ++role) {
+    TypedArray& array = request.*request_arrays[role];
+    if (scan.tensors[role].type == 0) continue;
+    array.role = TensorScan::names[role];
+    array.type = scan.tensors[role].type;
+    array.rank = role == segments ? 1 : rank;
+    if (role == segments) array.extent[0] = ends + 1;
+    else std::ranges::copy(extents, array.extent);
+    if (role == init || role == total) array.extent[request.axis] = ends;
+    if (role == out && scan.offsets) ++array.extent[request.axis];
+    read_strides(array, scan.tensors[role], role > in && role < out && role != segments);
+  }
+  check_types(request);
+  check_combination(request);
+  for (std::size_t role = 0; role < roles && addresses; ++role) {
+    TypedArray& array = request.*request_arrays[role];
+    if (array && array.size() > 0) attach(array, scan.tensors[role].data);
   }
   return request;
 }

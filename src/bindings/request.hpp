@@ -1,6 +1,7 @@
-// The arguments of the C interface, once they have passed their checks.
+// The arguments of a scan, once they have passed their checks.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -8,20 +9,22 @@
 
 #include "../arguments/arrange.hpp"
 #include "../error.hpp"
-#include "element_types.hpp"
+#include "tensors.hpp"
 
 namespace ksscan::impl {
 
 inline constexpr Call c_call{"ksscan_scan"};
 
-// An error with a status of its own. Any other Error, except a LaunchError, is an invalid argument.
-template <int status>
-class Refusal : public Error {
- public:
-  explicit Refusal(const std::string& reason) : Error(c_call.name + (": " + reason)) {}
+// Far past any memory, and low enough that no sum of offsets in bytes overflows.
+inline constexpr std::int64_t max_elements = std::int64_t{1} << 55;
+
+// An error with a status of its own.
+struct Refusal : Error {
+  Refusal(std::int32_t code, const std::string& reason)
+      : Error(c_call.name + (": " + reason)), status(code) {}
+
+  std::int32_t status;
 };
-using Unsupported = Refusal<KSSCAN_UNSUPPORTED>;
-using ScratchTooSmall = Refusal<KSSCAN_SCRATCH_TOO_SMALL>;
 
 // An array whose type is known at run time. In a size query it has no address.
 struct TypedArray : Operand {
@@ -29,41 +32,32 @@ struct TypedArray : Operand {
 
   explicit operator bool() const { return type != 0; }
   std::int64_t size() const;
+  std::array<int, max_rank> axes_by_stride() const;  // from the smallest in magnitude
 };
 
 // One value of any element type.
 struct Scalar {
   TypeCode type = 0;
-  alignas(8) std::byte bytes[8] = {};
+  alignas(16) std::byte bytes[16] = {};
 };
 
-// Where a scan runs.
-struct Target {
-  std::int32_t backend;
-  void* stream;
-  int threads;  // the most to use on the host, or 0
-};
-
-struct Request {
-  Target target;
-  std::int32_t op;
-  int axis;  // not negative
-  bool exclusive;
-  bool reverse;
-  bool offsets;
-  TypedArray in{};
-  TypedArray out{};
-  TypedArray a{};
-  TypedArray init{};  // this and `total` have the rank of `in`
-  TypedArray total{};
-  TypedArray segments{};
+// Its axis is not negative. Its arrays but `segments` have the rank of `in`.
+struct Request : ScanOptions {
+  TypedArray in{}, a{}, init{}, segments{}, keys{}, saved{}, out{}, a_gradient{}, total{};
   std::optional<Scalar> init_value{};
 
   // Checks the arrays against each other, and reduces them to a Shape and Layouts.
   ScanGeometry geometry() const;
 };
 
-// Throws unless each field is valid. Without `addresses`, it ignores those of the arrays.
-Request read_request(const ksscan_args* given, bool addresses);
+// In the order of TensorScan::Role.
+inline constexpr std::array request_arrays{
+    &Request::in,    &Request::a,   &Request::init,       &Request::segments, &Request::keys,
+    &Request::saved, &Request::out, &Request::a_gradient, &Request::total};
+
+void require_range(const char* field, std::int64_t value, std::int64_t first, std::int64_t last);
+
+// Throws unless the scan is valid. Without `addresses`, it ignores those of the arrays.
+Request read_request(const TensorScan& scan, bool addresses);
 
 }  // namespace ksscan::impl

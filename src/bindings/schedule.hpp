@@ -22,9 +22,11 @@ class Schedule {
 
  private:
   void choose_kernel();
+  void stage_gradient();
   void stage_offsets();
   void stage_elements(TypeCode scanned);
-  void stage_output(TypedArray& output, TypeCode type);
+  void move_input();
+  void stage_output(TypedArray& output, TypeCode type, bool always = false);
   void stage_ends(TypeCode state);
   void fill_with_seeds(const TypedArray& ends);
   void reserve_mask();
@@ -32,6 +34,8 @@ class Schedule {
   void* reserve(std::size_t bytes);
   TypedArray temporary_like(const TypedArray& array, TypeCode type);
   TypedArray as_type(const TypedArray& array, TypeCode type, bool saturates = false);
+  TypedArray copy_of(const TypedArray& array, const TypedArray& layout, TypeCode type,
+                     bool saturates = false);
 
   Job job_;
   const Kernel* kernel_ = nullptr;  // null if there are no elements

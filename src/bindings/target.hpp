@@ -39,29 +39,45 @@ static __global__ void run_loop(const IndexLoop<Functor> loop) {
   }
 }
 
-// Calls functor(i) for each i below `count`. It needs no initialised Kokkos.
-template <class Functor>
-static void loop_on_gpu(const gpu::Queue& queue, Index count, const Functor& functor) {
-  if (count == 0) return;
-  constexpr int threads = 256;
-  const auto blocks = static_cast<unsigned>(std::min<Index>((count - 1) / threads + 1, 1 << 14));
-  IndexLoop<Functor> loop{functor, count};
-  vendor::launch(reinterpret_cast<const void*>(run_loop<Functor>), blocks, threads, 0, false,
-                 queue.stream, &loop);
-}
+#endif
 
-// Stands for an execution space in a generic path.
-struct GpuLoops {
-  gpu::Queue queue;
+// Stands for an execution space in a generic path, but needs no initialised Kokkos.
+struct Loops {
+  Target target;
+  Index grain = 16384;  // up to this many indices are not worth the host's threads
 
-  static int concurrency() { return 1 << 18; }  // about the threads of a large GPU
+  int concurrency() const {  // a large GPU has about this many threads
+    return target.backend == KSSCAN_HOST ? workers_of(target).count : 1 << 18;
+  }
 };
 
 template <class Functor>
-void for_each_index(const char* /*label*/, const GpuLoops& loops, Index count,
-                    const Functor& functor) {
-  loop_on_gpu(loops.queue, count, functor);
+void loop_on_host(const Loops& loops, Index count, const Functor& functor) {
+  auto work = [&](int rank, int size) {
+    for (Index i = count * rank / size; i < count * (rank + 1) / size; ++i) functor(i);
+  };
+  const host::Workers workers = workers_of(loops.target);
+  if (workers.count == 1 || count <= loops.grain) return work(0, 1);
+  const auto job = [](void* context, int rank, int size) {
+    (*static_cast<decltype(work)*>(context))(rank, size);
+  };
+  workers.launch(workers.count, job, &work);
 }
+
+template <class Functor>
+void for_each_index(const char* /*label*/, const Loops& loops, Index count,
+                    const Functor& functor) {
+  if (count == 0) return;
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+  if (loops.target.backend != KSSCAN_HOST) {
+    constexpr int threads = 256;
+    const auto blocks = static_cast<unsigned>(std::min<Index>((count - 1) / threads + 1, 1 << 14));
+    IndexLoop<Functor> loop{functor, count};
+    return vendor::launch(reinterpret_cast<const void*>(run_loop<Functor>), blocks, threads, 0,
+                          false, queue_of(loops.target).stream, &loop);
+  }
 #endif
+  loop_on_host(loops, count, functor);
+}
 
 }  // namespace ksscan::impl

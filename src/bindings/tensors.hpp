@@ -1,55 +1,64 @@
-// Calls the C interface on arrays that carry their own shapes, of any rank, as those of DLPack and
-// XLA do.
+// A scan of arrays that carry their own types and shapes, as C, DLPack and XLA describe them. This
+// header needs no Kokkos.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
+#include <exception>
 #include <span>
-#include <stdexcept>
-#include <string>
+#include <vector>
 
 #include "element_types.hpp"
 
 namespace ksscan::impl {
 
 struct Tensor {
-  void* data = nullptr;
+  Tensor() = default;
+  // Without strides it is dense, with the last axis fastest.
+  Tensor(const void* first, TypeCode code, std::span<const std::int64_t> shape,
+         const std::int64_t* steps = nullptr);
+
+  const void* data = nullptr;
   TypeCode type = 0;
-  std::span<const std::int64_t> extents{};
-  const std::int64_t* strides = nullptr;  // null if it is dense, with the last axis fastest
+  std::vector<std::int64_t> extents;
+  std::vector<std::int64_t> strides;
 };
 
-// The arrays have the shapes of ksscan.h, except that an extent of 1 in `a` or `init` stretches.
-struct TensorScan {
-  Tensor in{};
-  Tensor out{};
-  Tensor a{};
-  Tensor init{};
-  Tensor total{};
-  Tensor segments{};
+// Where a scan runs.
+struct Target {
+  std::int32_t backend = KSSCAN_HOST;
+  void* stream = nullptr;
+  int threads = 0;  // the most to use on the host, or 0
+};
+
+struct ScanOptions {
+  Target target{};
   std::int32_t op = KSSCAN_SUM;
   std::int64_t axis = 0;
   bool exclusive = false;
   bool reverse = false;
   bool offsets = false;
-  std::int32_t backend = KSSCAN_HOST;
-  void* stream = nullptr;
-  std::int32_t threads = 0;
+  bool reproducible = false;
+  bool conjugates = false;  // whether a backward pass has PyTorch's convention for complex numbers
 };
 
-class StatusError : public std::runtime_error {
- public:
-  StatusError(std::int32_t code, const std::string& reason)
-      : std::runtime_error(reason), status(code) {}
+// The arrays of ksscan.h and of a backward pass, the inputs first. An extent of 1 in a further
+// input stretches.
+struct TensorScan : ScanOptions {
+  enum Role : std::size_t { in, a, init, segments, keys, saved, out, a_gradient, total, roles };
+  static constexpr std::array<const char*, roles> names{
+      "in", "a", "init", "segments", "keys", "saved", "out", "a_gradient", "total"};
 
-  std::int32_t status;
+  std::array<Tensor, roles> tensors{};
+  std::int64_t mapped = 0;  // the leading axes of `in` that `segments` has too
 };
 
-// Returns that much memory on the scan's GPU, which later work on its stream may reuse.
-using DeviceAllocator = std::function<void*(std::size_t bytes)>;
+// Runs a scan of any rank and returns 0. But if it is on a GPU and lacks the `scratch` that it
+// needs, it only returns the size of that.
+std::size_t scan_tensors(const TensorScan& scan, void* scratch);
 
-// Throws a StatusError, or what `allocate` throws.
-void scan_tensors(const TensorScan& scan, const DeviceAllocator& allocate);
+// The status of ksscan.h for an exception.
+std::int32_t status_of(const std::exception& error);
 
 }  // namespace ksscan::impl

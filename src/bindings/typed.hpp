@@ -10,9 +10,8 @@
 #include "../problem/segmented.hpp"
 #include "../run/data_errors.hpp"
 #include "../run/dispatch.hpp"
+#include "gradients.hpp"
 #include "kernel_list.hpp"
-#include "reset_recurrence.hpp"
-#include "segments.hpp"
 #include "target.hpp"
 
 namespace ksscan::impl {
@@ -25,9 +24,8 @@ Array<T> array_of(const TypedArray& array, const Layout& layout) {
 // The problem of a job, without its segments.
 template <class Spec>
 auto line_problem(const Job& job) {
-  using Operators =
-      std::tuple<Plus, Multiplies, Minimum, Maximum, LogAddExp, Recur, RecurOrReset, Plus>;
-  using Op = std::tuple_element_t<Spec::op, Operators>;
+  using Operators = std::tuple<Plus, Multiplies, Minimum, Maximum, LogAddExp, Recur, RecurOrReset>;
+  using Op = std::tuple_element_t<Spec::op == tested_sum ? KSSCAN_SUM : Spec::op, Operators>;
   using Out = typename Spec::Out;
   constexpr bool recurs = has_factors(Spec::op);
   using State = widened_t<Out>;
@@ -59,6 +57,30 @@ auto line_problem(const Job& job) {
   }
 }
 
+// The same for a backward pass, whose `init` is that of the forward pass and so no seed.
+template <class Spec, class T = typename Spec::Out, class A = typename Spec::A>
+auto gradient_problem(const Job& job) {
+  constexpr bool of_logs = Spec::op == logaddexp_gradient;
+  using State = widened_t<T>;
+  using Acc = std::conditional_t<of_logs, Adjoint<State>, AdjointRun<State>>;
+  using Results = Sink<Acc, GradientMemory<T, A, of_logs>, State>;
+
+  const auto& [request, geometry] = std::tie(job.request, job.geometry);
+  const auto a = array_of<const A>(request.a, geometry.factors);
+  const TypedArray& product = request.op == recurrence_gradient ? request.a_gradient : request.out;
+  const Results results{{array_of<T>(request.out, geometry.out), geometry.out, request.out.size(),
+                         static_cast<const T*>(request.saved.data), a.data,
+                         array_of<A>(product, {}).data, request.conjugates},
+                        false,
+                        array_of<State>(request.total, geometry.total)};
+  return Problem<GradientSource<Acc, T, A>, Results,
+                 std::conditional_t<of_logs, LogAddExpBack, RecurBack>, Library>{
+      geometry.shape,
+      {{array_of<const T>(request.in, geometry.in)}, a, request.conjugates},
+      results,
+      {}};
+}
+
 template <class Path, class P>
 std::size_t scan_on(const Path& path, const P& problem, const Scratch* scratch) {
   static_assert(Path::template holds<P>);
@@ -67,40 +89,78 @@ std::size_t scan_on(const Path& path, const P& problem, const Scratch* scratch) 
   return plan.scratch_bytes;
 }
 
-#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-// Sums of float and double take the kernels of `reproducible`, with which a sum of non-negative
-// values never falls.
+// The sums that have the kernels of `reproducible`. A GPU always takes those, as with them a sum of
+// non-negative values never falls.
 template <class P>
-std::size_t scan_on_gpu(const gpu::Queue& queue, const P& problem, const Scratch* scratch) {
+concept RealSum =
+    OneOf<typename P::Op, Plus, SegmentedOp<Plus>> && OneOf<typename P::Out, float, double>;
+
+template <class P>
+std::size_t sum_on_generic_path(const Target& target, const P& problem, const Scratch* scratch) {
+  // Twice the usual scratch allows segments pieces of 256, and so 16 times as many threads.
+  const GenericReproduciblePath<Loops> generic{{target, 16}, "ksscan::scan", 64};
+  const auto local = make_problem(problem.shape, problem.source, problem.sink, problem.op);
+  if (scratch != nullptr) generic.run(local, *scratch);
+  return generic.plan(local).scratch_bytes;
+}
+
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+template <class P>
+std::size_t scan_on_gpu(const Target& target, const P& problem, const Scratch* scratch) {
   // Only the library's own kernels launch without an initialised Kokkos.
   using Own = Problem<decltype(P::source), decltype(P::sink), typename P::Op, Library>;
   const Own own{problem.shape, problem.source, problem.sink, problem.op};
-  if constexpr (OneOf<typename P::Op, Plus, SegmentedOp<Plus>> &&
-                OneOf<typename P::Out, float, double>) {
+  if constexpr (RealSum<P>) {
     using Tuned = TunedGpuReproduciblePath<vendor::Tuning>;
     if constexpr (Tuned::holds<Own>) {
-      if (const auto plan = Tuned{queue}.plan(own)) {
-        if (scratch != nullptr) Tuned{queue}.run(own, *plan, *scratch);
+      const Tuned tuned{queue_of(target)};
+      if (const auto plan = tuned.plan(own)) {
+        if (scratch != nullptr) tuned.run(own, *plan, *scratch);
         return plan->scratch_bytes;
       }
     }
-    // Twice the usual scratch allows segments pieces of 256, and so 16 times as many threads.
-    const GenericReproduciblePath<GpuLoops> generic{{queue}, "ksscan::scan", 64};
-    const auto local = make_problem(problem.shape, problem.source, problem.sink, problem.op);
-    if (scratch != nullptr) generic.run(local, *scratch);
-    return generic.plan(local).scratch_bytes;
+    return sum_on_generic_path(target, problem, scratch);
   } else {
-    return scan_on(GpuPath{queue}, own, scratch);
+    return scan_on(GpuPath{queue_of(target)}, own, scratch);
   }
 }
 #endif
 
 template <class P>
-std::size_t scan_on_target(const Target& target, const P& problem, const Scratch* scratch) {
+std::size_t scan_lines(const Request& scan, const P& problem, const Scratch* scratch) {
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-  if (target.backend != KSSCAN_HOST) return scan_on_gpu(queue_of(target), problem, scratch);
+  if (scan.target.backend != KSSCAN_HOST) return scan_on_gpu(scan.target, problem, scratch);
 #endif
-  return scan_on(HostPath{workers_of(target)}, problem, scratch);
+  if constexpr (RealSum<P>) {
+    if (scan.reproducible)
+      return scan_on(HostReproduciblePath{workers_of(scan.target)}, problem, scratch);
+  }
+  return scan_on(HostPath{workers_of(scan.target)}, problem, scratch);
+}
+
+template <class P>
+auto with_mask(const Job& job, const P& lines) {
+  const SegmentSearch<std::int64_t> search{segment_offsets(job.request), {job.ranks}};
+  return with_segments(lines, key_marker(job).heads, search);
+}
+
+// The lines restart at the job's segments or keys.
+template <class P>
+std::size_t scan_segments(const Job& job, const P& lines, const Scratch* scratch) {
+  const Request& scan = job.request;
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+  if (scan.target.backend != KSSCAN_HOST)
+    return scan_on_gpu(scan.target, with_mask(job, lines), scratch);
+#endif
+  if constexpr (RealSum<P>) {
+    if (scan.reproducible) return sum_on_generic_path(scan.target, with_mask(job, lines), scratch);
+  }
+  const auto keys = key_marker(job);
+  const host::OffsetHeads by_offsets(segment_offsets(scan),
+                                     false);  // which the Schedule has validated
+  const host::KeyHeads by_keys(lines.shape, keys.keys, keys.lines > 1, {});
+  const host::Heads& heads = scan.keys ? static_cast<const host::Heads&>(by_keys) : by_offsets;
+  return scan_on(HostPath{workers_of(scan.target)}, host::Segmented<P>{lines, heads}, scratch);
 }
 
 // Throws on the host if the offsets do not fit, and has then restored counts that they overwrote.
@@ -119,12 +179,23 @@ std::size_t scan_offsets(const Job& job, const Problem<Source, Base, Plus, Libra
       make_signal(c_call, scan.out, scan.target.backend == KSSCAN_HOST ? &error : nullptr)};
   using Tested = Problem<Source, OffsetsSink<Base, Word>, Plus, Library>;
   const Tested problem{sums.shape, sums.source, sink, {}};
-  const std::size_t bytes = scan_on_target(scan.target, problem, scratch);
+  const std::size_t bytes = scan_lines(scan, problem, scratch);
   if (error.suspected != 0) FindOverflow<Tested>{problem, job.geometry.in_place}(0);
   for (Index line = 0; error.found && job.geometry.in_place && line < sums.shape.lines; ++line)
     RestoreCounts<Tested>{problem}(line);
   require_offsets_fit(c_call, scan.out, sink.range, error);
   return bytes;
+}
+
+template <class P, class State = typename P::Acc::State>
+void finish_heads(const Job& job, const P& lines) {
+  const Request& scan = job.request;
+  const auto offsets = segment_offsets(scan);
+  const FinishHeads<P> finish{by_segment(lines, scan.segments ? offsets.count : 1),
+                              lines.shape.lines, offsets,
+                              array_of<const State>(scan.init, job.geometry.init),
+                              State(scan.op == product_gradient ? 1.0F : 0.0F)};
+  for_each_index("", Loops{scan.target}, finish.problem.shape.lines, finish);
 }
 
 // Runs the kernel with that index, which is `first` or a later one of the same part. Inlined, their
@@ -135,23 +206,18 @@ template <std::size_t first>
     if (index != first) return scan_from<first + kernel_parts>(index, job, scratch);
   }
   using Spec = std::tuple_element_t<first, KernelList>;
-  const auto lines = line_problem<Spec>(job);
-  if constexpr (Spec::segmented) {
-    const Target& target = job.request.target;
-    const auto offsets = segment_offsets(job.request);
-#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-    if (target.backend != KSSCAN_HOST) {
-      const SegmentSearch<std::int64_t> search{offsets, {job.ranks}};
-      return scan_on_gpu(queue_of(target), with_segments(lines, {job.heads}, search), scratch);
-    }
-#endif
-    const host::OffsetHeads heads(offsets, false);  // which the Schedule has validated
-    return scan_on(HostPath{workers_of(target)},
-                   host::Segmented<std::remove_const_t<decltype(lines)>>{lines, heads}, scratch);
-  } else if constexpr (Spec::op == tested_sum) {
-    return scan_offsets(job, lines, scratch);
+  const auto run = [&](const auto& lines) {
+    if constexpr (Spec::segmented) return scan_segments(job, lines, scratch);
+    else if constexpr (Spec::op == tested_sum) return scan_offsets(job, lines, scratch);
+    else return scan_lines(job.request, lines, scratch);
+  };
+  if constexpr (is_gradient(Spec::op)) {
+    const auto lines = gradient_problem<Spec>(job);
+    const std::size_t bytes = run(lines);
+    if (scratch != nullptr && job.request.total) finish_heads(job, lines);
+    return bytes;
   } else {
-    return scan_on_target(job.request.target, lines, scratch);
+    return run(line_problem<Spec>(job));
   }
 }
 

@@ -409,7 +409,9 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
   __device__ __forceinline__ void store(const Job& job, std::byte* buffer, std::byte* spare) const {
     __syncthreads();
     if (impl::is_dry_run(problem.sink.memory)) return;
-    sink(job).store(Size::overwrites ? buffer : spare, out_shift(job));
+    if constexpr (requires { problem.sink.memory.saved; })
+      sink(job).store_through(problem.sink.memory, buffer + out_shift(job));
+    else sink(job).store(Size::overwrites ? buffer : spare, out_shift(job));
   }
 
   __device__ __forceinline__ auto sink(const Job& job) const {

@@ -83,6 +83,22 @@ struct Staging {
     for_each_item(store_items);
   }
 
+  // Hands the tile's packets and its other items to a sink's memory that computes as it stores.
+  template <class Target>
+  __device__ __forceinline__ void store_through(const Target& to, const std::byte* tile) const {
+    const auto units = [&](Walk walk, auto count) {
+      const Item* from = reinterpret_cast<const Item*>(tile) + walk.slot;
+#pragma unroll 1
+      for (; walk.room > 0;
+           walk.room -= sweep().step, walk.offset += sweep().advance, from += sweep().slot_step)
+        to.template store<decltype(count)::value>(walk.offset, from, box.axis[0].slots);
+    };
+    const auto single = [&](const Walk& walk) { units(walk, std::integral_constant<int, 1>()); };
+    if (box.alignment == 0) return for_each_item(single);
+    using Count = std::integral_constant<int, items_in_packet<Item>>;
+    for_each_part<Packet, store_bytes>([&](const Walk& walk) { units(walk, Count()); }, single);
+  }
+
  private:
   static constexpr int item_bytes = sizeof(Item);
   static constexpr bool packable = Addressable<Memory> && packet_bytes % item_bytes == 0;

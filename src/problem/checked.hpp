@@ -89,7 +89,7 @@ struct DryRunMemory {
 // The memory that a sink's stores go to, and whether they are to be dropped.
 template <class Memory>
 KOKKOS_FORCEINLINE_FUNCTION const auto& destination(const Memory& memory) {
-  if constexpr (requires { memory.dry_run; }) return memory.memory;
+  if constexpr (requires { memory.memory; }) return memory.memory;
   else return memory;
 }
 

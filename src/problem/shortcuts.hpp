@@ -38,7 +38,6 @@ struct PolynomialLogAddExp {
     return largest + Kokkos::log1p(rest);
   }
 
- private:
   // A result that is no normal number may be 0, which saves a sixth of the instructions.
   KOKKOS_FORCEINLINE_FUNCTION static float exp2(float x) {
 #if defined(__CUDA_ARCH__)
@@ -117,6 +116,8 @@ KOKKOS_FORCEINLINE_FUNCTION bool try_fold(const Op& op, const Element& element, 
     total = convert<T>(state);
     unflagged(total).scale = product.value();
     return product.valid();
+  } else if constexpr (requires { Op::template try_fold<count>(element, total); }) {
+    return Op::template try_fold<count>(element, total);
   } else if constexpr (is_scaled<T>) {
     return total.template try_product<count>(element);
   } else if constexpr (OneOf<Op, LogAddExp> && OneOf<T, float>) {

@@ -45,7 +45,7 @@ static void check_refused(Fixture* fixture, const ksscan_args* args, size_t* scr
 static void test_bad_arguments(Fixture* fixture, const ksscan_args good) {
   INVALID("size is 0", args.size = 0);
   INVALID("in_type is 0", args.in_type = 0);
-  INVALID("out_type is 14", args.out_type = 14);
+  INVALID("out_type is 16", args.out_type = 16);
   INVALID("rank is 0", args.rank = 0);
   INVALID("rank is 9", args.rank = 9);
   INVALID("axis 2 is out of range", args.axis = 2);
@@ -90,6 +90,13 @@ static void test_bad_options(Fixture* fixture, const ksscan_args good) {
   INVALID("offsets is set", args.offsets = 1, args.op = KSSCAN_MAX);
   INVALID("offsets and exclusive", args.offsets = 1, args.exclusive = 1);
   INVALID("offsets and segments", args.offsets = 1, args.segments_type = KSSCAN_INT32);
+  INVALID("in_type is complex64, but out_type is not", args.in_type = KSSCAN_COMPLEX64);
+  INVALID("needs a real type", args.op = KSSCAN_MAX, args.out_type = KSSCAN_COMPLEX64);
+  INVALID("keys_type is float32", args.keys_type = KSSCAN_FLOAT32);
+  INVALID("keys exclude", args.keys_type = KSSCAN_INT32, args.total_type = KSSCAN_INT32);
+  INVALID("keys and out overlap", args.keys_type = KSSCAN_INT32, args.keys = fixture->out);
+  INVALID("reproducible covers", args.reproducible = 1, args.op = KSSCAN_PRODUCT,
+          args.out_type = KSSCAN_FLOAT32);
   INVALID("threads is -1", args.threads = -1);
   if (good.backend != KSSCAN_HOST) return;
 

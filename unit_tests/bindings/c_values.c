@@ -21,7 +21,7 @@ typedef struct Line {
 #define BOOLS(...) LINE(KSSCAN_BOOL, uint8_t, __VA_ARGS__)
 
 /* Three elements, with a second array that is the `init` or, with a `segment_count`, the
- * `segments`. */
+ * `segments`, or with a `keys_type` the keys. With a `total_type`, `init` is the total too. */
 typedef struct Scan {
   ksscan_args args;
   Line in;
@@ -48,7 +48,9 @@ static int differs(const Device* device, Scan scan, Line out, int32_t status, co
   args.backend = device->backend;
   args.stream = device->stream;
   if (args.segment_count > 0) args.segments = second, args.segments_type = scan.second.type;
+  else if (args.keys_type) args.keys = second;
   else if (scan.second.type) args.init = second, args.init_type = scan.second.type;
+  if (args.total_type) args.total = second;
 
   size_t bytes = 1;
   int32_t got = ksscan_scan(&args, NULL, &bytes);
@@ -56,7 +58,9 @@ static int differs(const Device* device, Scan scan, Line out, int32_t status, co
   if (got == KSSCAN_SUCCESS) got = ksscan_scan(&args, scratch, &bytes);
   device->wait();
   const bool good = got == status && strstr(ksscan_error_message(), words) != NULL &&
-                    (out.values == NULL || memcmp(args.out, out.values, out.bytes) == 0);
+                    (out.values == NULL || memcmp(args.out, out.values, out.bytes) == 0) &&
+                    (!args.total || memcmp(second, (char*)args.out + 2 * scan.second.bytes,
+                                           scan.second.bytes) == 0);
   if (!good) {
     printf("op %d, type %d to %d: status %d, \"%s\"\n", args.op, args.in_type, args.out_type, got,
            ksscan_error_message());
@@ -103,6 +107,18 @@ int test_values(const Device* device) {
   Scan seeded = {.args = {.op = KSSCAN_MIN, .init_value = &huge, .init_type = KSSCAN_INT64},
                  .in = INT32S(1, 2, 3)};
   failures += gives(device, seeded, INT32S(1, 1, 1));
+
+  const Line turns = LINE(KSSCAN_COMPLEX64, float, 1, 1, 1, 2, 2, 1);
+  failures += gives(device, (Scan){.in = turns}, LINE(KSSCAN_COMPLEX128, double, 1, 1, 2, 3, 4, 4));
+  failures += gives(device, (Scan){.args.op = KSSCAN_PRODUCT, .in = turns},
+                    LINE(KSSCAN_COMPLEX64, float, 1, 1, -1, 3, -5, 5));
+  const int32_t ten = 10;
+  const ksscan_args keyed = {
+      .keys_type = KSSCAN_UINT8, .init_value = &ten, .init_type = KSSCAN_INT32};
+  failures += gives(device, (Scan){.args = keyed, .in = INT32S(1, 2, 3), .second = UINT8S(7, 4, 4)},
+                    INT32S(11, 12, 15));
+  const Scan state = {.args.total_type = KSSCAN_INT32, .in = INT32S(1, 2, 3), .second = INT32S(5)};
+  failures += gives(device, state, INT32S(6, 8, 11));
 
   failures +=
       gives(device, (Scan){.args = offsets, .in = INT64S(200, 55, -255)}, UINT8S(0, 200, 255, 0));

@@ -35,7 +35,6 @@ set(host_options $<TARGET_PROPERTY:ksscan_host,COMPILE_OPTIONS>)
 
 # Links the library `target` to the C interface, and puts it in the package.
 function(add_to_package target)
-  target_sources(${target} PRIVATE ../tensors.cpp)
   target_compile_features(${target} PRIVATE cxx_std_20)
   target_compile_options(${target} PRIVATE ${host_options})
   target_link_libraries(${target} PRIVATE ksscan::c)

@@ -1,20 +1,17 @@
-// The extension module ksscan._core, which hands DLPack arrays to the C interface.
+// The extension module ksscan._core, which scans DLPack arrays.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <pthread.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <exception>
 #include <fstream>
-#include <optional>
-#include <span>
 #include <sstream>
 #include <stdexcept>
 #include <string>
-#include <vector>
 
+#include "../../error.hpp"
 #include "../tensors.hpp"
 
 namespace ksscan::impl {
@@ -64,120 +61,67 @@ class Unlocked {
   PyThreadState* state_ = PyEval_SaveThread();
 };
 
-TypeCode type_of(nb::dlpack::dtype dtype) {
-  using Code = nb::dlpack::dtype_code;
-  using enum ElementType::Kind;
-  const int bytes = dtype.lanes == 1 ? dtype.bits / 8 : 0;
-  switch (static_cast<Code>(dtype.code)) {
-    case Code::Float:
-      return find_type(real, bytes);
-    case Code::Bfloat:
-      return find_type(bfloat, bytes);
-    case Code::Int:
-      return find_type(signed_integer, bytes);
-    case Code::UInt:
-      return find_type(unsigned_integer, bytes);
-    case Code::Bool:
-      return find_type(boolean, bytes);
-    default:
-      return 0;
-  }
-}
+using Borrowed = nb::ndarray<nb::ro>;
 
-// An array that Python lends for one call: None, an object or capsule of DLPack, or a tuple of one
-// whose 16-bit elements are the bits of bfloat16 numbers, which NumPy cannot export.
-class Borrowed {
- public:
-  Borrowed(const char* name, nb::handle given) {
-    if (given.is_none()) return;
-    const bool bfloat_bits = nb::isinstance<nb::tuple>(given);
-    if (nb::try_cast(bfloat_bits ? nb::handle(given[0]) : given, array_, false)) {
-      const bool relabel = bfloat_bits && array_.itemsize() == 2;
-      tensor_ = {const_cast<void*>(array_.data()),
-                 relabel ? TypeCode{KSSCAN_BFLOAT16} : type_of(array_.dtype()),
-                 {array_.shape_ptr(), array_.ndim()},
-                 array_.stride_ptr()};
-    }
-    if (tensor_.type == 0) {
-      throw nb::type_error(("ksscan: " + std::string(name) + " cannot be read by DLPack").c_str());
-    }
-    if (array_.device_type() != nb::device::cpu::value) restore_signs();
-  }
-
-  const Tensor& tensor() const { return tensor_; }
-
-  std::int32_t gpu_backend() const {
-    return array_.device_type() == nb::device::rocm::value ? KSSCAN_HIP : KSSCAN_CUDA;
-  }
-
- private:
+// Reads an array that Python lends for one call, and which `array` holds meanwhile. It is an object
+// or capsule of DLPack, or a tuple of one whose 16-bit elements are the bits of bfloat16 numbers,
+// which NumPy cannot export.
+Tensor tensor_of(const char* name, nb::handle given, Borrowed& array) {
+  const bool bfloat_bits = nb::isinstance<nb::tuple>(given);
+  const bool readable = nb::try_cast(bfloat_bits ? nb::handle(given[0]) : given, array, false);
+  const auto bytes = static_cast<int>(readable && array.dtype().lanes == 1 ? array.itemsize() : 0);
+  const auto kind = static_cast<ElementType::Kind>(bytes > 0 ? array.dtype().code : 0);
+  const TypeCode type = find_type(bfloat_bits ? ElementType::Kind::bfloat : kind, bytes);
+  if (type == 0)
+    throw nb::type_error(("ksscan: " + std::string(name) + " cannot be read by DLPack").c_str());
+  Tensor tensor(array.data(), type, {array.shape_ptr(), array.ndim()}, array.stride_ptr());
   // CuPy 14 divides a stride in bytes by the element's size without a sign, which makes a negative
   // one huge. Multiplying it back gives the bytes again.
-  void restore_signs() {
-    const std::span given(array_.stride_ptr(), array_.ndim());
-    if (std::ranges::all_of(given, [](std::int64_t stride) { return stride < (1LL << 59); }))
-      return;
-    const std::size_t bytes = array_.itemsize();
-    for (const std::int64_t stride : given) {
-      const auto in_bytes = static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * bytes);
-      strides_.push_back(in_bytes / static_cast<std::int64_t>(bytes));
-    }
-    tensor_.strides = strides_.data();
-  }
+  for (std::int64_t& stride : tensor.strides)
+    stride = static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * bytes) / bytes;
+  return tensor;
+}
 
-  nb::ndarray<nb::ro> array_;
-  std::vector<std::int64_t> strides_;
-  Tensor tensor_;
-};
-
-// Raises the C interface's message as Python's, in which `in` is `x`.
-[[noreturn]] void raise(const StatusError& error, const std::string& x) {
+// Runs the scan without the GIL. Raises its message as Python's, in which `in` is `x`.
+std::size_t run(const TensorScan& call, void* scratch, const char* x) try {
+  const Unlocked unlocked;
+  return scan_tensors(call, scratch);
+} catch (const Error& error) {
+  const std::int32_t status = status_of(error);
   std::string reason = error.what();
+  if (status == KSSCAN_FAILED) throw std::runtime_error("ksscan: " + reason);
   reason.erase(0, reason.find(' ') + 1);
   if (reason.starts_with("in ")) reason.replace(0, 2, x);
   if (reason.ends_with(" in")) reason.replace(reason.size() - 2, 2, x);
-  if (error.status == KSSCAN_UNSUPPORTED) reason = x + " is on a GPU, but " + reason;
+  if (status == KSSCAN_UNSUPPORTED) reason = x + (" is on a GPU, but " + reason);
   reason = "ksscan: " + reason;
-  if (error.status == KSSCAN_FAILED) throw std::runtime_error(reason);
-  if (error.status == KSSCAN_OVERFLOW) throw std::overflow_error(reason);
+  if (status == KSSCAN_OVERFLOW) throw std::overflow_error(reason);
   throw nb::value_error(reason.c_str());
 }
 
+// `options` is a Scan of _scan.py, and `arrays` has one or None for each role.
+//
 // The caller has checked that the arrays are on one device, and that it may write the outputs.
 // It gives an allocator for a GPU. DLPack cannot tell, as managed memory may be a host's array.
-void scan(std::int32_t op, std::int64_t axis, bool exclusive, bool reverse, bool offsets,
-          nb::handle x, nb::handle a, nb::handle init, nb::handle segments, nb::handle out,
-          nb::handle total, std::uintptr_t stream, nb::handle allocate) {
-  const char* const x_name = has_factors(op) ? "b" : "x";
-  const Borrowed arrays[] = {{x_name, x},    {"out", out},     {"a", a},
-                             {"init", init}, {"total", total}, {"segments", segments}};
-  const TensorScan call{.in = arrays[0].tensor(),
-                        .out = arrays[1].tensor(),
-                        .a = arrays[2].tensor(),
-                        .init = arrays[3].tensor(),
-                        .total = arrays[4].tensor(),
-                        .segments = arrays[5].tensor(),
-                        .op = op,
-                        .axis = axis,
-                        .exclusive = exclusive,
-                        .reverse = reverse,
-                        .offsets = offsets,
-                        .backend = allocate.is_none() ? KSSCAN_HOST : arrays[0].gpu_backend(),
-                        .stream = reinterpret_cast<void*>(stream),
-                        .threads = forked ? 1 : 0};
-  std::optional<Borrowed> scratch;
-  try {
-    const Unlocked unlocked;
-    scan_tensors(call, [&](std::size_t bytes) {
-      std::optional<nb::gil_scoped_acquire> locked;
-      const nb::object memory = or_wait_for_exit([&] {
-        locked.emplace();
-        return allocate(bytes);
-      });
-      return scratch.emplace("scratch", memory).tensor().data;
-    });
-  } catch (const StatusError& error) {
-    raise(error, x_name);
+void scan(nb::handle options, nb::handle arrays, std::uintptr_t stream, nb::handle allocate) {
+  const auto flag = [&](int k) { return nb::cast<bool>(options[k]); };
+  const Target target{KSSCAN_HOST, reinterpret_cast<void*>(stream), forked ? 1 : 0};
+  const auto op = nb::cast<std::int32_t>(options[1]), axis = nb::cast<std::int32_t>(options[2]);
+  TensorScan call{{target, op, axis, flag(3), flag(4), flag(5), flag(6), flag(7)}};
+  const char* const x = has_factors(call.op) ? "b" : "x";
+  Borrowed borrowed[TensorScan::roles + 1];
+  for (std::size_t role = 0; role < TensorScan::roles; ++role) {
+    const nb::object given = arrays[role];
+    if (given.is_none()) continue;
+    call.tensors[role] = tensor_of(role == 0 ? x : TensorScan::names[role], given, borrowed[role]);
+  }
+  if (!allocate.is_none())
+    call.target.backend =
+        borrowed[0].device_type() == nb::device::rocm::value ? KSSCAN_HIP : KSSCAN_CUDA;
+  if (const std::size_t bytes = run(call, nullptr, x)) {
+    const nb::object memory = or_wait_for_exit([&] { return allocate(bytes); });
+    const Tensor scratch = tensor_of("scratch", memory, borrowed[TensorScan::roles]);
+    run(call, const_cast<void*>(scratch.data), x);
   }
 }
 
@@ -190,10 +134,5 @@ NB_MODULE(_core, module) {
   forked = is_fork();
   pthread_atfork(nullptr, nullptr, [] { forked = true; });
 
-  nanobind::list names;
-  for (const ElementType& type : element_types) names.append(type.name);
-  module.attr("TYPE_NAMES") = nanobind::tuple(names);
-  module.def("scan", scan, "op"_a, "axis"_a, "exclusive"_a, "reverse"_a, "offsets"_a, "x"_a,
-             "a"_a.none(), "init"_a.none(), "segments"_a.none(), "out"_a, "total"_a.none(),
-             "stream"_a, "allocate"_a.none());
+  module.def("scan", scan, "options"_a, "arrays"_a, "stream"_a, "allocate"_a.none());
 }

@@ -18,13 +18,15 @@ sampled_functions = pytest.mark.parametrize(
 )
 
 
-def function_and_inputs(name, reverse=False, exclusive=False, ends=False, segmented=False):
-    """A function of float64 arrays that scans (2, 5) along axis 1, and returns a tuple."""
+def function_and_inputs(name, reverse=False, exclusive=False, ends=False, segmented=False, phase=1):
+    """A function that scans (2, 5) along axis 1, and returns a tuple. Its inputs are float64, or
+    complex128 if `phase` is complex."""
     rng = np.random.default_rng(0)
     x = rng.normal(size=(2, 5))
     if name == "cumprod":
         x[0, 1] = x[1, 0] = x[1, 3] = 0
     inputs = [rng.normal(size=(1, 5)), x] if name == "recurrence" else [x]
+    inputs = [each * phase ** rng.random(each.shape) for each in inputs]
     options = {"axis": 1, "reverse": reverse}
     if name != "offsets":
         options |= {"exclusive": exclusive, "segments": SEGMENTS if segmented else None}
@@ -36,8 +38,11 @@ def function_and_inputs(name, reverse=False, exclusive=False, ends=False, segmen
         return (getattr(ksscan, name)(*arrays, **options),)
 
     if ends:
-        return with_ends, [*inputs, rng.normal(size=(3,) if segmented else (2,))]
+        return with_ends, [*inputs, phase * rng.normal(size=(3,) if segmented else (2,))]
     return without_ends, inputs
+
+
+COMPLEX_FUNCTIONS = ["cumsum", "cumprod", "offsets", "recurrence"]
 
 
 def all_options(name):

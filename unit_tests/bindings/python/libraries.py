@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 TYPES = ["bool", "float16", "float32", "float64"]
+COMPLEX = ["complex64", "complex128"]
 TYPES += [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 if importlib.util.find_spec("ml_dtypes"):
     import ml_dtypes  # noqa: F401  (it teaches NumPy the name)
@@ -22,6 +23,7 @@ def storage_of(array):
 
 class Library:
     mutable = True
+    conjugates = False  # whether its gradients take the conjugates of derivatives
     negative_strides = True
     unsigned_sums = True
 
@@ -43,6 +45,7 @@ class NumPy(Library):
 @dataclass
 class PyTorch(Library):
     device: str
+    conjugates = True
     negative_strides = False
     unsigned_sums = False
 
@@ -53,8 +56,10 @@ class PyTorch(Library):
     def vjp(self, function, arrays, cotangent):
         import torch
 
-        result, pull_back = torch.func.vjp(function, *map(self.give, arrays))
-        return [self.take(g) for g in pull_back(self.give(cotangent).to(result.dtype))]
+        given = [self.give(array).requires_grad_() for array in arrays]
+        result = function(*given)
+        found = torch.autograd.grad(result, given, self.give(cotangent).to(result.dtype))
+        return list(map(self.take, found))
 
     def jvp(self, function, arrays, tangents):
         import torch

@@ -18,11 +18,15 @@ def is_real(dtype):
     return "float" in np.dtype(dtype).name
 
 
+def rounds(dtype):
+    return is_real(dtype) or np.dtype(dtype).kind == "c"
+
+
 def default_dtype(name, x, a=None, unsigned_sums=True):
     if name == "recurrence":
         dtype = x.dtype if np.isscalar(a) else (a.ravel()[:0] * x.ravel()[:0]).dtype
-        return dtype if is_real(dtype) else np.dtype(np.float64)
-    if is_real(x.dtype) or name in ("cummin", "cummax"):
+        return dtype if rounds(dtype) else np.dtype(np.float64)
+    if rounds(x.dtype) or name in ("cummin", "cummax"):
         return x.dtype
     if name == "logcumsumexp":
         return np.dtype(np.float64)
@@ -51,7 +55,9 @@ def prefixes(name, first, a, x):
 
 def scan(name, x, a, axis, dtype, reverse=False, exclusive=False, init=None, segments=None):
     """The result and the totals. Reals are computed in float64, and rounded once."""
-    wide = np.float64 if is_real(dtype) else dtype
+    wide = (
+        np.promote_types(dtype, float) if dtype.kind == "c" else float if is_real(dtype) else dtype
+    )
     state = np.float32 if is_real(dtype) and dtype.itemsize == 2 else dtype
     bounds = [0, x.shape[axis]] if segments is None else segments
     a = np.moveaxis(np.broadcast_to(np.asarray(0 if a is None else a, wide), x.shape), axis, 0)
@@ -77,9 +83,11 @@ def scan(name, x, a, axis, dtype, reverse=False, exclusive=False, init=None, seg
 def assert_matches(name, actual, expected):
     """Only two functions round on the way, given the inputs that the tests draw."""
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
-    if not is_real(actual.dtype):
+    if not rounds(actual.dtype):
         np.testing.assert_array_equal(actual, expected)
         return
     error = {"bfloat16": 2**-7, "float16": 2**-10, "float32": 2e-5, "float64": 1e-12}
+    error |= {"complex64": error["float32"], "complex128": error["float64"]}
     tolerance = error[actual.dtype.name] if name in ("logcumsumexp", "recurrence") else 0
-    np.testing.assert_allclose(actual.astype(float), expected.astype(float), tolerance, tolerance)
+    wide = complex if actual.dtype.kind == "c" else float
+    np.testing.assert_allclose(actual.astype(wide), expected.astype(wide), tolerance, tolerance)

@@ -37,7 +37,7 @@ REFUSED = {
     "frame": ("pandas", lambda m: m.DataFrame({"u": [1, 2], "v": [3, 4]}), "to_numpy"),
     "nullable": ("pandas", lambda m: m.Series([2**53 + 1, None], dtype="Int64"), "na_value"),
     "categories": ("pandas", lambda m: m.Series([1, 2], dtype="category"), "to_numpy"),
-    "dask": ("dask.array", lambda m: m.from_array(masked(), asarray=False), "compute"),
+    "dask": ("dask.array", lambda m: m.from_array(masked(), asarray=False), "filled"),
     "xarray": ("xarray", lambda m: m.DataArray([1, 2], dims="time"), "apply_ufunc"),
     "masked": ("numpy", lambda _: masked(), "filled"),
     "masked in a list": ("numpy", lambda _: [1] * 70 + [np.ma.masked], "filled"),

@@ -21,10 +21,10 @@ def test_takes_any_operator():
 @pytest.mark.parametrize(
     ("result", "changes", "words"),
     [
-        (np.ones(4, np.float32), {"op": np.int32(9)}, "op is 9"),
+        (np.ones(4, np.float32), {"op": np.int32(10)}, "op is 10"),
         (np.ones(4, np.float32), {"axis": np.int64(1)}, "axis 1 is out of range"),
         (np.ones(3, np.float32), {}, "shape of the operand"),
-        (np.ones(4, np.complex64), {}, "integers or real numbers"),
+        (np.ones(4, "float8_e5m2"), {}, "floats or complex numbers"),
         (np.ones(4, np.float32), {"op": np.int32(5)}, "needs an operand for a"),
         (np.ones(4, np.float32), {"mapped": np.int64(1)}, "lacks the mapped axes"),
     ],

@@ -14,7 +14,14 @@ BAD_KEYWORDS = [
     (np.exceptions.AxisError, "axis -3", {"axis": -3}),
     (TypeError, "axis must be an integer", {"axis": 1.0}),
     (TypeError, "axis must be an integer", {"axis": (0, 1)}),
-    (TypeError, "dtype is complex64", {"dtype": "complex64"}),
+    (TypeError, "dtype is datetime64", {"dtype": "datetime64"}),
+    (TypeError, "cumsum: unexpected keyword argument 'indices'", {"indices": True}),
+    (TypeError, "axis and dim are both given", {"dim": 1}),
+    (TypeError, "init is complex, but the result has dtype float64", {"init": 1j}),
+    (TypeError, "keys has dtype .*float64", {"keys": np.ones(3)}),
+    (TypeError, "keys cannot be combined with init", {"keys": [0, 0, 1], "init": 1}),
+    (ValueError, r"keys has shape \(2,\), but needs \(3,\)", {"keys": [0, 1]}),
+    (TypeError, "reproducible does not cover", {"reproducible": True, "dtype": "complex64"}),
     (TypeError, "dtype is floaty", {"dtype": "floaty"}),
     (TypeError, "init is a float", {"init": 0.5, "dtype": "int32"}),
     (TypeError, "init is a float", {"init": np.ones(2), "dtype": "int32"}),
@@ -132,8 +139,8 @@ def test_numpy_arrays_that_cannot_be_used():
         ksscan.cumsum([1.0], out=np.ones(1, ">f8"))
     with pytest.raises(TypeError, match="x is a .*MaskedArray"):
         ksscan.cumsum(np.ma.array([1, 2], mask=[False, True]))
-    with pytest.raises(TypeError, match="a has dtype complex64"):
-        ksscan.recurrence(np.complex64(1j), [1.0])
+    with pytest.raises(TypeError, match="dtype is float64, but the input is complex128"):
+        ksscan.recurrence(np.complex64(1j), [1.0], dtype=float)
     with pytest.raises(OverflowError, match="offset 200.5 does not fit"):
         ksscan.offsets([100.0, 100.5], out=np.zeros(3, np.int8))
     with pytest.raises(TypeError, match="x has dtype object"):

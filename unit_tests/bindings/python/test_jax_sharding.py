@@ -59,6 +59,43 @@ def test_a_line_that_spans_devices(axis_type):
     assert_close(actual, (x.cumsum(0), x.sum(0)))
 
 
+@each_axis_type
+@pytest.mark.parametrize("name", ["cumsum", "cumprod", "cummax", "logcumsumexp", "recurrence"])
+def test_a_split_line_stays_split(axis_type, name):
+    mesh = jax.make_mesh((4,), ("time",), (axis_type,), devices=jax.devices("cpu"))
+    for seed in range(2):
+        rng = np.random.default_rng([seed, len(name)])
+        x = rng.uniform(0.5, 1.5, (3, 40, 2))
+        factors = [rng.normal(size=x.shape if seed else (2,))] * (name == "recurrence")
+        options: dict[str, object] = {
+            "reverse": bool(rng.integers(2)),
+            "exclusive": bool(rng.integers(2)),
+        }
+        options |= {"segments": [0, 3, 3, 10, 35, 40], "init": 0.5} if seed else {}
+        given = split(x, mesh, None, "time")
+        y, totals = getattr(ksscan, name)(*factors, given, 1, total=True, **options)
+        assert y.sharding.shard_shape(x.shape) == (3, 10, 2)
+        assert_close((y, totals), getattr(ksscan, name)(*factors, x, 1, total=True, **options))
+
+
+def test_only_totals_pass_along_a_split_line():
+    mesh = jax.make_mesh((4,), ("time",), (AxisType.Explicit,), devices=jax.devices("cpu"))
+
+    def with_gradients(*given):
+        h, pull_back = jax.vjp(lambda u, v: ksscan.recurrence(u, v, 1), *given)
+        return h, pull_back(h)
+
+    a, b = random(3, 400) / 3, random(3, 400)
+    with jax.set_mesh(mesh):
+        arrays = [split(each, mesh, None, "time") for each in (a, b)]
+        compiled = jax.jit(with_gradients).lower(*arrays).compile()
+        actual = compiled(*arrays)
+    assert_close(actual, with_gradients(jnp.asarray(a), jnp.asarray(b)))
+    passed = re.findall(r"= (.*) (?:all-\w+|all-to-all|collective-permute)\(", compiled.as_text())
+    shapes = re.findall(r"\[([\d,]+)\]", " ".join(passed))
+    assert 0 < max(np.prod([int(n) for n in shape.split(",")]) for shape in shapes) <= 4 * 3
+
+
 def test_shard_map_sums_the_gradient_of_shared_factors():
     function, (a, b) = cases.function_and_inputs("recurrence")
     mesh, rows = mesh_of(AxisType.Auto), jax.P("rows")

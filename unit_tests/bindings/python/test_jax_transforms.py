@@ -34,6 +34,20 @@ def test_derivatives_match_differences(name):
     check_grads(jax.jit(functions[-1]), inputs[-1], order=2, modes=["rev"], eps=1e-6)
 
 
+@pytest.mark.parametrize("name", ["cumprod", "recurrence"])
+def test_complex_derivatives_match_differences(name):
+    function, inputs = case(name, ends=True, phase=-1 + 1j)
+    check_grads(jax.jit(lambda *v: function(*v)[0]), inputs, order=2, modes=["rev"], eps=1e-6)
+    check_grads(jax.jit(function), inputs, order=1, eps=1e-6)
+
+
+def test_a_backward_pass_can_be_transposed():
+    function, (a, b) = case("recurrence")
+    pull_back = jax.vjp(function, a, b)[1]
+    (tangent,) = jax.linear_transpose(pull_back, (b,))((a, b))
+    assert_close(tangent, jax.jvp(function, (a, b), (a, b))[1])
+
+
 def test_zeros_in_a_product():
     x = jnp.array([[2.0, 0, 3, 0, 5], [0, 1, 2, 3, 4]])
     for derivative in (jax.jacfwd, jax.jacrev, jax.hessian):

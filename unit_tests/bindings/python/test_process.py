@@ -18,7 +18,7 @@ MANUAL = Path(__file__).resolve().parents[3] / "docs" / "python.md"
 def test_imports_no_other_library():
     code = """
 import sys, ksscan
-print(ksscan.cumsum([1, 2])[-1], *{"torch", "jax", "cupy"} & set(sys.modules))"""
+print(ksscan.cumsum([1, 2])[-1], *{"torch", "jax", "cupy", "dask"} & set(sys.modules))"""
     assert output_of(code) == ["3"]
     assert [name for name in dir(ksscan) if not name.startswith("_")] == sorted(ksscan.__all__)
 
@@ -50,6 +50,16 @@ if os.fork() == 0:
     os._exit(int(ksscan.cumsum(x)[-1] != x.size))
 print(os.wait()[1])"""
     assert output_of(code) == ["0"]
+
+
+@pytest.mark.parametrize("modules", ["ksscan, torch", "torch, ksscan"])
+def test_runs_beside_the_openmp_of_pytorch(modules):
+    pytest.importorskip("torch")
+    code = f"""
+import {modules}
+x = torch.ones(1 << 22)
+print(*(int(ksscan.cumsum(x * k)[-1] + (x * k).sum()) >> 23 for k in (1, 2)))"""
+    assert output_of(code) == ["1", "2"]
 
 
 def test_python_exits_while_a_daemon_thread_scans():

@@ -14,11 +14,15 @@ pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:torch")
 assert_close = torch.testing.assert_close
 
 
-@each_function
-def test_derivatives_match_differences(device, name):
+@pytest.mark.parametrize(
+    ("name", "phase"),
+    [(name, 1) for name in ksscan.__all__] + [(name, -1 + 1j) for name in cases.COMPLEX_FUNCTIONS],
+)
+def test_derivatives_match_differences(device, name, phase):
     for options in cases.all_options(name):
-        function, inputs = cases.torch_case(device, name, **options)
-        assert torch.autograd.gradcheck(function, inputs, check_forward_ad=True), options
+        function, inputs = cases.torch_case(device, name, phase=phase, **options)
+        check = torch.autograd.gradcheck
+        assert check(function, inputs, check_forward_ad=True, fast_mode=phase != 1), options
         assert torch.autograd.gradgradcheck(function, inputs, fast_mode=True), options
 
 

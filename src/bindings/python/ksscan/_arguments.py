@@ -1,5 +1,6 @@
 """The checks of a call's arguments. Each error names the function and the argument."""
 
+import importlib
 import operator
 import sys
 from typing import Any
@@ -9,12 +10,12 @@ import numpy as np
 from . import _containers
 from ._containers import LISTS, NUMBERS
 from ._kind import Kind
-from ._scan import Scan, Shape, is_real
+from ._scan import INTEGERS, Scan, Shape, resized, rounds
 
-_RANGES = {"bool": (0, 1)}
-for _bits in (8, 16, 32, 64):
-    _RANGES[f"int{_bits}"] = -(1 << _bits - 1), (1 << _bits - 1) - 1
-    _RANGES[f"uint{_bits}"] = 0, (1 << _bits) - 1
+_ROUNDED = dict.fromkeys(("float16", "bfloat16", "float32"), "float64") | {
+    "complex64": "complex128"
+}
+_RANGES = {"bool": (0, 1)} | {name: (np.iinfo(name).min, np.iinfo(name).max) for name in INTEGERS}
 
 
 def kind_of(value: Any) -> Kind | None:
@@ -25,14 +26,10 @@ def kind_of(value: Any) -> Kind | None:
         from . import _torch
 
         return _torch.KIND
-    if "jax" in sys.modules and isinstance(value, sys.modules["jax"].Array):
-        from . import _jax
-
-        return _jax.KIND
-    if "cupy" in sys.modules and isinstance(value, sys.modules["cupy"].ndarray):
-        from . import _cupy
-
-        return _cupy.KIND
+    for library, name in (("jax", "Array"), ("cupy", "ndarray"), ("dask.array", "Array")):
+        if library in sys.modules and isinstance(value, getattr(sys.modules[library], name)):
+            kind: Kind = importlib.import_module(f"{__package__}._{library.split('.')[0]}").KIND
+            return kind
     return None
 
 
@@ -43,8 +40,6 @@ def with_rank(array: Any, rank: int) -> Any:
 class Arguments:
     """Checks the other arguments against `x`, and makes arrays of them."""
 
-    __slots__ = ("function", "kind", "x", "x_name")
-
     def __init__(self, function: str, kind: Kind, x_name: str, x: Any) -> None:
         self.function, self.kind, self.x_name, self.x = function, kind, x_name, x
 
@@ -54,7 +49,7 @@ class Arguments:
     def type_name(self, name: str, dtype: Any) -> str:
         found = self.kind.type_name(dtype)
         if found is None:
-            types = "bool, an integer, float16, bfloat16, float32 or float64"
+            types = "bool, an integer, float16, bfloat16, float32, float64, complex64 or complex128"
             subject = "dtype is" if name == "dtype" else f"{name} has dtype"
             raise TypeError(self.says(f"{subject} {dtype}, but must be {types}"))
         return found
@@ -93,9 +88,9 @@ class Arguments:
 
     def in_full_precision(self, name: str, value: Any, array: Any) -> Any:
         """Converts Python's floats again for a scan in 64 bits, if `array` has rounded them."""
-        rounded = self.type_name(name, array.dtype) in ("float16", "bfloat16", "float32")
-        if rounded and isinstance(value, (float, *LISTS)):
-            return self.converted(name, value, array, "float64")
+        given = self.type_name(name, array.dtype)
+        if given in _ROUNDED and isinstance(value, (float, complex, *LISTS)):
+            return self.converted(name, value, array, _ROUNDED[given])
         return array
 
     def check_device(self, name: str, array: Any) -> None:
@@ -120,12 +115,6 @@ class Arguments:
         self.check_device(name, array)
         return self.type_name(name, array.dtype)
 
-    def differ(self, shape: Shape, other: Shape) -> bool:
-        """What a compiler cannot tell here, the kernel checks."""
-        if len(shape) != len(other):
-            return True
-        return any(self.kind.surely(m != n) for m, n in zip(shape, other, strict=True))
-
     def broadcasts(self, shape: Shape, to: Shape) -> bool:
         surely, pairs = self.kind.surely, zip(shape[::-1], to[::-1], strict=False)
         return len(shape) <= len(to) and not any(
@@ -135,7 +124,9 @@ class Arguments:
     def check_output(self, name: str, array: Any, shape: Shape, dtype: str) -> None:
         if self.output_dtype(name, array) != dtype:
             raise TypeError(self.says(f"{name} has dtype {array.dtype}, but needs {dtype}"))
-        if self.differ(tuple(array.shape), shape):
+        # What a compiler cannot tell here, the kernel checks.
+        pairs = zip(array.shape, shape, strict=False)
+        if array.ndim != len(shape) or any(self.kind.surely(m != n) for m, n in pairs):
             raise ValueError(self.says(f"{name} has shape {tuple(array.shape)}, but needs {shape}"))
 
     def axis(self, axis: Any) -> int:
@@ -168,23 +159,35 @@ class Arguments:
             raise ValueError(self.says(f"segments has shape {shape}, but needs (count + 1,)"))
         return segments
 
+    def keys(self, value: Any, axis: int) -> Any:
+        keys, shape = self.input("keys", value), tuple(self.x.shape)
+        if rounds(self.type_name("keys", keys.dtype)):
+            raise TypeError(
+                self.says(f"keys has dtype {keys.dtype}, but needs integers or booleans")
+            )
+        given = tuple(keys.shape)
+        keys = keys.reshape(resized((1,) * len(shape), axis, given[0])) if keys.ndim == 1 else keys
+        if keys.ndim != len(shape) or not self.broadcasts(tuple(keys.shape), shape):
+            wanted = f"({shape[axis]},), or one of its rank that broadcasts to {shape}"
+            raise ValueError(self.says(f"keys has shape {given}, but needs {wanted}"))
+        return keys
+
     def check_init(self, value: Any, dtype: str) -> None:
         """Checks a number or an array in `init`. The kernel sees our own arrays in their type."""
-        if isinstance(value, NUMBERS):
-            fractional, ends = isinstance(value, (float, np.floating)), [value]
+        ends: list[Any] = [value] if isinstance(value, NUMBERS) else []
+        if ends:
+            given = "float" if isinstance(value, (float, np.floating)) else "int"
+            given = "complex" if isinstance(value, (complex, np.complexfloating)) else given
         else:
             array = value if self.kind.owns(value) else self.converted("init", value, self.x, None)
-            fractional, ends = is_real(self.type_name("init", array.dtype)), []
-        if is_real(dtype):
+            given = self.type_name("init", array.dtype)
+        if "complex" in given and "complex" not in dtype or rounds(given) and not rounds(dtype):
+            what = "complex" if "complex" in given else "a float"
+            raise TypeError(self.says(f"init is {what}, but the result has dtype {dtype}"))
+        if rounds(dtype):
             return
-        if fractional:
-            raise TypeError(self.says(f"init is a float, but the result has dtype {dtype}"))
-        if (
-            isinstance(value, np.ndarray)
-            and not self.kind.owns(value)
-            and value.ndim
-            and value.size
-        ):
+        foreign = isinstance(value, np.ndarray) and not self.kind.owns(value)
+        if foreign and value.ndim and value.size:
             ends = [value.min(), value.max()]
         least, most = _RANGES[dtype]
         for end in ends:

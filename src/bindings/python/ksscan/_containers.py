@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-NUMBERS = (int, float, np.bool_, np.integer, np.floating)
+NUMBERS = (int, float, complex, np.bool_, np.number)
 LISTS = (list, tuple)
 
 _PROTOCOLS = "__array__", "__array_interface__", "__cuda_array_interface__", "__dlpack__"
 # What to call instead, by package.
 _ADVICE = {
-    "dask": "Pass {}.compute(), with any mask filled",
+    "dask": "Pass {}.compute(), or fill its mask with dask.array.ma.filled",
     "numpy.ma": "Pass {}.filled(value)",
     "pandas": "Pass {}.to_numpy(dtype, na_value=value), with axis=0 for columns",
     "xarray": "Call it through xarray.apply_ufunc, which matches dimensions by name",
@@ -36,10 +36,8 @@ def is_plain_series(value: Any) -> bool:
 
 def labels_differ(a: Any, b: Any) -> bool:
     """Whether pandas would match the two by label, in another way than by position."""
-    pandas = sys.modules.get("pandas")
-    if pandas is None or not isinstance(a, pandas.Series) or not isinstance(b, pandas.Series):
-        return False
-    return not a.index.equals(b.index)
+    series = getattr(sys.modules.get("pandas"), "Series", ())
+    return isinstance(a, series) and isinstance(b, series) and not a.index.equals(b.index)
 
 
 def is_array(value: Any) -> bool:

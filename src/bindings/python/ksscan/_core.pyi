@@ -1,19 +1,4 @@
 from collections.abc import Callable
+from typing import Any
 
-TYPE_NAMES: tuple[str, ...]
-
-def scan(
-    op: int,
-    axis: int,
-    exclusive: bool,
-    reverse: bool,
-    offsets: bool,
-    x: object,
-    a: object,
-    init: object,
-    segments: object,
-    out: object,
-    total: object,
-    stream: int,
-    allocate: Callable[[int], object] | None,
-) -> None: ...
+def scan(options: Any, arrays: Any, stream: int, allocate: Callable[[int], Any] | None) -> None: ...

@@ -1,6 +1,7 @@
 """Scans of CuPy's arrays."""
 
 import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import cupy
@@ -8,14 +9,13 @@ import numpy as np
 
 from . import _core
 from ._containers import NUMBERS
+from ._kind import KINDS
 from ._numpy import NumPyLike, type_name
-from ._scan import Scan
+from ._scan import Arrays, Results, Scan
 
 
 def _lend(array: Any) -> Any:
     """The scan runs on CuPy's own stream, so a stream of -1 asks for no synchronisation."""
-    if array is None:
-        return None
     if type_name(array.dtype) == "bfloat16":
         return (array.view(cupy.uint16).__dlpack__(stream=-1),)
     return array.__dlpack__(stream=-1)
@@ -28,15 +28,17 @@ class _CuPy(NumPyLike):
     def owns(self, value: Any) -> bool:
         return isinstance(value, cupy.ndarray)
 
-    def temporaries(self) -> contextlib.AbstractContextManager[Any]:
+    @contextlib.contextmanager
+    def temporaries(self, like: Any) -> Iterator[None]:
         """A graph must own its temporaries, or each launch would write to what the pool has since
         given to others. It does own what `malloc_async` allocates. CuPy has no graphs on HIP."""
-        if cupy.cuda.runtime.is_hip or not cupy.cuda.get_current_stream().is_capturing():
-            return contextlib.nullcontext()
-        return cupy.cuda.using_allocator(cupy.cuda.malloc_async)  # type: ignore[no-any-return]
+        with like.device, contextlib.ExitStack() as stack:
+            if not cupy.cuda.runtime.is_hip and cupy.cuda.get_current_stream().is_capturing():
+                stack.enter_context(cupy.cuda.using_allocator(cupy.cuda.malloc_async))
+            yield
 
     def asarray(self, value: Any, like: Any, dtype: str | None) -> Any:
-        with like.device, self.temporaries():
+        with self.temporaries(like):
             if not isinstance(value, (*NUMBERS, np.ndarray)) or np.ndim(value) > 0:
                 return cupy.asarray(value, dtype)
             # Unlike a copy from the host, `full` can be captured in a graph.
@@ -44,24 +46,17 @@ class _CuPy(NumPyLike):
             bits = number.view(f"uint{8 * number.itemsize}")
             return cupy.full((), bits[()], bits.dtype).view(number.dtype)
 
-    def flattened(self, array: Any) -> Any:
-        with array.device, self.temporaries():
-            return array.reshape(-1)
+    def run(self, scan: Scan, arrays: Arrays, out: Any = None, total: Any = None) -> Results:
+        with arrays.x.device:
+            return super().run(scan, arrays, out, total)
 
-    def run(
-        self, scan: Scan, x: Any, a: Any, init: Any, segments: Any, out: Any, total: Any
-    ) -> tuple[Any, Any]:
-        with x.device:
-            return super().run(scan, x, a, init, segments, out, total)
+    def launch(self, scan: Scan, arrays: tuple[Any, ...]) -> None:
+        def allocate(size: int) -> Any:
+            with self.temporaries(arrays[0]):
+                return _lend(cupy.empty(size, cupy.uint8))
 
-    def launch(self, scan: Scan, *arrays: Any) -> None:
-        x, a, init, segments, out, total = map(_lend, arrays)
-        stream = cupy.cuda.get_current_stream().ptr
-        _core.scan(*scan[:5], x, a, init, segments, out, total, stream, self._scratch)
-
-    def _scratch(self, size: int) -> Any:
-        with self.temporaries():
-            return _lend(cupy.empty(size, cupy.uint8))
+        lent = [None if array is None else _lend(array) for array in arrays]
+        _core.scan(scan, lent, cupy.cuda.get_current_stream().ptr, allocate)
 
 
-KIND = _CuPy()
+KIND = KINDS[cupy.ndarray] = _CuPy()

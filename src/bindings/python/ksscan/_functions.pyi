@@ -17,158 +17,64 @@ import numpy as np
 from numpy.typing import NDArray
 
 _Array = TypeVar("_Array")
-_Axis: TypeAlias = SupportsIndex | None
+_No: TypeAlias = Literal[False]
 _NumPy: TypeAlias = NDArray[Any]
 _NumPyLike: TypeAlias = _NumPy | np.generic | float | Sequence[Any]
 
-class _OffsetsOptions(TypedDict, total=False):
+class _Options(TypedDict, total=False):
+    axis: SupportsIndex | None
+    dim: SupportsIndex
+    dtype: Any
+    out: Any
     reverse: bool
-    init: Any
-
-class _Options(_OffsetsOptions, total=False):
     exclusive: bool
+    init: Any
     segments: Any
+    keys: Any
+    skipna: bool
+    reproducible: bool
 
 class _Scan(Protocol):
     @overload
+    def __call__(self, x: Any, *more: Any, indices: bool, **options: Any) -> Any: ...
+    @overload
     def __call__(
-        self,
-        x: _NumPyLike,
-        axis: _Axis = ...,
-        dtype: Any = ...,
-        out: _NumPy | None = ...,
-        *,
-        total: Literal[True],
-        **options: Unpack[_Options],
+        self, x: _NumPyLike, *more: Any, total: Literal[True], **options: Unpack[_Options]
     ) -> tuple[_NumPy, _NumPy]: ...
     @overload
     def __call__(
-        self,
-        x: _NumPyLike,
-        axis: _Axis = ...,
-        dtype: Any = ...,
-        out: _NumPy | None = ...,
-        *,
-        total: Literal[False] | _NumPy = ...,
-        **options: Unpack[_Options],
+        self, x: _NumPyLike, *more: Any, total: _No | _NumPy = ..., **options: Unpack[_Options]
     ) -> _NumPy: ...
     @overload
     def __call__(
-        self,
-        x: _Array,
-        axis: _Axis = ...,
-        dtype: Any = ...,
-        out: _Array | None = ...,
-        *,
-        total: Literal[True],
-        **options: Unpack[_Options],
+        self, x: _Array, *more: Any, total: Literal[True], **options: Unpack[_Options]
     ) -> tuple[_Array, _Array]: ...
     @overload
     def __call__(
-        self,
-        x: _Array,
-        axis: _Axis = ...,
-        dtype: Any = ...,
-        out: _Array | None = ...,
-        *,
-        total: Literal[False] | _Array = ...,
-        **options: Unpack[_Options],
-    ) -> _Array: ...
-
-class _Offsets(Protocol):
-    @overload
-    def __call__(
-        self,
-        x: _NumPyLike,
-        axis: _Axis = ...,
-        dtype: Any = ...,
-        out: _NumPy | None = ...,
-        *,
-        total: Literal[True],
-        **options: Unpack[_OffsetsOptions],
-    ) -> tuple[_NumPy, _NumPy]: ...
-    @overload
-    def __call__(
-        self,
-        x: _NumPyLike,
-        axis: _Axis = ...,
-        dtype: Any = ...,
-        out: _NumPy | None = ...,
-        *,
-        total: Literal[False] | _NumPy = ...,
-        **options: Unpack[_OffsetsOptions],
-    ) -> _NumPy: ...
-    @overload
-    def __call__(
-        self,
-        x: _Array,
-        axis: _Axis = ...,
-        dtype: Any = ...,
-        out: _Array | None = ...,
-        *,
-        total: Literal[True],
-        **options: Unpack[_OffsetsOptions],
-    ) -> tuple[_Array, _Array]: ...
-    @overload
-    def __call__(
-        self,
-        x: _Array,
-        axis: _Axis = ...,
-        dtype: Any = ...,
-        out: _Array | None = ...,
-        *,
-        total: Literal[False] | _Array = ...,
-        **options: Unpack[_OffsetsOptions],
+        self, x: _Array, *more: Any, total: _No | _Array = ..., **options: Unpack[_Options]
     ) -> _Array: ...
 
 class _Recurrence(Protocol):
     @overload
     def __call__(
-        self,
-        a: Any,
-        b: _NumPyLike,
-        axis: _Axis = ...,
-        dtype: Any = ...,
-        out: _NumPy | None = ...,
-        *,
-        total: Literal[True],
-        **options: Unpack[_Options],
+        self, a: Any, b: _NumPyLike, *more: Any, total: Literal[True], **options: Unpack[_Options]
     ) -> tuple[_NumPy, _NumPy]: ...
     @overload
     def __call__(
         self,
         a: Any,
         b: _NumPyLike,
-        axis: _Axis = ...,
-        dtype: Any = ...,
-        out: _NumPy | None = ...,
-        *,
-        total: Literal[False] | _NumPy = ...,
+        *more: Any,
+        total: _No | _NumPy = ...,
         **options: Unpack[_Options],
     ) -> _NumPy: ...
     @overload
     def __call__(
-        self,
-        a: Any,
-        b: _Array,
-        axis: _Axis = ...,
-        dtype: Any = ...,
-        out: _Array | None = ...,
-        *,
-        total: Literal[True],
-        **options: Unpack[_Options],
+        self, a: Any, b: _Array, *more: Any, total: Literal[True], **options: Unpack[_Options]
     ) -> tuple[_Array, _Array]: ...
     @overload
     def __call__(
-        self,
-        a: Any,
-        b: _Array,
-        axis: _Axis = ...,
-        dtype: Any = ...,
-        out: _Array | None = ...,
-        *,
-        total: Literal[False] | _Array = ...,
-        **options: Unpack[_Options],
+        self, a: Any, b: _Array, *more: Any, total: _No | _Array = ..., **options: Unpack[_Options]
     ) -> _Array: ...
 
 cumsum: _Scan
@@ -176,5 +82,5 @@ cumprod: _Scan
 cummin: _Scan
 cummax: _Scan
 logcumsumexp: _Scan
-offsets: _Offsets
+offsets: _Scan
 recurrence: _Recurrence

@@ -1,9 +1,10 @@
 """What a call needs to know of one library's arrays."""
 
+import contextlib
 from abc import ABC, abstractmethod
 from typing import Any
 
-from ._scan import LOGADDEXP, MAX, MIN, RECURRENCE, Scan, is_real
+from ._scan import LOGADDEXP, MAX, MIN, RECURRENCE, Arrays, Results, Scan, plain_scan, rounds
 
 
 class Kind(ABC):
@@ -34,17 +35,17 @@ class Kind(ABC):
         """The type of `a * b`."""
 
     @abstractmethod
-    def run(
-        self, scan: Scan, x: Any, a: Any, init: Any, segments: Any, out: Any, total: Any
-    ) -> tuple[Any, Any]:
-        """Returns the result and the totals or None, in `out` and `total` if they are not None.
+    def run(self, scan: Scan, arrays: Arrays, out: Any = None, total: Any = None) -> Results:
+        """Scans into `out` and `total`, or where they are None into new arrays."""
 
-        `a` and `init` have the rank of `x`, and an extent of 1 wherever they broadcast.
-        """
+    def run_plain(self, op: int, x: Any, axis: int) -> Any:
+        """A call without options, in half the time. Returns None if it needs the usual checks."""
+        scan = plain_scan(op, self.type_name(x.dtype), x.ndim, axis)
+        return scan and self.run(scan, Arrays(x))[0]
 
     def default_dtype(self, op: int, given: str, x: Any) -> str:
         """The result's type for an input of type `given`."""
-        if is_real(given) or op == MIN or op == MAX:
+        if rounds(given) or op == MIN or op == MAX:
             return given
         if op == LOGADDEXP or op == RECURRENCE:
             return "float64"
@@ -58,9 +59,20 @@ class Kind(ABC):
         """The type of a scan of `given` into `out`, where the user names none."""
         return out
 
-    def flattened(self, array: Any) -> Any:
-        return array.reshape(-1)
+    def temporaries(self, like: Any) -> contextlib.AbstractContextManager[Any]:
+        """The context in which to allocate arrays that the user never sees."""
+        return contextlib.nullcontext()
+
+    def cast(self, array: Any, dtype: str) -> Any:
+        return array.astype(dtype, copy=False)
+
+    def arange(self, count: int, like: Any) -> Any:
+        return self.xp.arange(count)
 
     def surely(self, condition: Any) -> bool:
         """A condition on extents, or False if it depends on data that a compiler cannot see."""
         return bool(condition)
+
+
+# The kinds of the types of arrays that take `run_plain`.
+KINDS: dict[type, Kind] = {}

@@ -1,21 +1,19 @@
 """Scans of NumPy's arrays."""
 
-import contextlib
 import functools
-from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 
 from . import _core
 from ._containers import is_plain_numpy
-from ._kind import Kind
-from ._scan import PRODUCT, SUM, Scan, at_least_float32
+from ._kind import KINDS, Kind
+from ._scan import PRODUCT, SUM, TYPE_NAMES, Arrays, Results, Scan, at_least_float32
 
 
 @functools.cache
 def _name(dtype: np.dtype[Any]) -> str | None:
-    return dtype.name if dtype.name in _core.TYPE_NAMES else None
+    return dtype.name if dtype.name in TYPE_NAMES else None
 
 
 def type_name(dtype: Any) -> str | None:
@@ -26,7 +24,7 @@ def type_name(dtype: Any) -> str | None:
 
 
 class NumPyLike(Kind):
-    """What NumPy and CuPy share."""
+    """What NumPy, CuPy and dask share."""
 
     CASTS_TO_OUT = True
 
@@ -44,23 +42,17 @@ class NumPyLike(Kind):
             return out if op in (SUM, PRODUCT) else given  # wrapping early changes nothing
         return np.promote_types(*("float32" if t == "bfloat16" else t for t in (given, out))).name
 
-    def temporaries(self) -> contextlib.AbstractContextManager[Any]:
-        """The context in which to allocate arrays that the user never sees."""
-        return contextlib.nullcontext()
-
-    def run(
-        self, scan: Scan, x: Any, a: Any, init: Any, segments: Any, out: Any, total: Any
-    ) -> tuple[Any, Any]:
-        dtype = scan.dtype if out is None else str(_name(out.dtype))
+    def run(self, scan: Scan, arrays: Arrays, out: Any = None, total: Any = None) -> Results:
+        x, dtype = arrays.x, scan.dtype if out is None else str(_name(out.dtype))
         if out is None:
             out = self.xp.empty_like(x, dtype, shape=scan.out_shape(x))
         if total is None and scan.total:
-            total = self.xp.empty(scan.total_shape(x, segments), at_least_float32(dtype))
+            total = self.xp.empty(scan.total_shape(x, arrays.segments), at_least_float32(dtype))
         if dtype == scan.dtype:
-            self.launch(scan, x, a, init, segments, out, total)
-            return out, total
-        with self.temporaries():
-            result, totals = NumPyLike.run(self, scan, x, a, init, segments, None, None)
+            self.launch(scan, (*arrays, out, None, total))
+            return out, None, total
+        with self.temporaries(x):
+            result, _, totals = NumPyLike.run(self, scan, arrays)
             if scan.offsets and "int" in dtype and result.size:
                 for end in (result.min().item(), result.max().item()):
                     if not np.iinfo(dtype).min - 1 < end < np.iinfo(dtype).max + 1:
@@ -68,21 +60,23 @@ class NumPyLike(Kind):
             out[...] = result
             if total is not None:
                 total[...] = totals
-        return out, total
+        return out, None, total
 
-    @abstractmethod
-    def launch(self, scan: Scan, *arrays: Any) -> None:
-        """Scans x, a, init and segments into out and total, which have the scan's types."""
+    def launch(self, scan: Scan, arrays: tuple[Any, ...]) -> None:
+        """Takes the inputs and then the outputs, which have the scan's types."""
+        _core.scan(scan, [None if array is None else _lend(array) for array in arrays], 0, None)
 
 
 def _is_exportable(array: Any) -> bool:
     """DLPack has only the machine's byte order, and strides of whole elements."""
+    if array.dtype.kind == "c" and any(
+        n % array.itemsize for n in (array.ctypes.data, *array.strides)
+    ):
+        return False  # NumPy aligns only the parts of a complex number
     return bool(array.flags.aligned and array.dtype.isnative)
 
 
 def _lend(array: Any) -> Any:
-    if array is None:
-        return None
     if not _is_exportable(array):
         array = array.astype(array.dtype.newbyteorder("="))
     return (array.view(np.uint16),) if _name(array.dtype) == "bfloat16" else array
@@ -103,19 +97,13 @@ class _NumPy(NumPyLike):
     def asarray(self, value: Any, like: Any, dtype: str | None) -> Any:
         return np.asarray(value, dtype)
 
-    def run(
-        self, scan: Scan, x: Any, a: Any, init: Any, segments: Any, out: Any, total: Any
-    ) -> tuple[Any, Any]:
+    def run(self, scan: Scan, arrays: Arrays, out: Any = None, total: Any = None) -> Results:
         for name, given in (("out", out), ("total", total)):
             if given is not None and not given.flags.writeable:
                 raise ValueError(f"ksscan: {name} is read-only")
             if given is not None and not _is_exportable(given):
                 raise ValueError(f"ksscan: {name} must be aligned, and in the machine's byte order")
-        return super().run(scan, np.asarray(x), a, init, segments, out, total)
-
-    def launch(self, scan: Scan, *arrays: Any) -> None:
-        x, a, init, segments, out, total = map(_lend, arrays)
-        _core.scan(*scan[:5], x, a, init, segments, out, total, 0, None)
+        return super().run(scan, Arrays(np.asarray(arrays.x), *arrays[1:]), out, total)
 
 
-KIND = _NumPy()
+KIND = KINDS[np.ndarray] = _NumPy()

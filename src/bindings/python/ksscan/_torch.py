@@ -5,25 +5,17 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.autograd import forward_ad
 
 from . import _numpy
 from ._containers import LISTS, as_list, listed_arrays
-from ._kind import Kind
-from ._scan import PRODUCT, SUM, Scan, is_real
-from ._torch_kernel import DTYPES, are_plain, launch
-from ._torch_operator import dispatch
+from ._derivatives import Derivatives
+from ._kind import KINDS, Kind
+from ._scan import PRODUCT, RECURRENCE, RESET, SUM, Arrays, Results, Scan, plain_scan, rounds
+from ._torch_kernel import DTYPES, are_plain, is_differentiated, launch, launch_plain
+from ._torch_operator import dispatch, recorded, register
 
 _NAMES: dict[Any, str] = {dtype: name for name, dtype in DTYPES.items()}
 _NAMES |= {name: name for name in DTYPES}
-
-
-def _is_differentiated(tensors: tuple[Tensor | None, ...]) -> bool:
-    if torch.is_grad_enabled():
-        for tensor in tensors:
-            if tensor is not None and tensor.requires_grad:
-                return True
-    return forward_ad._current_level >= 0
 
 
 class _PyTorch(Kind):
@@ -44,7 +36,7 @@ class _PyTorch(Kind):
             return value.to(like.device, wanted)
         if isinstance(value, np.ndarray):
             return torch.from_numpy(value.copy()).to(like.device, wanted)
-        if isinstance(value, (int, float)) and wanted is not None:
+        if isinstance(value, (int, float, complex)) and wanted is not None:
             # Unlike a copy from the host, `full` does not wait, and can be captured in a graph.
             return torch.full((), value, dtype=wanted, device=like.device)
         return torch.tensor(value, dtype=wanted, device=like.device)
@@ -56,20 +48,26 @@ class _PyTorch(Kind):
 
     def promoted(self, a: Any, b: Any) -> Any:
         """As `torch.result_type`, which the compiler cannot trace."""
-        if a.ndim == 0 and b.ndim > 0 and b.is_floating_point():
-            return b.dtype
-        if b.ndim == 0 and a.ndim > 0 and a.is_floating_point():
-            return a.dtype
+        for number, array in ((a, b), (b, a)):
+            if number.ndim == 0 and array.ndim > 0 and rounds(_NAMES.get(array.dtype, "")):
+                least = torch.complex64 if number.is_complex() else array.dtype
+                return torch.promote_types(array.dtype, least)
         return torch.promote_types(a.dtype, b.dtype)
 
     def default_dtype(self, op: int, given: str, x: Any) -> str:
         """As for `torch.cumsum` and `torch.cumprod`, which CUDA's autocast runs in float32."""
         if op != SUM and op != PRODUCT:
             return super().default_dtype(op, given, x)
-        if not is_real(given):
+        if not rounds(given):
             return "int64"
-        widens = given != "float64" and x.is_cuda and torch.is_autocast_enabled("cuda")
+        widens = given.endswith("16") and x.is_cuda and torch.is_autocast_enabled("cuda")
         return "float32" if widens else given
+
+    def cast(self, array: Any, dtype: str) -> Any:
+        return array.to(DTYPES[dtype])
+
+    def arange(self, count: int, like: Any) -> Any:
+        return torch.arange(count, device=like.device)
 
     def surely(self, condition: Any) -> bool:
         if not torch.compiler.is_compiling() and not isinstance(condition, torch.SymBool):
@@ -78,31 +76,44 @@ class _PyTorch(Kind):
 
         return guard_or_false(condition)
 
-    def run(
-        self, scan: Scan, x: Any, a: Any, init: Any, segments: Any, out: Any, total: Any
-    ) -> tuple[Any, Any]:
-        tensors = x, a, init, segments, out, total
-        if (
-            not torch.compiler.is_compiling()
-            and not _is_differentiated(tensors)
-            and are_plain(*tensors)
-        ):
-            results = launch(scan, x, a, init, segments, out, total)
+    def run_plain(self, op: int, x: Any, axis: int) -> Any:
+        if torch.compiler.is_compiling() or is_differentiated((x,)) or not are_plain((x,)):
+            return None
+        scan = plain_scan(op, _NAMES.get(x.dtype), x.ndim, axis)
+        autocasts = torch._C._is_any_autocast_enabled()
+        return None if scan is None or autocasts else launch_plain(scan, x)
+
+    def run(self, scan: Scan, arrays: Arrays, out: Any = None, total: Any = None) -> Results:
+        tensors = (*arrays, out, total)
+        differentiated = is_differentiated(tensors)
+        plain = not torch.compiler.is_compiling() and are_plain(tensors)
+        if plain and not differentiated:
+            results = launch(scan, arrays, out, total)
             for written in (out, total):
                 if written is not None:
                     torch.autograd.graph.increment_version(written)
             return results
 
-        if x.device.type not in ("cpu", "cuda", "meta"):
-            place = f"{'x' if a is None else 'b'} is on {x.device}"
+        if arrays.x.device.type not in ("cpu", "cuda", "meta"):
+            place = f"{'x' if arrays.a is None else 'b'} is on {arrays.x.device}"
             raise ValueError(f"ksscan: {place}, but must be on a CPU or a CUDA device")
-        if out is not None and scan.op != SUM and _is_differentiated(tensors):
-            x = x.clone()  # the gradient needs it, and `out` may be the same memory
-        result, totals = dispatch(scan, x, a, init, segments)
-        return (
-            result if out is None else out.copy_(result),
-            totals if total is None else total.copy_(totals),
-        )
+        # The gradients need these, and the outputs may be the same memory.
+        if differentiated and out is not None and SUM < scan.op < RECURRENCE:
+            arrays = arrays._replace(x=arrays.x.clone())
+        if differentiated and total is not None and arrays.init is not None:
+            arrays = arrays._replace(init=arrays.init.clone())
+        if plain and scan.op <= RESET:
+            result, of_a, totals = recorded(_RULES, scan, arrays, lambda: launch(scan, arrays))
+        else:
+            result, of_a, totals = dispatch(scan, arrays)
+        result = result if out is None else out.copy_(result)
+        return result, of_a, totals if total is None else total.copy_(totals)
 
 
-KIND = _PyTorch()
+def _times(gain: Tensor, value: Tensor) -> Tensor:
+    return gain * torch.where((gain == 0) & ~value.isfinite(), 0, value)
+
+
+KIND = KINDS[Tensor] = _PyTorch()
+_RULES = Derivatives(KIND, KIND.run, Tensor.detach, _times, conjugates=True)
+register(_RULES)

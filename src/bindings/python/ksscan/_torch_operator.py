@@ -16,22 +16,31 @@ from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
 
 from ._derivatives import Derivatives
-from ._scan import SUM, Scan, is_real
-from ._torch_kernel import DTYPES, empty_result, empty_totals, launch
+from ._scan import RESET, Arrays, Results, Scan, rounds
+from ._torch_kernel import empty_results, is_differentiated, launch
 
 _library = torch.library.Library("ksscan", "DEF")
 _library.define(
-    "scan(Tensor x, Tensor? a, Tensor? init, Tensor? segments, SymInt op, SymInt axis,"
-    " bool exclusive, bool reverse, bool offsets, bool total, str dtype) -> (Tensor, Tensor)",
+    "scan(Tensor x, Tensor? a, Tensor? init, Tensor? segments, Tensor? keys, Tensor? saved,"
+    " str dtype, SymInt op, SymInt axis, bool exclusive, bool reverse, bool offsets,"
+    " bool reproducible, bool conjugates, bool total) -> (Tensor, Tensor, Tensor)",
     tags=[torch.Tag.pt2_compliant_tag],
 )
 _operator = torch.ops.ksscan.scan.default
 
 
-def dispatch(scan: Scan, *tensors: Any) -> tuple[Any, Any]:
-    """An operator cannot return None, so its totals are empty if nobody wants them."""
-    result, totals = _operator(*tensors, *scan)
-    return result, totals if scan.total else None
+def _unpacked(inputs: tuple[Any, ...]) -> tuple[Scan, Arrays]:
+    return Scan(*inputs[6:]), Arrays(*inputs[:6])
+
+
+def _filled(results: Results) -> tuple[Tensor, ...]:
+    """An operator cannot return None, so the results that nobody wants are empty."""
+    return tuple(results[0].new_empty(0) if tensor is None else tensor for tensor in results)
+
+
+def dispatch(scan: Scan, arrays: Arrays) -> Results:
+    result, of_a, totals = _operator(*arrays, *scan)
+    return result, of_a if scan.a_gradient_dtype(arrays) else None, totals if scan.total else None
 
 
 def _untraced(kernel: Callable[..., Any]) -> Callable[..., Any]:
@@ -45,89 +54,82 @@ def _untraced(kernel: Callable[..., Any]) -> Callable[..., Any]:
     return chosen
 
 
-def _kernel(x: Tensor, a: Any, init: Any, segments: Any, *options: Any) -> tuple[Tensor, Tensor]:
-    for name, tensor in (("a", a), ("init", init), ("segments", segments)):
-        if tensor is not None and tensor.device != x.device:
-            raise ValueError(f"ksscan: {name} is on {tensor.device}, but x is on {x.device}")
-    scan = Scan(*options)
-    result, totals = launch(scan, x, a, init, segments)
-    return result, totals if scan.total else result.new_empty(0)
-
-
-def _fake(x: Tensor, a: Any, init: Any, segments: Any, *options: Any) -> tuple[Tensor, Tensor]:
-    scan = Scan(*options)
-    result = empty_result(scan, x)
-    return result, empty_totals(scan, x, segments) if scan.total else result.new_empty(0)
+def _kernel(*inputs: Any) -> tuple[Tensor, ...]:
+    scan, arrays = _unpacked(inputs)
+    for name, tensor in zip(arrays._fields, arrays, strict=True):
+        if tensor is not None and tensor.device != arrays.x.device:
+            raise ValueError(f"ksscan: {name} is on {tensor.device}, but x is on {arrays.x.device}")
+    return _filled(launch(scan, arrays))
 
 
 def _batch(info: Any, batch_axes: tuple[Any, ...], *inputs: Any) -> tuple[Any, Any]:
     """A mapped axis is one more axis of lines, unless each entry has its own segments."""
-    scan = Scan(*inputs[4:])
-    pairs = list(zip(inputs[:4], batch_axes[:4], strict=True))
+    scan, arrays = _unpacked(inputs)
+    pairs = list(zip(arrays, batch_axes, strict=False))
     if batch_axes[3] is not None:
         entries = [
             _operator(*(t if axis is None else t.select(axis, k) for t, axis in pairs), *scan)
             for k in range(info.batch_size)
         ]
-        return tuple(torch.stack(outputs) for outputs in zip(*entries, strict=True)), (0, 0)
+        return tuple(torch.stack(outputs) for outputs in zip(*entries, strict=True)), (0, 0, 0)
 
     def leading(tensor: Any, axis: int | None) -> Any:
-        return (
-            tensor if tensor is None else tensor[None] if axis is None else tensor.movedim(axis, 0)
-        )
+        if axis is not None:
+            return tensor.movedim(axis, 0)
+        return None if tensor is None else tensor.expand(info.batch_size, *tensor.shape)
 
-    x, a, init = (leading(*pair) for pair in pairs[:3])
-    x = x.expand(info.batch_size, *x.shape[1:])
-    outputs = _operator(x, a, init, inputs[3], *scan._replace(axis=scan.axis + 1))
-    return outputs, (0, 0 if scan.total else None)
-
-
-_rules = Derivatives(
-    torch,
-    dispatch,
-    cast=lambda tensor, dtype: tensor.to(DTYPES[dtype]),
-    constant=Tensor.detach,
-    zeros=lambda shape, like: like.new_zeros(shape),
-    times=lambda gain, v: gain * torch.where(gain == 0, v.nan_to_num(0.0, 0.0, 0.0), v),
-)
+    batched = Arrays(*(leading(*pair) for pair in pairs))._replace(segments=arrays.segments)
+    results = dispatch(scan._replace(axis=scan.axis + 1), batched)
+    return _filled(results), tuple(None if tensor is None else 0 for tensor in results)
 
 
 class _Scan(torch.autograd.function._SingleLevelFunction):
     """The derivatives for one level of `torch.func`. The dispatcher visits each level in turn."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, a: Any, init: Any, segments: Any, call: Any) -> Any:
-        ctx.scan, compute = call
-        ctx.x_shape = x.shape
-        needed = (None, None, None, segments) if ctx.scan.op == SUM else (x, a, init, segments)
+    def forward(ctx: Any, *inputs: Any) -> Any:
+        arrays, (ctx.rules, ctx.scan, compute) = Arrays(*inputs[:6]), inputs[6]
+        ctx.is_real = [t is not None and not t.is_complex() for t in arrays[:3]]
+        results = compute()
+        ctx.zeros = functools.partial(torch.zeros, dtype=results[0].dtype, device=arrays.x.device)
+        ctx.shapes = arrays.x.shape, results[0].shape
+        needed = ctx.rules.needed(ctx.scan, arrays, results[0])
         ctx.save_for_backward(*needed)
         ctx.save_for_forward(*needed)
-        return compute()
+        ctx.set_materialize_grads(False)
+        ctx.mark_non_differentiable(*(v for v in results[1 : 3 - ctx.scan.total] if v is not None))
+        return results
 
     @staticmethod
-    def backward(ctx: Any, g: Tensor, gtotal: Tensor) -> tuple[Any, ...]:
+    def backward(ctx: Any, g: Any, _: Any, gtotal: Any) -> tuple[Any, ...]:
         """Autograd sums each gradient to the shape of its input, and converts it to that type."""
-        of_x, of_a, of_init = ctx.needs_input_grad[:3]
-        gx, ga, ginit = _rules.gradients(
-            ctx.scan, ctx.saved_tensors, g, gtotal if ctx.scan.total else None, of_a, of_init
-        )
-        return gx if of_x else None, ga, ginit, None, None
+        g = ctx.zeros(ctx.shapes[1]) if g is None else g
+        wanted, gtotal = ctx.needs_input_grad[:3], gtotal if ctx.scan.total else None
+        found = ctx.rules.gradients(ctx.scan, Arrays(*ctx.saved_tensors), g, gtotal, *wanted[1:])
+        fitted = zip(found, wanted, ctx.is_real, strict=True)
+        gradients = [(v.real if real else v) if asked else None for v, asked, real in fitted]
+        return *gradients, None, None, None, None
 
     @staticmethod
-    def jvp(ctx: Any, dx: Any, da: Any, dinit: Any, *_: Any) -> tuple[Tensor, Tensor]:
+    def jvp(ctx: Any, dx: Any, da: Any, dinit: Any, *_: Any) -> Any:
         # PyTorch has turned forward mode off, but an outer level needs it.
         with forward_ad._set_fwd_grad_enabled(True):
-            primals = tuple(
-                t if t is None else forward_ad.unpack_dual(t, level=0).primal
-                for t in ctx.saved_tensors
-            )
-            if dx is None:  # x holds integers
-                dx = (dinit if da is None else da).new_zeros(ctx.x_shape)
-            dy, dtotal = _rules.tangents(ctx.scan, primals, dx, da, dinit)
-            return dy, dtotal if ctx.scan.total else dy.new_empty(0)
+            unpack = functools.partial(forward_ad.unpack_dual, level=0)
+            primals = Arrays(*(t if t is None else unpack(t).primal for t in ctx.saved_tensors))
+            dx = ctx.zeros(ctx.shapes[0]) if dx is None else dx
+            return ctx.rules.tangents(ctx.scan, primals, dx, da, dinit)
 
 
-def _with_derivatives(keys: Any, *inputs: Any) -> Any:
+def recorded(rules: Derivatives, scan: Scan, arrays: Arrays, compute: Callable[[], Any]) -> Any:
+    """Returns what `compute` does, as results of that scan that autograd can differentiate."""
+    if not rounds(scan.dtype):
+        return compute()
+    with enable_single_level_autograd_function():
+        return _Scan.apply(*arrays, (rules, scan, compute))  # type: ignore[attr-defined]
+
+
+def _with_derivatives(rules: Derivatives, keys: Any, *inputs: Any) -> Any:
+    scan, arrays = _unpacked(inputs)
     # A Function's `forward` runs with both modes off, but outer levels need them as they are now.
     reverse_mode, forward_mode = torch.is_grad_enabled(), torch._C._is_fwd_grad_enabled()
 
@@ -139,15 +141,17 @@ def _with_derivatives(keys: Any, *inputs: Any) -> Any:
         ):
             return _operator.redispatch(keys & torch._C._after_autograd_keyset, *inputs)
 
-    scan = Scan(*inputs[4:])
-    if not is_real(scan.dtype):
-        return compute()
-    with enable_single_level_autograd_function():
-        return _Scan.apply(*inputs[:4], (scan, compute))  # type: ignore[attr-defined]
+    if scan.op <= RESET:
+        return recorded(rules, scan, arrays, compute)
+    again = is_differentiated(arrays) or torch._C._are_functorch_transforms_active()
+    return _filled(rules.unfused(scan, arrays)) if again else compute()
 
 
-for _device in ("CPU", "CUDA"):
-    _library.impl("scan", _untraced(_kernel), _device)
-_library.impl("scan", _untraced(_with_derivatives), "Autograd", with_keyset=True)
-torch.library.register_fake(_operator, _fake, lib=_library)
-torch.library.register_vmap(_operator, _batch, lib=_library)
+def register(rules: Derivatives) -> None:
+    for device in ("CPU", "CUDA"):
+        _library.impl("scan", _untraced(_kernel), device)
+    autograd = _untraced(lambda *inputs: _with_derivatives(rules, *inputs))
+    _library.impl("scan", autograd, "Autograd", with_keyset=True)
+    fake = torch.library.register_fake(_operator, lib=_library)
+    fake(lambda *inputs: _filled(empty_results(*_unpacked(inputs))))
+    torch.library.register_vmap(_operator, _batch, lib=_library)

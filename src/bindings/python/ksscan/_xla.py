@@ -3,7 +3,6 @@
 import ctypes
 import math
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +15,6 @@ from . import _version
 from ._scan import Scan
 
 _TARGET = "ksscan_scan"
-
-# Which of x, a, init and segments a call has.
-Present = tuple[bool, ...]
 
 
 def _check_ffi_version(library: ctypes.CDLL) -> None:
@@ -50,31 +46,26 @@ for _platform in ("cpu", "CUDA", "ROCM"):
     jax.ffi.register_ffi_target(_TARGET, _handler, platform=_platform)
 jax.ffi.register_ffi_target_as_batch_partitionable(_TARGET)
 
-_library.ksscan_xla_type_names.restype = ctypes.c_char_p
-TYPE_NAMES: tuple[str, ...] = tuple(_library.ksscan_xla_type_names().decode().split())
 
-
-def spread(operands: Sequence[Any], present: Present) -> list[Any]:
-    """Returns x, a, init and segments, with None for those that are absent."""
-    given = iter(operands)
-    return [next(given) if has else None for has in present]
-
-
-def lower(context: Any, *operands: Any, scan: Scan, present: Present) -> Any:
-    x, _, _, segments = spread(context.avals_in, present)
+def lower(context: Any, *operands: Any, scan: Scan, tree: Any) -> Any:
+    arrays = tree.unflatten(context.avals_in)
+    x, segments = arrays.x, arrays.segments
     attributes = {
         "op": np.int32(scan.op),
         "axis": np.int64(scan.axis),
-        "exclusive": scan.exclusive,
-        "reverse": scan.reverse,
-        "offsets": scan.offsets,
-        "init": present[2],
-        "segments": present[3],
+        **{
+            name: getattr(scan, name)
+            for name in ("exclusive", "reverse", "offsets", "reproducible")
+        },
+        **{
+            name: getattr(arrays, name) is not None
+            for name in ("init", "segments", "keys", "saved")
+        },
         "mapped": np.int64(0 if segments is None else segments.ndim - 1),
     }
     symbolic = any(jax.export.is_symbolic_dim(n) for v in context.avals_in for n in v.shape)
     if x.ndim > 1 and not symbolic and _partitions(context.module_context.axis_context) > 1:
-        return _lower_batched(context, operands, scan.axis, attributes)
+        return _lower_batched(context, operands, tree, scan.axis, attributes)
     return jax.ffi.ffi_lowering(_TARGET)(context, *operands, **attributes)
 
 
@@ -85,20 +76,21 @@ def _partitions(axes: Any) -> int:
     return int(getattr(axes, "num_devices", 1))
 
 
-def _lower_batched(context: Any, operands: Any, axis: int, attributes: dict[str, Any]) -> Any:
+def _lower_batched(
+    context: Any, operands: Any, tree: Any, axis: int, attributes: dict[str, Any]
+) -> Any:
     """Emits a call of which each device scans its own lines, so that only `axis` is gathered.
 
     XLA splits the leading axes that all the arrays of a call share. So the scanned axis is stated
-    last, in a layout that keeps the order in memory, and `a`, `init` and `segments` are broadcast.
+    last, in a layout that keeps the order in memory, and the other inputs are broadcast.
     """
     x = context.avals_in[0]
     order = [*(k for k in range(x.ndim) if k != axis), axis]
     inverse = [order.index(k) for k in range(x.ndim)]
     lines = [x.shape[k] for k in order[:-1]]
-    values: list[Any] = []
-    inputs, layouts = [], []
-    for value, array in zip(operands, context.avals_in, strict=True):
-        if attributes["segments"] and len(values) == len(operands) - 1:
+    values, inputs, layouts = [], [], []
+    for place, (value, array) in enumerate(zip(operands, context.avals_in, strict=True)):
+        if place == tree.unflatten(range(len(operands))).segments:
             kept, layout = [*range(array.ndim - 1), len(lines)], list(range(x.ndim))
         else:
             kept, layout = list(range(x.ndim)), inverse
