@@ -7,21 +7,9 @@ warnings=(-Wall -Wextra -Wshadow -Werror)
 # either SAMPLE FULL: prints the one that this run takes.
 either() { if $all; then echo "$2"; else echo "$1"; fi; }
 
-# conda_prefix PREFIX PACKAGE...: unless PREFIX has these packages of conda-forge, makes it anew.
-conda_prefix() {
-  mkdir -p "$cache"
-  {
-    flock 8
-    [ "$(cat "$1/complete" 2>/dev/null)" != "${*:2}" ] || return 0
-    rm -rf "$1"
-    micromamba create --yes --quiet --override-channels -c conda-forge -p "$@"
-    echo "${*:2}" >"$1/complete"
-  } 8>"$cache/conda.lock"
-}
-
 need_python() {
   conda_prefix "$python" python=3.12 jax 'jaxlib=*=cpu*' pytorch-cpu pytest ruff mypy nanobind \
-    scikit-build-core python-build pip pandas xarray dask-core python-flatbuffers
+    scikit-build-core python-build pip pandas xarray dask-core distributed python-flatbuffers
 }
 
 # Trilinos' Kokkos clashes with Debian's main one, so it has a prefix of its own.

@@ -6,6 +6,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/ksscan
 root=$cache/root
 status=$root/var/lib/dpkg/status
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+conda_platform=linux-$(uname -m | sed s/x86_64/64/)
 unshare=(unshare --mount)
 ((EUID == 0)) || unshare+=(--map-root-user)
 
@@ -93,6 +94,18 @@ extract() (
   mv "$work/usr" "$1"
   rm -r "$work"
 )
+
+# conda_prefix PREFIX PACKAGE...: unless PREFIX has these packages of conda-forge, makes it anew.
+conda_prefix() {
+  mkdir -p "$cache"
+  {
+    flock 8
+    [ "$(cat "$1/complete" 2>/dev/null)" != "${*:2}" ] || return 0
+    rm -rf "$1"
+    micromamba create --yes --quiet --override-channels -c conda-forge -p "$@"
+    echo "${*:2}" >"$1/complete"
+  } 8>"$cache/conda.lock"
+}
 
 # add_kokkos_archives FOLDER: Debian's Kokkos names two archives, both without code, that it does
 # not ship.

@@ -38,7 +38,9 @@ add_library(ksscan
 add_library(ksscan::ksscan ALIAS ksscan)
 ksscan_kokkos_target(ksscan)
 # Most of these files' time goes to Kokkos's headers, so they are compiled as one.
-set_target_properties(ksscan PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set_target_properties(ksscan PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()
 if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
   set_source_files_properties(src/impl_gpu/sums.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()

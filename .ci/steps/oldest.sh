@@ -1,4 +1,4 @@
-# The steps `oldest` and `glibc` of .ci/run, which build with the oldest supported dependencies.
+# The step `oldest` of .ci/run, which builds with the oldest supported dependencies.
 
 step_oldest() {
   need_trilinos
@@ -14,17 +14,4 @@ step_oldest() {
     run_ctest build/oldest --tests-regex '[.](arguments|sparse|assemble)$'
   fi
   consume_moved oldest "${toolchain[@]}"
-}
-
-# Compiles and links the libraries against the glibc of RHEL 8, with GCC 12. The root's Kokkos needs
-# a newer one, so nothing runs.
-step_glibc() {
-  local cpu prefix=$cache/glibc platform=linux-64
-  cpu=$(uname -m)
-  [ "$cpu" = x86_64 ] || platform=linux-$cpu
-  conda_prefix "$prefix" "gxx_impl_$platform=12" "sysroot_$platform=2.28"
-  configure glibc -DCMAKE_CXX_COMPILER="$prefix/bin/$cpu-conda-linux-gnu-g++" \
-    -DKokkos_DIR="/usr/lib/$cpu-linux-gnu/cmake/Kokkos" -Dksscan_ENABLE_HIGHWAY=OFF \
-    -Dksscan_ENABLE_C_INTERFACE=ON -DBUILD_SHARED_LIBS=ON -DCMAKE_SHARED_LINKER_FLAGS=-Wl,-z,defs
-  build build/glibc $(either ksscan all)
 }
