@@ -15,9 +15,10 @@ HWY_INLINE hn::Vec<D> load_rows(D d, const T* from, Index pitch) {
 template <class T, class D>
 HWY_INLINE void transpose_squares(D d, const T* from, Index from_pitch, T* to, Index to_pitch) {
   constexpr int side = 16 / sizeof(T);
+  constexpr int rounds = std::countr_zero(unsigned{side});
   hn::Vec<D> x[side], y[side];
   KSSCAN_IMPL_EACH (k, side) x[k] = load_rows(d, from + k * from_pitch, from_pitch);
-  KSSCAN_IMPL_EACH (round, std::countr_zero(unsigned{side})) {
+  KSSCAN_IMPL_EACH (round, rounds) {
     KSSCAN_IMPL_EACH (k, side / 2) {
       y[2 * k] = hn::InterleaveLower(d, x[k], x[k + side / 2]);
       y[2 * k + 1] = hn::InterleaveUpper(d, x[k], x[k + side / 2]);
