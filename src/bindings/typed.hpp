@@ -57,7 +57,12 @@ auto line_problem(const Job& job) {
   }
 }
 
-// The same for a backward pass, whose `init` is that of the forward pass and so no seed.
+// With five arrays, several lines at once evict each other from a CPU's cache: up to 6 times
+// slower.
+template <class T, class Sum>
+inline constexpr int host::strip_lines<Adjoint<T, Sum>> = 1;
+
+// The problem of a backward pass, whose `init` is that of the forward pass and so no seed.
 template <class Spec, class T = typename Spec::Out, class A = typename Spec::A>
 auto gradient_problem(const Job& job) {
   constexpr bool of_logs = Spec::op == logaddexp_gradient;
