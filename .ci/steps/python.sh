@@ -43,5 +43,6 @@ step_pip() {
   git clone --quiet --bare "file://$here" "$scratch/ksscan.git"
   pip_build git "git+file://$scratch/ksscan.git"
   in_root env -C "$scratch" PYTHONPATH="$scratch/git" OMP_WAIT_POLICY=passive "$python/bin/python" \
-    "${pytest[@]}" "$here/unit_tests/bindings/python/test_results.py" -k NumPy
+    "${pytest[@]}" "$here/unit_tests/bindings/python"/test_{results,process}.py \
+    -k 'NumPy or kokkos_session'
 }

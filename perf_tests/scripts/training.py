@@ -63,7 +63,7 @@ def inputs_of(name: str, uniform: Any) -> list[Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", choices=("pytorch", "jax"))
-    parser.add_argument("--batch", type=int, default=16)
+    parser.add_argument("--batch", type=int, default=32)
     parser.add_argument("--channels", type=int, default=1536)
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
     options = parser.parse_args()
@@ -89,7 +89,8 @@ def main() -> None:
             name, shape, axis = case
             g = values[: math.prod(shape)].reshape(shape)
             scans = [getattr(ksscan, name), *[peers.get(name)] * (not options.alone)]
-            steps = [step(scan, axis, inputs_of(name, g), g + 1) for scan in scans if scan]
+            inputs, cotangent = inputs_of(name, g), g + 1
+            steps = [step(scan, axis, inputs, cotangent) for scan in scans if scan]
             return [partial(library.prepare(library.xp.negative), g), *steps]
 
         with ThreadPoolExecutor() as pool:  # JAX compiles side by side

@@ -119,6 +119,13 @@ def test_random_gradients(framework, name):
             raise
 
 
+@pytest.mark.filterwarnings("error::numpy.exceptions.ComplexWarning")
+def test_a_real_input_of_a_complex_recurrence_gets_a_real_gradient(framework):
+    a, b = np.array([9.0, 2]), np.array([3 + 5j, 1j])
+    of_a, of_b = framework.vjp(ksscan.recurrence, [a, b], np.array([0, 1 + 0j]))
+    assert (of_a.dtype, of_a.tolist(), of_b.tolist()) == (float, [0, 3], [2, 1])
+
+
 def test_a_backward_pass_of_many_axes(framework):
     shape = (3, 3, 3, 3, 3, 3, 2, 3, 3)
     a, b, g = np.random.default_rng(0).normal(size=(3, *shape)).astype(np.float32)
