@@ -51,21 +51,25 @@ void prepare_selection(Race& race) {
 
 // Pareto lengths: at least 4, and longer than x with probability (4 / x)^1.1. At 2^28 elements the
 // mean is about 35 and the longest run to millions.
-Kokkos::View<Index*, Exec> power_law_offsets(Index n) {
-  std::vector<Index> offsets = {0};
-  while (offsets.back() < n) {
-    const double uniform = (random_bits(offsets.size()) + 1.0) / 0x1p32;
-    const auto length = static_cast<Index>(4 * std::pow(uniform, -1 / 1.1));
-    offsets.push_back(std::min(offsets.back() + std::min(length, n / 16), n));
-  }
-  const Kokkos::View<Index*, Exec> view("bench::offsets", offsets.size());
-  Kokkos::deep_copy(view, Kokkos::View<Index*, Kokkos::HostSpace>(offsets.data(), offsets.size()));
-  return view;
+Index power_law(Index segment, Index /*begin*/, Index n) {
+  const double uniform = (random_bits(segment + 1) + 1.0) / 0x1p32;
+  return std::min(static_cast<Index>(4 * std::pow(uniform, -1 / 1.1)), n / 16);
 }
 
+// The second quarter is one segment, and the others have 1 to 5 elements.
+Index one_long(Index segment, Index begin, Index n) {
+  return begin >= n / 4 && begin < n / 2 ? n / 4 : 1 + random_bits(segment) % 5;
+}
+
+template <auto length_of>
 void prepare_segments(Race& race) {
   const Index n = default_elements();
-  const auto offsets = power_law_offsets(n);
+  std::vector<Index> starts = {0};
+  while (starts.back() < n)
+    starts.push_back(
+        std::min(starts.back() + length_of(std::ssize(starts) - 1, starts.back(), n), n));
+  const Kokkos::View<Index*, Exec> offsets("bench::offsets", starts.size());
+  Kokkos::deep_copy(offsets, Kokkos::View<Index*, Kokkos::HostSpace>(starts.data(), starts.size()));
   const Index count = offsets.size() - 1;
   race.moves(n, n * sizeof(float) + offsets.size() * sizeof(Index), n * sizeof(float));
   auto* const in = race.in<float>();
@@ -82,7 +86,8 @@ void prepare_segments(Race& race) {
 const Cases cases([] {
   add_case("offsets/int32/line", prepare_offsets);
   add_case("select/float/line", prepare_selection);
-  add_case("segments/float/power_law", prepare_segments);
+  add_case("segments/float/power_law", prepare_segments<power_law>);
+  add_case("segments/float/one_long", prepare_segments<one_long>);
 });
 
 }  // namespace
