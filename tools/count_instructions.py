@@ -1,50 +1,41 @@
 """Counts, from AMD assembly, the instructions that a wave issues for each KiB that it moves.
 
-For ksscan's row kernel this is the longest path through one turn of its main loop, with each poll
-answered at once. A comment "; runs A B" says how often its block runs for a tile in the interior of
-a long line, and for one of whole rows. Loops without such a comment run once if they poll, and
-else not at all. For rocPRIM's device scan it is the shortest path that loads and stores a whole
-tile, and in one wave looks back. So the first is an upper bound, and the second a lower one.
+One block of each of ksscan's kernels is interpreted on an input of ones, and its results are
+checked. The count is that of its second tile. In a shared chain it starts in the middle, and each
+poll is answered at once. For rocPRIM's device scan the count is a lower bound: the shortest path
+that loads and stores a whole tile, and in one wave looks back.
 """
 
 import argparse
-import itertools
+import json
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import gfx9
 from check_isa import basic_blocks, kernels
 from emulator.control_flow import Loop, flatten, nest
 
 KIB = 1024
 MIN_BYTES_IN_FLIGHT = 32 * KIB
 MIN_TICKET_BYTES = 24 * KIB
-LINE, ROWS = 0, 1
-SHARED = re.compile(r"ScansE1E")  # in the name of the kernel for a line
+FIRST_TICKET = 10568  # which has earlier nodes on each level of the tree
 
-
-@dataclass(frozen=True)
-class Case:
-    name: str
-    pattern: str  # in the kernel's mangled name
-    arrays_read: int
-    limits: tuple[int, int]  # for a line, and for rows
-
-
-CASES = (
-    Case("float recurrence", "Recur", 2, (125, 120)),
-    Case("bf16 sum", "BFloat16", 1, (110, 110)),
-    Case("float sum", "SinkIfNS._IfEE", 1, (50, 60)),
-)
+# Each case of rocm/counted.cpp has a pattern for its kernel's mangled name, and a limit.
+CASES = {
+    "float sum, line": ("SinkIfNS._IfEE.*ScansE1E", 50),
+    "float sum, rows": ("SinkIfNS._IfEE.*ScansE0E", 60),
+    "float sum, columns": ("SinkIfNS._IfEE.*ScansE3E", 130),
+    "bf16 sum, line": ("BFloat16.*ScansE1E", 110),
+    "bf16 sum, rows": ("BFloat16.*ScansE0E", 110),
+    "float recurrence, line": ("Recur.*ScansE1E", 125),
+    "float recurrence, rows": ("Recur.*ScansE0E", 120),
+}
 
 INSTRUCTION = re.compile(r"^\t[a-z]\w+", re.MULTILINE)
-RUNS = re.compile(r"; runs (\S+) (\S+)")
-TILE_BYTES = re.compile(r"^(\w+tile_bytes\w+):\n\t\.long\t(\d+)", re.MULTILINE)
-POLL = re.compile(r"\bs_sleep\b")
-OUT_OF_RANGE = re.compile(r"\bv_frexp_")  # a product of factors has left the range of its type
 COHERENT_LOAD = re.compile(r"\b(global|flat)_load_.* (sc1|glc)\b")
 ACCESS = re.compile(
     r"\bglobal_(load|store)_(u?short|dword)(?:x(\d))?(?:_d16\w*)?\b(?!.* (?:sc1|glc)\b)"
@@ -53,9 +44,65 @@ SIZES = {"short": 2, "ushort": 2, "dword": 4}
 ROW = "{:32}{:>19}{:>7}{:>7}{:>8}{:>11}"
 
 
-class Route(NamedTuple):
-    cost: int
-    code: str
+@dataclass
+class Launch:
+    """A line of the output of rocm/counted.cpp."""
+
+    name: str
+    length: int
+    step: int
+    item_bytes: int
+    arrays_read: int
+    tile_items: int
+    blocks: int
+    dynamic_lds: int
+    tag: int
+    argument: str
+
+
+class Arrays:
+    """Global memory, in the regions of rocm/counted.cpp. Tiles before the first have totals of 0."""
+
+    ARGUMENTS, OUT, SCRATCH = 0, 3, 4
+
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        self.arguments = gfx9.Bytes(8 * KIB)
+        size = len(launch.argument) // 2
+        self.arguments.data[:size] = bytes.fromhex(launch.argument)
+        self.arguments.store(size, 4, launch.blocks)  # the first hidden argument
+        self.scratch = {0: FIRST_TICKET}
+        self.outputs: dict[int, int] = {}
+
+    def bits_of(self, value: int) -> int:
+        """As a float, or rounded to bf16."""
+        bits = gfx9.encode(value, "f32")
+        return bits if self.launch.item_bytes == 4 else (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
+
+    def load(self, address: int, size: int) -> int:
+        region, offset = divmod(address, 1 << 40)
+        if region == self.ARGUMENTS:
+            return self.arguments.load(offset, size)
+        if region == self.SCRATCH:
+            return self.scratch.get(offset, self.launch.tag << 32)
+        return sum(self.bits_of(1) << 8 * k for k in range(0, size, self.launch.item_bytes))
+
+    def store(self, address: int, size: int, value: int) -> None:
+        region, offset = divmod(address, 1 << 40)
+        if region == self.SCRATCH:
+            self.scratch[offset] = value
+            return
+        assert region == self.OUT
+        item = self.launch.item_bytes
+        for k in range(0, size, item):
+            self.outputs[(offset + k) // item] = gfx9.field(value, 8 * k, 8 * item, "b")
+
+    def holds_sums(self) -> bool:
+        places = {k: k // self.launch.step % self.launch.length for k in self.outputs}
+        first = min(places.values())
+        return len(places) == 2 * self.launch.tile_items and all(
+            bits == self.bits_of(places[k] - first + 1) for k, bits in self.outputs.items()
+        )
 
 
 class Work(NamedTuple):
@@ -65,10 +112,12 @@ class Work(NamedTuple):
 
 
 class Kernel:
-    def __init__(self, code: str, resources: Mapping[str, int]) -> None:
+    def __init__(self, code: str, resources: Mapping[str, int], dynamic_lds: int = 0) -> None:
+        self.code = code
         self.blocks, self.successors = basic_blocks(code)
         self.items = nest(self.successors, "entry")
         self.resources = resources
+        self.lds = resources["group_segment_fixed_size"] + dynamic_lds
         self.waves = resources["max_flat_workgroup_size"] // resources["wavefront_size"]
 
     def text(self, item: str | Loop) -> str:
@@ -77,71 +126,29 @@ class Kernel:
     def length(self, item: str | Loop) -> int:
         return len(INSTRUCTION.findall(self.text(item)))
 
-    def best_route(
-        self,
-        items: Sequence[str | Loop],
-        is_end: Callable[[str], bool],
-        cost: Callable[[str | Loop], Route | None],
-    ) -> Route | None:
-        """The costliest path from the first item to an end. None bars an item."""
-        best: dict[str, Route] = {}  # from the start of each block
-        for item in reversed(items):
-            names = list(flatten([item]))
-            rests = [best[to] for name in names for to in self.successors[name] if to in best]
-            rests += [Route(0, "") for name in names if is_end(name)]
-            if rests and (own := cost(item)) is not None:
-                rest = max(rests)
-                best.update(dict.fromkeys(names, Route(own.cost + rest.cost, own.code + rest.code)))
-        return best.get(next(flatten(items)))
-
-    def once(self, item: str | Loop) -> Route:
-        return Route(self.length(item), self.text(item))
-
-    def runs(self, name: str, tile: int, leads: bool) -> list[int]:
-        """`leads` says whether the wave is the one that does what only one of a block does."""
-        counts = [int(both[tile], 0) for both in RUNS.findall(self.blocks[name])]
-        return [count if count >= 0 else int(leads) for count in counts]
-
-    def turn(self, loop: Loop, tile: int, leads: bool) -> Route | None:
-        """The longest path through one turn of a loop."""
-
-        def cost(item: str | Loop) -> Route | None:
-            if isinstance(item, str):
-                barred = 0 in self.runs(item, tile, leads) or OUT_OF_RANGE.search(self.blocks[item])
-                return None if barred else self.once(item)
-            own = [name for name in (item.header, *item.body) if isinstance(name, str)]
-            counts = [count for name in own for count in self.runs(name, tile, leads)]
-            trips = max(counts, default=1 if POLL.search(self.text(item)) else 0)
-            turn = self.turn(item, tile, leads) if trips else None
-            if turn is not None:
-                return Route(trips * turn.cost, trips * turn.code)
-            return self.once(item.header) if POLL.search(self.text(item)) else None
-
-        return self.best_route(
-            [loop.header, *loop.body], lambda name: loop.header in self.successors[name], cost
-        )
-
     def resident_blocks(self) -> int:
         """On a compute unit of gfx90a or gfx942: 64 KiB of LDS, and four SIMDs of 512 registers."""
         waves = 4 * min(512 // (-(-self.resources["vgpr_count"] // 8) * 8), 8)
-        return min(waves // self.waves, 64 * KIB // self.resources["group_segment_fixed_size"])
+        return min(waves // self.waves, 64 * KIB // self.lds)
 
-    def tile_route(self, tile: int, leads: bool) -> Route:
-        """Of ksscan's kernel, for one wave."""
-        loop = max((item for item in self.items if isinstance(item, Loop)), key=self.length)
-        return self.turn(loop, tile, leads) or sys.exit("the comments leave no path through a loop")
-
-    def wave_instructions(self, tile: int) -> float:
-        """In the mean over the waves of a block."""
-        first, other = (self.tile_route(tile, leads).cost for leads in (True, False))
-        return (first + (self.waves - 1) * other) / self.waves
-
-    def loads_overlap(self, tile: int) -> bool:
-        """Whether the next tile's packets stay in flight while this one's outputs are computed."""
-        after_loads = self.tile_route(tile, False).code.rpartition("global_load_dwordx4")[2]
-        before_stores, stores, _ = after_loads.partition("global_store_dwordx4")
-        computing = before_stores.rpartition("ds_write")[0]
-        return bool(computing and stores) and "vmcnt" not in computing
+    def second_tile(self, arrays: Arrays) -> list[list[str]]:
+        """Each wave's instructions, from the block's first store of one tile to that of the next."""
+        program, labels = gfx9.parse(self.code)
+        lds = gfx9.Bytes(self.lds + 64)  # which may be padded before its dynamic part
+        waves = [gfx9.Wave(number, [], arrays, lds) for number in range(self.waves)]
+        tiles: list[list[list[str]]] = [[[] for _ in waves]]
+        loaded = False
+        while True:
+            for number, wave in enumerate(waves):
+                for instruction in wave.run(program, labels):
+                    if number == 0 and instruction.name == "global_load_dwordx4":
+                        loaded = True
+                    elif loaded and instruction.name == "global_store_dwordx4":
+                        if len(tiles) == 3:
+                            return tiles[2]
+                        loaded = False
+                        tiles.append([[] for _ in waves])
+                    tiles[-1][number].append(instruction.text)
 
     def shortest_routes(self) -> dict[Work, int]:
         """The fewest instructions from the entry to an end, for any work on the way."""
@@ -166,26 +173,35 @@ def moved(code: str, direction: str) -> int:
     return sum(SIZES[unit] * int(count or 1) for way, unit, count in accesses if way == direction)
 
 
-def report_ksscan(path: Path) -> Iterator[str]:
+def loads_overlap(trace: list[str]) -> bool:
+    """Whether the next tile's packets stay in flight while this one's outputs are computed."""
+    computing = "\n".join(trace).rpartition("global_load_dwordx4")[2].rpartition("ds_write")[0]
+    return bool(computing) and "vmcnt" not in computing
+
+
+def report_ksscan(assembly: Path, launches: Path) -> Iterator[str]:
     """Prints a row for each kernel, and yields the faults."""
-    assembly = path.read_text()
-    found = list(kernels(assembly))
-    sizes = TILE_BYTES.findall(assembly)
-    for case, tile in itertools.product(CASES, (LINE, ROWS)):
+    found = list(kernels(assembly.read_text()))
+    for line in launches.read_text().splitlines():
+        launch = Launch(**json.loads(line))
+        what, (pattern, limit) = launch.name, CASES[launch.name]
         (kernel,) = (
-            Kernel(code, resources)
+            Kernel(code, resources, launch.dynamic_lds)
             for name, code, resources in found
-            if re.search(case.pattern, name) and bool(SHARED.search(name)) == (tile == LINE)
+            if re.search(pattern, name)
         )
-        what = f"{case.name}, {'line' if tile == LINE else 'rows'}"
-        tile_bytes = next(int(size) for name, size in sizes if re.search(case.pattern, name))
-        wave_kib = tile_bytes * (1 + 1 / case.arrays_read) / kernel.waves / KIB
-        count = round(kernel.wave_instructions(tile) / wave_kib)
-        in_flight = kernel.resident_blocks() * tile_bytes if kernel.loads_overlap(tile) else 0
+        arrays = Arrays(launch)
+        traces = kernel.second_tile(arrays)
+        array_bytes = launch.tile_items * launch.item_bytes
+        tile_bytes = array_bytes * launch.arrays_read
+        count = round(sum(map(len, traces)) * KIB / (tile_bytes + array_bytes))
+        in_flight = kernel.resident_blocks() * tile_bytes if loads_overlap(traces[-1]) else 0
         show(f"ksscan, {what}", kernel, count, tile_bytes, in_flight)
-        if count > case.limits[tile]:
-            yield f"{what}: {count} instructions a KiB are over {case.limits[tile]}"
-        if in_flight < MIN_BYTES_IN_FLIGHT:
+        if not arrays.holds_sums():
+            yield f"{what}: the results are wrong"
+        if count > limit:
+            yield f"{what}: {count} instructions a KiB are over {limit}"
+        if launch.step == 1 and in_flight < MIN_BYTES_IN_FLIGHT:
             yield f"{what}: only {in_flight} bytes are in flight while it computes"
         if tile_bytes < MIN_TICKET_BYTES:
             yield f"{what}: a tile has only {tile_bytes} bytes"
@@ -208,18 +224,20 @@ def report_rocprim(path: Path) -> None:
 
 
 def show(name: str, kernel: Kernel, count: int, tile: int, in_flight: object) -> None:
-    registers, lds = (kernel.resources[key] for key in ("vgpr_count", "group_segment_fixed_size"))
-    print(ROW.format(name, count, registers, lds, tile, in_flight))
+    print(ROW.format(name, count, kernel.resources["vgpr_count"], kernel.lds, tile, in_flight))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ksscan", type=Path, help="the assembly of rocm/counted.cpp")
-    parser.add_argument("rocprim", type=Path, nargs="?", help="that of rocm/rocprim_scan.cpp")
+    parser.add_argument("launches", type=Path, help="the output of its host program")
+    parser.add_argument(
+        "rocprim", type=Path, nargs="?", help="the assembly of rocm/rocprim_scan.cpp"
+    )
     args = parser.parse_args()
 
     print(ROW.format("", "instructions a KiB", "VGPRs", "LDS", "tile", "in flight"))
-    faults = list(report_ksscan(args.ksscan))
+    faults = list(report_ksscan(args.ksscan, args.launches))
     if args.rocprim:
         report_rocprim(args.rocprim)
     for fault in faults:

@@ -34,15 +34,17 @@ check_rocm() {
 
 # count_instructions ARCHITECTURE: prints the counts of the root's Clang, and fails over their limits.
 count_instructions() {
-  local name
+  local name compile=(in_root ccache clang++-21 -x hip -std=c++20 "${warnings[@]}"
+    --offload-arch="$1" -DKOKKOS_ARCH_AMD_GPU="\"$1\"" -DKOKKOS_ARCH_AMD_"${1^^}"
+    -isystem tools/kokkos_config -isystem /usr/include/kokkos -I build/rocm/include)
   for name in counted rocprim_scan; do
-    in_root ccache clang++-21 -x hip -std=c++20 -O3 "${warnings[@]}" --offload-arch="$1" \
-      -DKOKKOS_ARCH_AMD_GPU="\"$1\"" -DKOKKOS_ARCH_AMD_"${1^^}" -isystem tools/kokkos_config \
-      -isystem /usr/include/kokkos -I build/rocm/include --cuda-device-only -S \
-      "unit_tests/gpu/rocm/$name.cpp" -o "build/rocm/$name.s"
+    "${compile[@]}" -O3 --cuda-device-only -S "unit_tests/gpu/rocm/$name.cpp" -o "build/rocm/$name.s"
   done
+  "${compile[@]}" --cuda-host-only -c unit_tests/gpu/rocm/counted.cpp -o build/rocm/counted.o
+  in_root clang++-21 build/rocm/counted.o -no-pie -Wl,--unresolved-symbols=ignore-all -o build/rocm/counted
+  in_root build/rocm/counted >build/rocm/counted.json
   echo "Clang 21, $1"
-  in_root python3 -B tools/count_instructions.py build/rocm/{counted,rocprim_scan}.s
+  in_root python3 -B tools/count_instructions.py build/rocm/{counted.s,counted.json,rocprim_scan.s}
 }
 
 # Clang 18 is that of ROCm 6.2 and 6.3, and Clang 19 that of 6.4. Both get the root's HIP and

@@ -43,7 +43,7 @@ CANDIDATE(MoreChains, unshared_chains, Shipped::unshared_chains * 4);
 CANDIDATE(SharedRows, row_chain_tiles, 6);
 CANDIDATE(LongerBlocks, row_block_tiles, 12);
 CANDIDATE(OtherKernel, rows_in_registers, !Shipped::rows_in_registers);
-CANDIDATE(WideStrips, strip_columns, 64);
+CANDIDATE(NarrowStrips, strip_columns, 16);
 
 template <class T>
 impl::ArrayProblem<T, ksscan::Plus> problem_of(const Lines<T>& job) {
@@ -80,9 +80,9 @@ struct PassStride {
 // The tiles include each architecture's.
 const Entrant<
     PassStride<Tile<64, 92, 220>, Tile<128, 28, 108>, Tile<128, 52, 220>, Tile<128, 92, 156>,
-               Tile<256, 20, 60>, Tile<256, 44, 108>, Tile<256, 92, 220>, Tile<512, 20, 60>,
+               Tile<256, 20, 60>, Tile<256, 44, 108>, Tile<256, 108, 220>, Tile<512, 20, 60>,
                OtherHint, MoreBlocks, SmallRadix, FewerChains, MoreChains, SharedRows, LongerBlocks,
-               OtherKernel, WideStrips>>
+               OtherKernel, NarrowStrips>>
     pass;
 
 }  // namespace

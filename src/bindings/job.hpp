@@ -18,7 +18,6 @@ struct Job {
   Request request;
   ScanGeometry geometry{};
   std::uint32_t* heads = nullptr;  // the words of a HeadMask, where the kernel needs one
-  std::uint32_t* ranks = nullptr;  // and those of the SegmentRanks
   std::optional<OffsetRange<std::uint64_t>> range{};  // of integer `offsets`, in the caller's type
 };
 

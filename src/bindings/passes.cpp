@@ -5,8 +5,6 @@
 #include <cstring>
 #include <type_traits>
 
-#include "../run/data_errors.hpp"
-#include "../run/masks.hpp"
 #include "target.hpp"
 
 namespace ksscan::impl {
@@ -120,15 +118,6 @@ ConvertRuns<run> in_runs(const Conversion& conversion) {
   return {shape, source, sink, value, saturates};
 }
 
-// The problem for MarkSegments, where the totals of empty segments are written already.
-struct NoTotals {
-  struct {
-    KOKKOS_FUNCTION bool wants_total() const { return false; }
-  } sink;
-
-  KOKKOS_FUNCTION void finish_empty(Index /*line*/) const {}
-};
-
 // Writes 0 to the first output of a line or segment for each index.
 struct ClearFirst {
   Shape shape;
@@ -186,22 +175,6 @@ Scalar identity_of(std::int32_t op, TypeCode type) {
   Scalar real{KSSCAN_FLOAT64};
   std::memcpy(real.bytes, &value, sizeof value);
   return converted(real, type);
-}
-
-void mark_heads(const Job& job) {
-  const Loops loops{job.request.target};
-  if (job.request.keys) {
-    const MarkKeys<std::int64_t> mark = key_marker(job);
-    return for_each_index("", loops, mark.lines * 4 * HeadMask::words_for(mark.shape.length), mark);
-  }
-  const auto offsets = segment_offsets(job.request);
-  const HeadMask heads{job.heads};
-  const SegmentRanks ranks{job.ranks};
-  const ClearHeads clear{heads, ranks, offsets.length};
-  for_each_index("", loops, clear.count(), clear);
-  const MarkSegments<NoTotals, std::int64_t> mark{
-      {}, 1, heads, ranks, offsets, make_signal(c_call, job.request.segments, nullptr)};
-  for_each_index("", loops, mark.count(), mark);
 }
 
 }  // namespace ksscan::impl

@@ -24,7 +24,4 @@ Scalar identity_of(std::int32_t op, TypeCode type);
 // Writes 0 to the first output of each line or segment.
 void clear_first_outputs(const Job& job);
 
-// Fills the job's `heads` and `ranks`.
-void mark_heads(const Job& job);
-
 }  // namespace ksscan::impl

@@ -76,8 +76,9 @@ Schedule::Schedule(const Request& request, void* scratch)
   if (empty) return;
 
   if (reserved_ > 0 || !before_.empty()) job_.geometry = scan.geometry();
-  if ((scan.segments || scan.keys) && (scan.target.backend != KSSCAN_HOST || scan.reproducible))
-    reserve_mask();
+  const bool bracketed = scan.op == KSSCAN_SUM && element_type(scan.out.type).is_real() &&
+                         (scan.target.backend != KSSCAN_HOST || scan.reproducible);
+  if (bracketed && (scan.segments || scan.keys)) reserve_mask();
   const std::size_t path_bytes = kernel_->scan(kernel_->index, job_, nullptr);
   path_scratch_ = {static_cast<std::byte*>(reserve(path_bytes)), path_bytes};
 }
@@ -99,7 +100,6 @@ void Schedule::run() const {
   }
   for (const Conversion& conversion : before_) run_conversion(scan.target, conversion);
   if (kernel_ == nullptr) return;
-  if (job_.heads != nullptr) mark_heads(job_);
   kernel_->scan(kernel_->index, job_, &path_scratch_);
   if (scan.exclusive && !scan.init && !scan.init_value) clear_first_outputs(job_);
   for (const Conversion& conversion : after_) run_conversion(scan.target, conversion);
@@ -113,6 +113,7 @@ void Schedule::choose_kernel() {
   const TypeCode wide = widened(out);
   for (const auto& [from, to] : {std::pair{scan.in.type, out}, {out, out}, {wide, wide}}) {
     if (scan.reproducible && scan.op == KSSCAN_SUM && to != state_type_of(to)) continue;
+    if (scan.keys && scan.target.backend != KSSCAN_HOST && to != wide) continue;
     for (const TypeCode a : {scan.a.type, state_type_of(to)}) {
       kernel_ =
           find_kernel(job_.range ? tested_sum : scan.op, scan.segments || scan.keys, from, to, a);
@@ -228,7 +229,6 @@ void Schedule::reserve_mask() {
   const auto words = static_cast<std::size_t>(HeadMask::words_for(job_.geometry.shape.length));
   const auto lines = static_cast<std::size_t>(key_marker(job_).lines);
   job_.heads = static_cast<std::uint32_t*>(reserve(lines * words * sizeof(std::uint32_t)));
-  job_.ranks = static_cast<std::uint32_t*>(reserve(words * sizeof(std::uint32_t)));
 }
 
 void* Schedule::reserve(std::size_t bytes) {

@@ -97,44 +97,49 @@ std::size_t scan_on(const Path& path, const P& problem, const Scratch* scratch) 
 // The sums that have the kernels of `reproducible`. A GPU always takes those, as with them a sum of
 // non-negative values never falls.
 template <class P>
-concept RealSum =
-    OneOf<typename P::Op, Plus, SegmentedOp<Plus>> && OneOf<typename P::Out, float, double>;
+concept RealSum = OneOf<typename P::Op, Plus> && OneOf<typename P::Out, float, double>;
 
 template <class P>
-std::size_t sum_on_generic_path(const Target& target, const P& problem, const Scratch* scratch) {
+std::size_t sum_on_generic_path(const Job& job, const P& problem, const Scratch* scratch) {
+  const Loops loops{job.request.target, 16};
   // Twice the usual scratch allows segments pieces of 256, and so 16 times as many threads.
-  const GenericReproduciblePath<Loops> generic{{target, 16}, "ksscan::scan", 64};
+  const GenericReproduciblePath<Loops> generic{loops, "ksscan::scan", 64};
   const auto local = make_problem(problem.shape, problem.source, problem.sink, problem.op);
-  if (scratch != nullptr) generic.run(local, *scratch);
+  if (scratch == nullptr) return generic.plan(local).scratch_bytes;
+  if constexpr (HasOffsets<P>) {
+    mark_segments(loops, problem.source.segments);
+  } else if constexpr (is_flagged<typename P::Acc>) {
+    const auto keys = key_marker(job);
+    for_each_index("", loops, keys.lines * 4 * HeadMask::words_for(keys.shape.length), keys);
+  }
+  generic.run(local, *scratch);
   return generic.plan(local).scratch_bytes;
 }
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
 template <class P>
-std::size_t scan_on_gpu(const Target& target, const P& problem, const Scratch* scratch) {
+std::size_t scan_on_gpu(const Job& job, const P& problem, const Scratch* scratch) {
+  const gpu::Queue queue = queue_of(job.request.target);
   // Only the library's own kernels launch without an initialised Kokkos.
   using Own = Problem<decltype(P::source), decltype(P::sink), typename P::Op, Library>;
   const Own own{problem.shape, problem.source, problem.sink, problem.op};
   if constexpr (RealSum<P>) {
     using Tuned = TunedGpuReproduciblePath<vendor::Tuning>;
-    if constexpr (Tuned::holds<Own>) {
-      const Tuned tuned{queue_of(target)};
-      if (const auto plan = tuned.plan(own)) {
-        if (scratch != nullptr) tuned.run(own, *plan, *scratch);
-        return plan->scratch_bytes;
-      }
-    }
-    return sum_on_generic_path(target, problem, scratch);
+    const Tuned tuned{queue};
+    const auto plan = tuned.plan(own);
+    if (plan && scratch != nullptr) tuned.run(own, *plan, *scratch);
+    return plan ? plan->scratch_bytes : sum_on_generic_path(job, problem, scratch);
   } else {
-    return scan_on(GpuPath{queue_of(target)}, own, scratch);
+    return scan_on(GpuPath{queue}, own, scratch);
   }
 }
 #endif
 
 template <class P>
-std::size_t scan_lines(const Request& scan, const P& problem, const Scratch* scratch) {
+std::size_t scan_lines(const Job& job, const P& problem, const Scratch* scratch) {
+  const Request& scan = job.request;
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-  if (scan.target.backend != KSSCAN_HOST) return scan_on_gpu(scan.target, problem, scratch);
+  if (scan.target.backend != KSSCAN_HOST) return scan_on_gpu(job, problem, scratch);
 #endif
   if constexpr (RealSum<P>) {
     if (scan.reproducible)
@@ -143,22 +148,34 @@ std::size_t scan_lines(const Request& scan, const P& problem, const Scratch* scr
   return scan_on(HostPath{workers_of(scan.target)}, problem, scratch);
 }
 
-template <class P>
-auto with_mask(const Job& job, const P& lines) {
-  const SegmentSearch<std::int64_t> search{segment_offsets(job.request), {job.ranks}};
-  return with_segments(lines, key_marker(job).heads, search);
+// Calls use(problem) with the lines' heads from the job's segments or keys. Each kind is a kernel,
+// so keys have one only for the types that a Schedule widens to.
+template <class P, class Use>
+std::size_t with_heads(const Job& job, const P& lines, const Use& use) {
+  using Out = typename P::Out;
+  if constexpr (!requires { lines.sink.memory.saved; } &&
+                (OneOf<Out, float> || (sizeof(Out) >= 8 && !OneOf<Out, Kokkos::complex<float>>))) {
+    const auto keys = key_marker(job);
+    if (job.request.keys)
+      return use(with_segments(lines, KeyHeads<std::int64_t, true>{keys.keys}, keys.mask));
+  }
+  const OffsetHeads<std::int64_t, SegmentEnds::both> heads{
+      segment_offsets(job.request), make_signal(c_call, job.request.segments, nullptr)};
+  return use(with_segments(lines, heads, {job.heads}));
 }
 
 // The lines restart at the job's segments or keys.
 template <class P>
 std::size_t scan_segments(const Job& job, const P& lines, const Scratch* scratch) {
   const Request& scan = job.request;
-#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-  if (scan.target.backend != KSSCAN_HOST)
-    return scan_on_gpu(scan.target, with_mask(job, lines), scratch);
-#endif
   if constexpr (RealSum<P>) {
-    if (scan.reproducible) return sum_on_generic_path(scan.target, with_mask(job, lines), scratch);
+    const auto sum = [&](const auto& all) { return sum_on_generic_path(job, all, scratch); };
+    if (job.heads != nullptr) return with_heads(job, lines, sum);
+  } else {
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+    const auto on_gpu = [&](const auto& all) { return scan_on_gpu(job, all, scratch); };
+    if (scan.target.backend != KSSCAN_HOST) return with_heads(job, lines, on_gpu);
+#endif
   }
   const auto keys = key_marker(job);
   const host::OffsetHeads by_offsets(segment_offsets(scan),
@@ -184,7 +201,7 @@ std::size_t scan_offsets(const Job& job, const Problem<Source, Base, Plus, Libra
       make_signal(c_call, scan.out, scan.target.backend == KSSCAN_HOST ? &error : nullptr)};
   using Tested = Problem<Source, OffsetsSink<Base, Word>, Plus, Library>;
   const Tested problem{sums.shape, sums.source, sink, {}};
-  const std::size_t bytes = scan_lines(scan, problem, scratch);
+  const std::size_t bytes = scan_lines(job, problem, scratch);
   if (error.suspected != 0) FindOverflow<Tested>{problem, job.geometry.in_place}(0);
   for (Index line = 0; error.found && job.geometry.in_place && line < sums.shape.lines; ++line)
     RestoreCounts<Tested>{problem}(line);
@@ -214,7 +231,7 @@ template <std::size_t first>
   const auto run = [&](const auto& lines) {
     if constexpr (Spec::segmented) return scan_segments(job, lines, scratch);
     else if constexpr (Spec::op == tested_sum) return scan_offsets(job, lines, scratch);
-    else return scan_lines(job.request, lines, scratch);
+    else return scan_lines(job, lines, scratch);
   };
   if constexpr (is_gradient(Spec::op)) {
     const auto lines = gradient_problem<Spec>(job);

@@ -122,6 +122,8 @@ __device__ __forceinline__ T shuffle_from(LaneMask lanes, const T& value, int so
 
 __device__ __forceinline__ int uniform(int value) { return value; }
 
+inline constexpr bool has_dpp = false;
+
 __device__ __forceinline__ bool has_earlier_fold(int lane, int reach) { return lane >= reach; }
 
 template <class T>

@@ -62,7 +62,9 @@ struct ThreadChunk {
       return;
     }
 
-    elements.scan(begin, end, carry_into(problem, totals, line, chunk));
+    const auto last =
+        elements.scan(begin, end, carry_into(problem, totals, line, chunk), chunk == 0);
+    if (end == problem.shape.length && problem.sink.wants_total()) problem.finish(line, last);
   }
 };
 

@@ -27,13 +27,8 @@ __device__ __forceinline__ T scan_block(const Op& op, const T& value, [[maybe_un
     prefix = vendor::shuffle_up(vendor::all_lanes, inclusive, 1);
     __syncthreads();
     T before = value;
-    const T total = fold_wave_totals(
-        &totals[0], divide_up<unsigned>(count, lanes), false, wave_index(),
-        [&](const T& earlier, const T& later) {
-          KSSCAN_IMPL_RUNS(threads / max_wave_size - 1, threads / max_wave_size - 1);
-          return op(earlier, later);
-        },
-        [&](const T& waves) { before = waves; });
+    const T total = fold_wave_totals(&totals[0], divide_up<unsigned>(count, lanes), false,
+                                     wave_index(), op, [&](const T& waves) { before = waves; });
     if (active && wave_index() > 0)
       prefix = lane_index() > 0 ? combine(op, before, prefix) : before;
     return total;

@@ -4,8 +4,7 @@
 
 #include <cstddef>
 
-#include "row_look_back.hpp"
-#include "tile_state.hpp"
+#include "look_back.hpp"
 
 namespace ksscan::impl::gpu {
 
@@ -14,6 +13,7 @@ template <class Tuning, class P, class T>
 struct CallAgent {
   static constexpr int threads = Tuning::threads;
   static constexpr int buffer_bytes = 0;
+  static constexpr bool waits_in_registers = false;
 
   struct Job {
     int number;
@@ -41,8 +41,8 @@ struct CallAgent {
   __device__ __forceinline__ void complete_job(Job& /*job*/) const {}
 
   __device__ __forceinline__ auto look_back(const Tile& tile) const {
-    return RowLookBack<threads, Tuning::radix_bits, T, typename P::Op>{tile_state, problem.op,
-                                                                       tile.chain, tile.part};
+    return LookBack<threads, Tuning::radix_bits, true, T, typename P::Op>{tile_state, problem.op,
+                                                                          tile};
   }
 };
 

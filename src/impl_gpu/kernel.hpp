@@ -16,6 +16,7 @@
 #include "passed_carries.hpp"
 #include "row_kernel.hpp"
 #include "tile_counter.hpp"
+#include "tile_strides.hpp"
 #include "tiling.hpp"
 #include "vendor.hpp"
 
@@ -30,11 +31,55 @@ struct Queue {
 inline constexpr std::size_t max_problem_bytes = vendor::max_argument_bytes - 1024;
 
 // Does what Kokkos does before it launches a kernel. Operators and transforms may use its atomics,
-// which the library's own kernels do not: they must also run without an initialised Kokkos.
-template <class P>
-static void begin_launch(const Queue& queue) {
+// which kernels of the Library do not: they must also run without an initialised Kokkos. It is
+// static, like the kernels: each shared library has its own copy of one, and must configure it.
+template <class Kernel, class Owner>
+static vendor::Prepared begin_launch(const void* function, const Queue& queue,
+                                     const Scratch& scratch, int shared_bytes) {
   vendor::use_device(queue.device);
-  if constexpr (OneOf<typename P::Owner, ThisFile>) vendor::prepare_atomics(queue.stream);
+  if constexpr (OneOf<Owner, ThisFile>) vendor::prepare_atomics(queue.stream);
+  // Later epochs rely on cleared scratch, even if this launch does not use it.
+  if (scratch.epoch == 1 && scratch.bytes > 0)
+    vendor::clear(scratch.data, scratch.bytes, queue.stream);
+  static std::array<std::atomic<vendor::Prepared>, 64> prepared_on;
+  auto& prepared = prepared_on.at(static_cast<std::size_t>(queue.device));
+  if (prepared.load().resident == 0)
+    prepared = vendor::prepare(function, queue.device, Kernel::threads, shared_bytes);
+  return prepared;
+}
+
+template <class Kernel>
+static __global__ __launch_bounds__(Kernel::threads, min_blocks_of<Kernel>) void run_grid(
+    KSSCAN_IMPL_KERNEL_ARGUMENT Kernel kernel) {
+  vendor::await_earlier_work();
+  kernel();
+}
+
+// Calls kernel() on each thread of so many blocks.
+template <class Owner = ThisFile, class Kernel>
+static void launch_grid(const Queue& queue, Index blocks, const Kernel& kernel,
+                        const Scratch& scratch = {}) {
+  const auto* const function = reinterpret_cast<const void*>(run_grid<Kernel>);
+  const bool early = begin_launch<Kernel, Owner>(function, queue, scratch, 0).early;
+  vendor::launch(function, static_cast<unsigned>(blocks), Kernel::threads, 0, early, queue.stream,
+                 const_cast<Kernel*>(&kernel));
+}
+
+// Where shared memory is scarce, the earlier tile `waits_in_registers` and needs no buffer.
+template <class Agent>
+inline constexpr int second_buffer_bytes = Agent::waits_in_registers ? 0 : Agent::buffer_bytes;
+
+template <int threads, int count>
+__device__ __forceinline__ void exchange(Packet* registers, Packet* buffer) {
+  __syncthreads();
+#pragma unroll
+  for (int k = 0; k < divide_up(count, threads); ++k) {
+    const Packet waiting = registers[k];
+    if ((k + 1) * threads > count && thread_index() >= count % threads) continue;
+    registers[k] = buffer[thread_index() + k * threads];
+    buffer[thread_index() + k * threads] = waiting;
+  }
+  __syncthreads();
 }
 
 // An Agent has a Tiling `tiling`, a TileCounter `tile_counter`, the constants used below, and these
@@ -54,8 +99,10 @@ static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void s
   extern __shared__ __attribute__((aligned(64))) std::byte ksscan_shared[];
   __shared__ Uninitialized<typename Agent::Job, 3> jobs;  // the previous, current and next
   const auto buffer = [&](int which) {
-    return ksscan_shared + Agent::spare_bytes + which * Agent::buffer_bytes;
+    return ksscan_shared + Agent::spare_bytes + which * second_buffer_bytes<Agent>;
   };
+  constexpr int packets = Agent::waits_in_registers ? Agent::buffer_bytes / packet_bytes : 0;
+  [[maybe_unused]] Packet waiting[packets / Agent::threads + 1] = {};
   const bool leader = thread_index() == 0;
   const int tiles = agent.tiling.tiles;
   const int shared = agent.tiling.shared ? 1 : 0;
@@ -67,7 +114,7 @@ static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void s
   for (int iteration = 0, place = 0;; ++iteration, place = place == 2 ? 0 : place + 1) {
     const int earlier = place == 0 ? 2 : place - 1;
     auto& fresh = jobs[place];
-    if (leader) vendor::reread(agent).find_job(next, fresh);
+    if (leader) vendor::reread(agent).find_job(vendor::uniform(next), fresh);
     __syncthreads();
 
     const bool more = fresh.number < tiles;
@@ -89,6 +136,9 @@ static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void s
       if (more && iteration == 0 && Agent::cannot_wait(fresh, pending)) lag = 0;
     }
     if (!lag) due = pending;
+    if constexpr (packets > 0) {
+      if (lag) exchange<Agent::threads, packets>(waiting, reinterpret_cast<Packet*>(buffer(0)));
+    }
 
     // Other blocks may wait for a tile as soon as it is claimed, so a block claims its next only
     // after its own look-back. Claiming before that costs a sixth of the speed.
@@ -105,24 +155,18 @@ static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void s
   }
 }
 
-// Static, like the kernel: each shared library has its own copy of a kernel, and must configure it.
 template <class Agent>
 static void launch(Agent agent, const Queue& queue, const Scratch& scratch) {
-  const auto [device, stream] = queue;
   constexpr bool rows = requires { typename Agent::Registers; };
   const void* kernel = nullptr;
   if constexpr (rows) kernel = reinterpret_cast<const void*>(scan_rows<Agent>);
   else kernel = reinterpret_cast<const void*>(scan_tiles<Agent>);
   const int one_buffer = Agent::spare_bytes + Agent::buffer_bytes;
-  const int two_buffers = one_buffer + Agent::buffer_bytes;
+  const int two_buffers = one_buffer + second_buffer_bytes<Agent>;
   static_assert(sizeof(Agent) <= vendor::max_argument_bytes);
-  begin_launch<decltype(agent.problem)>(queue);
-
-  static std::array<std::atomic<vendor::Prepared>, 64> prepared_on;
-  auto& prepared = prepared_on.at(static_cast<std::size_t>(device));
-  if (prepared.load().resident == 0)
-    prepared = vendor::prepare(kernel, device, Agent::threads, two_buffers);
-  const auto [resident, default_bytes, early] = prepared.load();
+  const auto [resident, default_bytes, early] =
+      begin_launch<Agent, typename decltype(agent.problem)::Owner>(kernel, queue, scratch,
+                                                                   two_buffers);
 
   Tiling& tiling = agent.tiling;
   if (tiling.passes() && scratch.bytes == 0) tiling.keep_chains_in_blocks();
@@ -137,12 +181,16 @@ static void launch(Agent agent, const Queue& queue, const Scratch& scratch) {
   const int blocks = std::min(tiling.tiles, most);
   const bool waits = tiling.shared || tiling.passes();
   agent.tile_counter = TileCounter(waits ? scratch.data : nullptr, tiling.tiles, blocks);
-  // Later epochs rely on cleared scratch, even if this launch does not use it.
-  if (scratch.epoch == 1 && scratch.bytes > 0) vendor::clear(scratch.data, scratch.bytes, stream);
-  const int shared_bytes = tiling.shared ? two_buffers : one_buffer;
-  if (shared_bytes > default_bytes) vendor::allow_shared(kernel, two_buffers);
-  vendor::launch(kernel, static_cast<unsigned>(blocks), Agent::threads, shared_bytes, early, stream,
-                 &agent);
+  int shared_bytes = tiling.shared ? two_buffers : one_buffer;
+  int most_bytes = two_buffers;  // of any launch, as another thread may be making one
+  if constexpr (requires { agent.extra_bytes(); }) {
+    shared_bytes += agent.extra_bytes();
+    most_bytes += Agent::totals_bytes;
+  }
+  if (shared_bytes > std::min<int>(default_bytes, two_buffers))
+    vendor::allow_shared(kernel, most_bytes);
+  vendor::launch(kernel, static_cast<unsigned>(blocks), Agent::threads, shared_bytes, early,
+                 queue.stream, &agent);
 }
 
 }  // namespace ksscan::impl::gpu

@@ -1,152 +1,137 @@
-// The look-back of a shared chain of columns: a tile publishes its totals, and gets its prefixes
-// from the published totals of the tiles before it.
+// The look-back of a shared chain: a tile publishes its totals, and gets its prefixes from the
+// published totals of the tiles before it.
 #pragma once
+
+#include <algorithm>
 
 #include "block_scan.hpp"
 #include "tile_state.hpp"
-#include "tiling.hpp"
 
 namespace ksscan::impl::gpu {
 
-// A reader is a wave, or as many waves as it takes to have a lane for each column. The readers
-// divide the nodes among them, and so do the lanes of one column.
-template <int threads, int max_radix_bits, class T, class Op>
+// A reader folds the tile's earlier siblings on a level of the tree. If `by_wave`, the chain has
+// one column, and a reader is a wave with a lane for each sibling. Otherwise it has a thread for
+// each column, and takes a few levels if there are more than readers.
+template <int threads, int radix_bits, bool by_wave, class T, class Op>
 struct LookBack {
   const TileState<T>& state;
   const Op& op;
-  const Tiling& tiling;
   const Tile& tile;
+  int column_bits = 0;  // of the last column of a full tile
 
-  // Publishes the tile's totals: thread c passes that of column c. A tile that completes a node of
-  // a higher level also sums and publishes that node.
-  __device__ __forceinline__ void publish(const T& total) const {
-    if (reader() != 0) return;
-    if (lane() < tile.columns) state.publish(own_column(), tile.part, total);
-    const int radix = state.radix();
+  // Publishes the tile's totals, which the first reader's threads pass. A tile that completes a
+  // node of a higher level also sums and publishes that node.
+  __device__ __forceinline__ void publish(T total) const {
+    if (reader() == 0 && has_column()) {
 #pragma unroll 1
-    for (int level = 0; state.digit(tile.part, level) == radix - 1; ++level) {
-      const int first = state.place(level, state.node(tile.part, level) + 1 - radix);
-      const T value = fold(0, radix, divide_by_lanes(radix), [&](int k) { return first + k; });
-      if (lane() < tile.columns) {
-        state.publish(own_column(), state.place(level + 1, state.node(tile.part, level + 1)),
-                      value);
+      for (int level = 0;; ++level) {
+        if (writes()) state.publish(words(), state.place(level, node(level)), total);
+        if (siblings(level) != radix - 1) break;
+        total = combine(op, fold_siblings(level), total);
       }
     }
+    rejoin_after_polling();
   }
 
-  // Lists the nodes that make up the tile's prefix. A barrier must follow.
-  __device__ __forceinline__ void list_predecessors() const {
-#pragma unroll 1
-    for (int k = thread_index(); k < state.levels() * state.radix(); k += threads) {
-      const int count =
-          state.find_predecessor(tile.part, k, [&](int place) { list().places[k] = place; });
-      if (k == 0) list().count = count;
-    }
-  }
-
-  // Reads those nodes. Each reader leaves a partial prefix in the block's slots.
+  // The readers fold the tile's earlier siblings. A barrier must follow.
   __device__ __forceinline__ void fold_predecessors() const {
-    const int count = list().count;
-    const int share = lane_share(count);
-    const int first = reader() * share * column_lanes();
-    if (first >= count) return;
-    const T value = fold(first, Kokkos::min(first + share * column_lanes(), count), share,
-                         [&](int k) { return list().places[count - 1 - k]; });
-    if (lane() < tile.columns) partial(reader(), lane()) = value;
+    const int end = has_column() ? state.levels() : 0;
+#pragma unroll 1
+    for (int k = reader(); k * share() < end; k += by_wave ? threads / vendor::wave_size() : end) {
+      bool any = false;
+      T value = placeholder<T>();
+#pragma unroll 1
+      for (int level = k * share(); level < (by_wave ? k + 1 : Kokkos::min((k + 1) * share(), end));
+           ++level) {
+        if (siblings(level) > 0) prepend(fold_siblings(level), value, any);
+      }
+      if (any && writes()) slot(k, column()) = value;
+    }
+    rejoin_after_polling();
   }
 
-  // The tile's exclusive prefix. Requires a barrier after `fold_predecessors`.
-  __device__ __forceinline__ T carry(int column) const {
-    const int count = list().count;
-    const int each = lane_share(count) * column_lanes();
-    T value = partial(0, column);
+  // The tile's exclusive prefix.
+  __device__ __forceinline__ T carry(int of_column = 0) const {
+    const int bits = Kokkos::min(share() * radix_bits, 30);
+    bool any = false;
+    T value = placeholder<T>();
 #pragma unroll 1
-    for (int k = 1; k * each < count; ++k) value = combine(op, value, partial(k, column));
+    for (int k = 0, rest = tile.part; rest > 0; ++k, rest >>= bits) {
+      if ((rest & ((1 << bits) - 1)) != 0) prepend(slot(k, of_column), value, any);
+    }
     return value;
   }
 
  private:
-  static constexpr int max_batch = sizeof(T) > 16 ? 1 : sizeof(T) <= 4 ? 8 : sizeof(T) <= 8 ? 4 : 2;
+  static constexpr int radix = 1 << radix_bits;
+  static_assert(radix <= 32);
+  // The nodes that a thread polls at once. More would make the kernel spill.
+  static constexpr int batch = by_wave ? 1 : std::clamp(9 / Words<T>::count, 1, radix - 1);
 
-  static constexpr int max_predecessors = divide_up(30, max_radix_bits) << max_radix_bits;
+  __device__ __forceinline__ int node(int level) const { return tile.part >> (level * radix_bits); }
+  __device__ __forceinline__ int siblings(int level) const { return node(level) & (radix - 1); }
 
-  struct List {
-    int count;
-    int places[max_predecessors];
-  };
+  __device__ __forceinline__ int reader() const {
+    return by_wave ? vendor::uniform(wave_index()) : thread_index() >> column_bits;
+  }
+  __device__ __forceinline__ int column() const {
+    return thread_index() & ((1 << column_bits) - 1);
+  }
+  __device__ __forceinline__ bool has_column() const { return by_wave || column() < tile.columns; }
+  __device__ __forceinline__ bool writes() const { return !by_wave || lane_index() == 0; }
+  __device__ __forceinline__ Word* words() const { return state.column_of(tile.chain, column()); }
 
-  __device__ __forceinline__ static List& list() {
-    __shared__ List storage;
-    return storage;
+  // The levels of each reader.
+  __device__ __forceinline__ int share() const {
+    return by_wave ? 1 : ((state.levels() - 1) << column_bits) / unsigned{threads} + 1;
   }
 
-  __device__ __forceinline__ T& partial(int reader, int column) const {
-    return block_slots<threads, T>()[reader * tiling.width.value() + column];
+  __device__ __forceinline__ T& slot(int of_reader, int of_column) const {
+    return block_slots<(by_wave ? divide_up(30, radix_bits) : threads),
+                       T>()[(of_reader << column_bits) + of_column];
   }
 
-  __device__ __forceinline__ int reader_bits() const {
-    return Kokkos::max(tiling.width.bits(), vendor::wave_size() == 64 ? 6 : 5);
-  }
-  __device__ __forceinline__ int lane() const {
-    return thread_index() & ((1 << reader_bits()) - 1);
-  }
-  __device__ __forceinline__ int reader() const { return thread_index() >> reader_bits(); }
-
-  // The lanes of one column lie within the first 32, whatever the wave size.
-  __device__ __forceinline__ int lane_bits() const {
-    return Kokkos::max(5 - tiling.width.bits(), 0);
-  }
-  __device__ __forceinline__ int column_lanes() const { return 1 << lane_bits(); }
-  __device__ __forceinline__ int divide_by_lanes(int count) const {
-    return ((count - 1) >> lane_bits()) + 1;
+  __device__ __forceinline__ void prepend(const T& earlier, T& value, bool& any) const {
+    value = any ? combine(op, earlier, value) : earlier;
+    any = true;
   }
 
-  // How many of `count` nodes a lane takes, if all readers take part.
-  __device__ __forceinline__ int lane_share(int count) const {
-    return static_cast<int>(divide_up<unsigned>(divide_by_lanes(count) << reader_bits(), threads));
-  }
-
-  __device__ __forceinline__ Word* own_column() const {
-    return state.column_of(tile.chain, tiling.width.remainder(lane()));
-  }
-
-  // The lane folds the nodes at place(first) to place(last), and polls `batch` of them at once.
-  template <int batch, class Place>
-  __device__ __forceinline__ T fold_own(int first, int last, const Place& place) const {
-    T value = placeholder<T>();
-#pragma unroll 1
-    for (int k = first; k <= last; k += batch) {
-      int places[batch];
-#pragma unroll
-      for (int j = 0; j < batch; ++j) places[j] = place(Kokkos::min(k + j, last));
-      Uninitialized<T, batch> nodes;
-      state.await(own_column(), places, nodes);
-      value = k == first ? nodes[0] : combine(op, value, nodes[0]);
-#pragma unroll
-      for (int j = 1; j < batch; ++j) {
-        if (k + j <= last) value = combine(op, value, nodes[j]);
+  // The level has some. The threads that `write` get the result.
+  __device__ __forceinline__ T fold_siblings(int level) const {
+    const int count = siblings(level);
+    const int first = state.place(level, node(level) - count);
+    Uninitialized<T, batch> nodes{};
+    int places[batch];
+    if constexpr (by_wave) {
+      places[0] = first + lane_index();
+      if (lane_index() < count) state.await(words(), places, nodes);
+      rejoin_after_polling();
+      if constexpr (vendor::has_dpp) {
+        const T folds = scan_wave<(sizeof(T) <= 8 ? 6 : 1)>(op, nodes[0], lane_index() < count,
+                                                            sizeof(T) <= 8 ? radix : count);
+        return vendor::shuffle_from(vendor::all_lanes, folds, count - 1);
       }
-    }
-    return value;
-  }
-
-  // The reader folds the nodes at place(begin) to place(end - 1), `share` to a lane. Its first
-  // lanes, one for each column, get the results.
-  template <class Place>
-  __device__ __forceinline__ T fold(int begin, int end, int share, const Place& place) const {
-    const int first = begin + tiling.width.quotient(lane()) * share;
-    const bool active = tiling.width.remainder(lane()) < tile.columns;
-    const int last = active ? Kokkos::min(first + share, end) - 1 : -1;
-
-    T value = max_batch == 1 || share == 1 ? fold_own<1>(first, last, place)
-                                           : fold_own<max_batch>(first, last, place);
-    rejoin_after_polling();
+      // With the scan above, a long line is 3% slower on an H200.
 #pragma unroll 1
-    for (int reach = 1; begin + reach * share < end; reach *= 2) {
-      const T later = vendor::shuffle_down(vendor::all_lanes, value, reach * tiling.width.value());
-      if (active && first + reach * share < end) value = combine(op, value, later);
+      for (int reach = 1; reach < count; reach *= 2) {
+        const T later = vendor::shuffle_down(vendor::all_lanes, nodes[0], reach);
+        if (lane_index() + reach < count) nodes[0] = combine(op, nodes[0], later);
+      }
+      return nodes[0];
+    } else {
+      T value = nodes[0];
+#pragma unroll 1
+      for (int k = 0; k < count; k += batch) {
+#pragma unroll
+        for (int j = 0; j < batch; ++j) places[j] = first + Kokkos::min(k + j, count - 1);
+        state.await(words(), places, nodes);
+#pragma unroll
+        for (int j = 0; j < batch; ++j) {
+          if (k + j < count) value = k + j == 0 ? nodes[0] : combine(op, value, nodes[j]);
+        }
+      }
+      return value;
     }
-    return value;
   }
 };
 

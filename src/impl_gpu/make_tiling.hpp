@@ -35,7 +35,6 @@ struct Capacity {
   int carries = 0;            // if not 0, chains of columns may pass this many values for each,
   Index passing_columns = 0;  // and there is scratch for this many columns
 
-  bool spreads = true;  // whether a tile of rows that is far from full gives every thread a share
   bool slow_look_back = false;  // whether it is worth narrow strips to do without one
   int serial_rows = 0;    // if not 0, a tile with room for this many rows may give each one thread,
   int serial_length = 1;  // if they are at least this long
@@ -141,10 +140,6 @@ class TilingChoice {
                               : std::min<Index>((words | 1) * word, capacity_.row_items));
     tiling_.pitch = 1;
     stack_strips(threads * tiling_.items.value() / tiling_.span.value(), tiling_.span.value());
-    if (capacity_.spreads && tiling_.span.value() == length_ && word < capacity_.row_items &&
-        4 * tiling_.lines * length_ < 3 * capacity_.slots()) {
-      tiling_.items = Divisor((divide_up(tiling_.lines * length_, threads * word) | 1) * word);
-    }
     tiling_.shared = tiling_.span.value() < length_ &&
                      (length_ > capacity_.unshared_row_tiles * capacity_.slots() ||
                       shape_.lines < capacity_.unshared_chains);

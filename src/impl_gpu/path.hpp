@@ -6,11 +6,12 @@
 #include <string>
 #include <type_traits>
 
-#include "../problem/line.hpp"
 #include "../problem/path_plan.hpp"
 #include "body_agent.hpp"
 #include "kernel.hpp"
+#include "line_kernel.hpp"
 #include "row_agent.hpp"
+#include "segment_kernel.hpp"
 #include "select_agent.hpp"
 #include "vendor.hpp"
 
@@ -28,10 +29,12 @@ inline constexpr bool is_in_order<InOrder<Tuning>> = true;
 
 // Whether tiles of these values fit in 64 KiB of shared memory, and may be moved as bytes. A value
 // with a copy constructor but no destructor owns nothing, and Kokkos moves it as bytes too.
-template <class In, class Acc, class Out>
+template <class P, class In = typename P::In, class Acc = typename P::Acc,
+          class Out = typename P::Out>
 inline constexpr bool fits_a_tile =
     std::max({sizeof(In), sizeof(Acc), sizeof(Out)}) <= 272 &&
-    2 * sizeof(In) + sizeof(Acc) + (OneOf<In, Out> ? 0 : sizeof(Out)) <= 832 &&
+    2 * (sizeof(In) + SegmentBytes<P>::value) + sizeof(Acc) + (OneOf<In, Out> ? 0 : sizeof(Out)) <=
+        832 &&
     std::max({alignof(In), alignof(Acc), alignof(Out)}) <= 64 &&
     std::is_trivially_destructible_v<In> && std::is_trivially_destructible_v<Acc> &&
     std::is_trivially_destructible_v<Out>;
@@ -43,16 +46,18 @@ struct TunedGpuPath {
   using PlanType = TiledPlan<gpu::Tiling>;
 
   static constexpr const char* name = vendor::name;
-  static constexpr bool takes_unmarked = true;
+  static constexpr bool finds_heads = true;
   template <class P>
-  static constexpr bool holds =
-      !(gpu::is_in_order<Tuning> && gpu::SingleLine<P>) && sizeof(P) <= gpu::max_problem_bytes &&
-      gpu::fits_a_tile<typename P::In, typename P::Acc, typename P::Out>;
+  static constexpr bool holds = !(gpu::is_in_order<Tuning> && gpu::SingleLine<P>) &&
+                                sizeof(P) <= gpu::max_problem_bytes && gpu::fits_a_tile<P>;
 
   gpu::Queue queue;
 
   template <class P>
   PlanType plan(const P& problem) const;
+
+  template <class P>
+  static PlanType plan_tiles(const P& problem);
 
   template <class P>
   void run(const P& problem, const PlanType& plan, Scratch scratch) const;
@@ -74,19 +79,13 @@ inline const char* describe_kernel(const Tiling& tiling, bool vendor_scan) {
   return all[(tiling.strided ? 2 : 0) + (tiling.split() ? 1 : 0)][vendor_scan ? 1 : 0].c_str();
 }
 
-// Scans each line with one thread, for a batch of more tiles than an int can number. GenericPath
-// does the same, but needs an initialised Kokkos, which the C interface lacks.
-template <class P, bool in_order>
-static __global__ void scan_lines(const P problem) {
-  const Index threads = Index{gridDim.x} * blockDim.x;
-  for (Index line = Index{blockIdx.x} * blockDim.x + threadIdx.x; line < problem.shape.lines;
-       line += threads) {
-    using Acc = typename P::Acc;
-    const auto seed = convert<std::conditional_t<in_order, Acc, carry_t<typename P::Op, Acc>>>(
-        problem.seed(line));
-    Line<P>(problem, line).scan(0, problem.shape.length, seed);
-  }
-}
+// The kernel without tiles that a small problem may take, if it has one.
+template <class Tuning, class P>
+using SmallKernel =
+    std::conditional_t<HasOffsets<P>, SegmentKernel<Tuning, P>, LineKernel<Tuning, P>>;
+template <class Tuning, class P>
+inline constexpr bool has_small_kernel =
+    HasOffsets<P> ? has_small_items<P> && !is_in_order<Tuning> : !SingleLine<P>;
 
 // Calls use(std::type_identity<Agent>()) with the Agent for a problem. Rows whose elements cost
 // many instructions for their bytes are faster in small blocks. Strided lines need the large
@@ -134,11 +133,22 @@ auto with_agent(const P& problem, const Use& use) {
 template <class Tuning>
 template <class P>
 TiledPlan<gpu::Tiling> TunedGpuPath<Tuning>::plan(const P& problem) const {
+  using Small = gpu::SmallKernel<Tuning, P>;
+  if constexpr (gpu::has_small_kernel<Tuning, P>) {
+    if (Small::suits(problem)) return {{name, Small::name, 1}};
+  }
+  return plan_tiles(problem);
+}
+
+template <class Tuning>
+template <class P>
+TiledPlan<gpu::Tiling> TunedGpuPath<Tuning>::plan_tiles(const P& problem) {
   return gpu::with_agent<Tuning>(problem, [&]<class Agent>(std::type_identity<Agent>) -> PlanType {
     const gpu::Tiling tiling = Agent::tiling_of(problem);
     if (tiling.tiles == 0) {
-      if (problem.shape.lines == 1) throw LaunchError("the line has more than 2^30 tiles");
-      return {{"generic", "a thread per line", 1}};
+      if (problem.shape.lines == 1 || HasOffsets<P>)
+        throw LaunchError("the scan has more than 2^30 tiles");
+      return {{name, "a thread per line", 1}};
     }
     const char* kernel =
         gpu::describe_kernel(tiling, BuiltInNumeric<typename P::Op, typename P::Acc>);
@@ -155,10 +165,9 @@ void TunedGpuPath<Tuning>::run(const P& problem, const PlanType& plan, Scratch s
     gpu::with_agent<Tuning>(problem, [&]<class Agent>(std::type_identity<Agent>) {
       gpu::launch(Agent{Agent::make(problem, plan.tiling, scratch)}, queue, scratch);
     });
-  } else if constexpr (!gpu::SingleLine<P>) {
-    gpu::begin_launch<P>(queue);
-    vendor::launch(reinterpret_cast<const void*>(gpu::scan_lines<P, gpu::is_in_order<Tuning>>),
-                   Tuning::max_blocks, 256, 0, false, queue.stream, const_cast<P*>(&problem));
+  } else if constexpr (gpu::has_small_kernel<Tuning, P>) {
+    const gpu::SmallKernel<Tuning, P> kernel{problem};
+    gpu::launch_grid<typename P::Owner>(queue, kernel.blocks(), kernel, scratch);
   }
 }
 

@@ -53,10 +53,7 @@ __device__ __forceinline__ void scan_shared_rows(const Agent& agent, std::byte* 
     }
     if (any_due) vendor::reread(agent).fold_predecessors(due);
     __syncthreads();
-    if (claims && more) {
-      KSSCAN_IMPL_RUNS(-1, 0);
-      ticket = agent.tile_counter.next_tile(fresh.number);
-    }
+    if (claims && more) ticket = agent.tile_counter.next_tile(fresh.number);
     vendor::reread(agent).deposit(due, waiting, buffer);
     waiting = arriving;
     const auto coming = vendor::reread(agent).load(vendor::uniform(ticket), arriving);

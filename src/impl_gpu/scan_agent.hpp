@@ -9,10 +9,8 @@
 #include "block_scan.hpp"
 #include "call_staging.hpp"
 #include "look_back.hpp"
-#include "mark_heads.hpp"
 #include "passed_carries.hpp"
 #include "prefetch.hpp"
-#include "row_look_back.hpp"
 #include "staging.hpp"
 #include "strip_scan.hpp"
 #include "thread_scan.hpp"
@@ -42,6 +40,9 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
 
   static constexpr bool loads_factors = LoadsFactors<decltype(P::source)>;
   static constexpr bool only_rows = contiguous || scans == Scans::rows;
+  // A thread should poll all siblings on a level at once.
+  static constexpr int strip_radix_bits =
+      std::min(Tuning::strip_radix_bits, sizeof(Acc) > 4 ? 2 : 5);
   static constexpr bool may_pass = !only_rows && has_small_items<P>;
 
   template <class T>
@@ -95,10 +96,8 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
                        items_to_alignment(out));
   }
 
-  // A reader takes the siblings of all columns, so wide tiles want a smaller radix.
   static int radix_bits(const Tiling& tiling) {
-    const int width = tiling.width.value();
-    return std::min(Tuning::radix_bits, width <= 4 ? 5 : 2 * width <= threads ? 3 : 2);
+    return !only_rows && tiling.strided ? strip_radix_bits : Tuning::radix_bits;
   }
 
   static std::size_t scratch_bytes(const Tiling& tiling) {
@@ -122,6 +121,18 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
             {}};
   }
 
+  // The shared memory after the buffers. Inclusive outputs that are not converted serve as the
+  // totals of segments, which lets half as many blocks again be resident.
+  KOKKOS_FORCEINLINE_FUNCTION int extra_bytes() const
+    requires is_flagged<Acc>
+  {
+    if constexpr (OneOf<Out, decltype(Acc::value)> &&
+                  requires { problem.sink.segments.inner.sink.exclusive; }) {
+      if (!problem.sink.segments.inner.sink.exclusive) return 0;
+    }
+    return Size::totals_bytes;
+  }
+
   __device__ __forceinline__ void find_job(int number, Job& job) const {
     job.number = number;
     if (number >= tiling.tiles) return;
@@ -139,22 +150,22 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
         origin_of(problem.shape, tiling, job.tile, impl::destination(problem.sink.memory), output);
   }
 
-  __device__ __forceinline__ void prepare_finish(const Job& job) const
-    requires(scans == Scans::any)
-  {
-    if (has_columns()) Columns{tile_state, problem.op, tiling, job.tile}.list_predecessors();
-  }
-
   __device__ __forceinline__ void fetch(const Job& job, std::byte* buffer) const {
-    staging(problem.source.memory, input, job.in).load(buffer);
-    if constexpr (loads_factors) {
-      staging(problem.source.factors, factor_strides, job.factors)
-          .load(buffer + Size::factors_offset);
-    }
-    if constexpr (Tuning::prefetch_tiles > 0) prefetch(job);
-    if constexpr (requires { problem.mark; }) {
-      if (!problem.marked) mark_heads<threads, Size::items>(problem.mark, job.tile);
-    }
+    const auto load = [&](const auto& memory, const auto& box, const TileOrigin& origin, int at) {
+      staging(memory, box, origin).load(buffer + at);
+      if constexpr (Tuning::prefetch_tiles > 0 && !SingleLine<P>) {
+        if (!has_columns())
+          prefetch_tile<threads, Tuning::prefetch_tiles>(memory, problem.shape, tiling, job.tile,
+                                                         origin);
+      }
+    };
+    // The search would wait behind the tile's loads, which costs 7%.
+    if constexpr (HasOffsets<P>) heads(job, buffer, nullptr).template find_range<threads>();
+    load(problem.source.memory, input, job.in, 0);
+    if constexpr (loads_factors)
+      load(problem.source.factors, factor_strides, job.factors, Size::factors_offset);
+    if constexpr (is_flagged<Acc>)
+      heads(job, buffer, nullptr).template mark<threads, Size::items, Tuning::prefetch_offsets>();
   }
 
   __device__ __forceinline__ void await_carries(const Job& job, Pending& previous) const
@@ -242,7 +253,6 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
       with_look_back(tile, [&](const auto& look_back) { carry = look_back.carry(coord().column); });
     if (is_interior(tile)) return void(interior(tile, items).scan(pending.prefix, carry));
     if (has_stacked_strips()) return stack(tile, items, coord(), rows).scan(pending.prefix);
-    KSSCAN_IMPL_RUNS(1, 0);
     strip(tile, items, coord(), rows).scan(pending.prefix, carry);
   }
 
@@ -250,18 +260,23 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
   static constexpr Pitch pitch = scans == Scans::in_order ? Pitch::any
                                  : contiguous             ? Pitch::unit
                                                           : Pitch::often_unit;
+  static constexpr int unit_batch = Size::even_batch(Size::word_items > 1 ? 22
+                                                     : sizeof(Acc) == 8   ? 7
+                                                                          : 13);
   template <int batch>
   using Items = ThreadItems<P,
-                            contiguous           ? Size::even_batch()
+                            contiguous           ? unit_batch
                             : has_small_items<P> ? batch
                                                  : 1,
                             pitch, Size::items>;
   // Longer batches spread the cost of a segment's position, and of the loop around small items.
-  static constexpr int row_batch =
-      sizeof(Acc) <= 8 && (is_flagged<Acc> || sizeof(Out) < 4) ? 16 : 8;
-  using StripItems = Items<only_rows ? row_batch : 8>;
+  static constexpr int row_batch = sizeof(Acc) > 8   ? 8
+                                   : sizeof(Out) < 4 ? 16
+                                   : is_flagged<Acc> ? Size::even_batch(16)
+                                                     : 8;
+  static constexpr int strip_batch = Size::word_items == 1 ? Size::even_batch(9) : 8;
+  using StripItems = Items<only_rows ? row_batch : strip_batch>;
   using Strip = StripScan<P, StripItems, scans == Scans::in_order>;
-  using Columns = LookBack<threads, Tuning::radix_bits, Acc, Op>;
   // Eight items of 8 bytes, their outputs and the state of a ThreadScan would not fit in registers.
   using StackItems = Items<sizeof(In) == 8 ? 4 : 8>;
 
@@ -317,26 +332,6 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
     return {problem, mine, tiling, tile, own.column, row, rows};
   }
 
-  __device__ __forceinline__ void prefetch(const Job& job) const {
-    if (has_columns()) return;
-    if constexpr (Addressable<decltype(P::source.memory)>) {
-      const auto later = [&](const auto& memory, const TileOrigin& origin) {
-        prefetch_tile<threads, Tuning::prefetch_tiles>(memory, problem.shape, tiling, job.tile,
-                                                       origin);
-      };
-      later(problem.source.memory, job.in);
-      if constexpr (loads_factors) later(problem.source.factors, job.factors);
-    }
-    if constexpr (is_flagged<Acc>) {
-      if (!is_shared()) return;
-      const Index word =
-          (job.tile.first + Kokkos::min(thread_index() * Size::items, job.tile.span)) >> 5;
-      vendor::prefetch_sector(problem.source.segments.heads.of(job.tile.line) + word);
-      if constexpr (FinishesSegments<decltype(P::sink)>)
-        vendor::prefetch_sector(&problem.source.segments.search.ranks.at(word));
-    }
-  }
-
   // Sets the thread's exclusive prefix within the tile, and returns the total of its column.
   __device__ __forceinline__ Acc reduce(const Tile& tile, const TileSlots<P>& items,
                                         Acc& prefix) const {
@@ -351,7 +346,6 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
     if (has_stacked_strips()) {
       if (rows > 0) mine = stack(tile, items, own, rows).total();
     } else {
-      KSSCAN_IMPL_RUNS(1, 0);
       if (rows > 0) mine.value = strip(tile, items, own, rows).total();
       if (!only_rows && tiling.wide)
         return scan_groups<threads>(problem.op, own, width(), groups, rows > 0, mine.value, prefix);
@@ -376,11 +370,31 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
     return Size::overwrites ? in_shift(job) : job.out.shift;
   }
 
-  __device__ __forceinline__ static TileSlots<P> slots(const Job& job, std::byte* buffer,
-                                                       std::byte* spare) {
+  __device__ __forceinline__ auto heads([[maybe_unused]] const Job& job,
+                                        [[maybe_unused]] std::byte* buffer,
+                                        [[maybe_unused]] std::byte* spare) const {
+    if constexpr (is_flagged<Acc>) {
+      std::byte* ends = buffer + Size::seeds_offset;
+      if (Size::Segments::totals > 0 && spare != nullptr) {
+        ends = extra_bytes() == 0
+                   ? (Size::overwrites ? buffer : spare) + out_shift(job)
+                   : spare + Size::spare_bytes +
+                         Size::buffer_bytes * (is_shared() && !Size::waits_in_registers ? 2 : 1);
+      }
+      return TileHeads<P>{problem, tiling, job.tile,
+                          reinterpret_cast<Index*>(buffer + Size::heads_offset),
+                          reinterpret_cast<decltype(Acc::value)*>(ends)};
+    } else {
+      return Absent{};
+    }
+  }
+
+  __device__ __forceinline__ TileSlots<P> slots(const Job& job, std::byte* buffer,
+                                                std::byte* spare) const {
     TileSlots<P> result{
         reinterpret_cast<const In*>(buffer + in_shift(job)), nullptr,
-        reinterpret_cast<Out*>((Size::overwrites ? buffer : spare) + out_shift(job))};
+        reinterpret_cast<Out*>((Size::overwrites ? buffer : spare) + out_shift(job)),
+        heads(job, buffer, spare)};
     if constexpr (loads_factors) {
       result.factors =
           reinterpret_cast<const factor_t<P>*>(buffer + Size::factors_offset + job.factors.shift);
@@ -391,10 +405,10 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
   template <class Use>
   __device__ __forceinline__ void with_look_back(const Tile& tile, const Use& use) const {
     if constexpr (scans == Scans::any) {
-      if (has_columns()) return use(Columns{tile_state, problem.op, tiling, tile});
+      using Columns = LookBack<threads, strip_radix_bits, false, Acc, Op>;
+      if (has_columns()) return use(Columns{tile_state, problem.op, tile, tiling.width.bits()});
     }
-    use(RowLookBack<threads, Tuning::radix_bits, Acc, Op>{tile_state, problem.op, tile.chain,
-                                                          tile.part});
+    use(LookBack<threads, Tuning::radix_bits, true, Acc, Op>{tile_state, problem.op, tile});
   }
 
   template <int count = Size::items, class Memory>
@@ -408,10 +422,12 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
 
   __device__ __forceinline__ void store(const Job& job, std::byte* buffer, std::byte* spare) const {
     __syncthreads();
+    if constexpr (is_flagged<Acc>) heads(job, buffer, spare).template write_totals<threads>();
     if (impl::is_dry_run(problem.sink.memory)) return;
     if constexpr (requires { problem.sink.memory.saved; })
       sink(job).store_through(problem.sink.memory, buffer + out_shift(job));
-    else sink(job).store(Size::overwrites ? buffer : spare, out_shift(job));
+    else if constexpr (!OneOf<decltype(P::sink.memory), Discard<Out>>)
+      sink(job).store(Size::overwrites ? buffer : spare, out_shift(job));
   }
 
   __device__ __forceinline__ auto sink(const Job& job) const {

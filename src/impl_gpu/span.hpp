@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 
 #include "tile_strides.hpp"
 
@@ -27,13 +28,13 @@ class Span {
   template <bool nontemporal>
   __device__ __forceinline__ void load(Registers& held) const {
     for_loose([&](int byte) { held.loose.x = static_cast<unsigned>(global_[byte]); });
-    for_each_packet([&](int k, unsigned offset) {
+    for_each_packet([&](int k, Offset offset) {
       held.packets[k] = vendor::load_packet<nontemporal>(at(global_, offset));
     });
   }
 
   __device__ __forceinline__ void deposit(const Registers& held, std::byte* shared) const {
-    for_each_packet([&](int k, unsigned offset) { *at(shared, offset) = held.packets[k]; });
+    for_each_packet([&](int k, Offset offset) { *at(shared, offset) = held.packets[k]; });
     for_loose([&](int byte) { shared[byte] = static_cast<std::byte>(held.loose.x); });
   }
 
@@ -43,7 +44,7 @@ class Span {
     if constexpr (vendor::stages_asynchronously) {
 #pragma unroll
       for (int k = 0; k < count; ++k)
-        vendor::stage(at(shared, own(k)), at(global_, own(k)), own(k) < middle_);
+        vendor::stage(at(shared, own(k)), at(global_, own(k)), has(k));
       for_loose([&](int byte) { shared[byte] = global_[byte]; });
     } else {
       Registers held;
@@ -55,39 +56,45 @@ class Span {
   // Unless the tile is `aligned` in shared memory as in the array, it is read Item by Item.
   template <class Item = Packet>
   __device__ __forceinline__ void store(const std::byte* shared, bool aligned = true) const {
-    for_loose([&](int byte) { global_[byte] = shared[byte]; });
-    const auto copy = [&](int /*k*/, unsigned byte) { *at(global_, byte) = *at(shared, byte); };
-    if (aligned) return for_each_packet(copy);
-    KSSCAN_IMPL_RUNS(0, 0);
+    if (aligned) {
+      for_each_packet([&](int /*k*/, Offset byte) { *at(global_, byte) = *at(shared, byte); });
+    } else {
 #pragma unroll 2
-    for (int k = own(0); k < middle_; k += threads * packet_bytes)
-      store_gathered(at(global_, k), reinterpret_cast<const Item*>(shared + head_ + k), 1);
+      for (auto k = static_cast<int>(own(0)); k < middle_; k += threads * packet_bytes)
+        store_gathered(at(global_, k), reinterpret_cast<const Item*>(shared + head_ + k), 1);
+    }
+    for_loose([&](int byte) { global_[byte] = shared[byte]; });
   }
 
  private:
-  __device__ __forceinline__ Packet* at(const std::byte* tile, unsigned offset) const {
+  // AMD adds 32 bits to a scalar address. On NVIDIA, 64 let a constant go into the instruction.
+  using Offset = std::conditional_t<vendor::has_predication, std::size_t, unsigned>;
+
+  __device__ __forceinline__ Packet* at(const std::byte* tile, Offset offset) const {
     return reinterpret_cast<Packet*>(const_cast<std::byte*>(tile) + head_ + offset);
   }
 
   template <class Visit>
   __device__ __forceinline__ void for_loose(const Visit& visit) const {
     if (middle_ == bytes_) return;
-    KSSCAN_IMPL_RUNS(0, 0);
     const int byte = thread_index() + (thread_index() < head_ ? 0 : middle_);
     if (byte < bytes_) visit(byte);
   }
 
-  __device__ __forceinline__ static int own(int k) {
-    return (static_cast<int>(threadIdx.x % threads) + k * threads) * packet_bytes;
+  __device__ __forceinline__ static Offset own(int k) {
+    return (Offset{threadIdx.x % threads} + k * threads) * packet_bytes;
+  }
+  __device__ __forceinline__ bool has(int k) const {
+    return k * threads < middle_ / packet_bytes - thread_index();
   }
 
   // Where a branch around each access would cost more, threads beyond the middle repeat its last
   // packet. With a loop, Clang 22 would make one vector of the packets, and run out of registers.
   template <int k = 0, class Visit>
   __device__ __forceinline__ void for_each_packet(const Visit& visit) const {
-    if (k == 0 && middle_ == 0) return;
+    if (!vendor::has_predication && k == 0 && middle_ == 0) return;
     if (!vendor::has_predication) visit(k, Kokkos::min<unsigned>(own(k), middle_ - packet_bytes));
-    else if (own(k) < middle_) visit(k, own(k));
+    else if (has(k)) visit(k, own(k));
     if constexpr (k + 1 < count) for_each_packet<k + 1>(visit);
   }
 

@@ -25,9 +25,7 @@ struct Staging {
   // vendor::await_staged and a barrier.
   __device__ __forceinline__ void load(std::byte* buffer) const {
     std::byte* const shared = buffer + origin.shift;
-    if constexpr (Addressable<Memory>) {
-      if (box.contiguous) return span().template stage<Tuning::nontemporal_loads>(shared);
-    }
+    if (box.contiguous) return span().template stage<Tuning::nontemporal_loads>(shared);
     auto* const slots = reinterpret_cast<Item*>(shared);
     const auto load_items = [&](const Walk& walk) { load_walk<Item>(walk, slots); };
     const auto load_units = [&]<class Unit>(const Unit& /*type*/) {
@@ -61,18 +59,9 @@ struct Staging {
   // Copies the tile from `buffer + shift`. The shift may be that of the input.
   __device__ __forceinline__ void store(const std::byte* buffer, int shift) const {
     const auto* const shared = reinterpret_cast<const Item*>(buffer + shift);
-    if constexpr (Addressable<Memory>) {
-      if (box.contiguous && shift == origin.shift) return span().store(buffer + shift);
-    }
-    const auto store_items = [&](Walk walk) {
-      if constexpr (Addressable<Memory>) {
-        for_each_place(walk, shared, [](Item* to, const Item* from) { *to = *from; });
-      } else {
-        for (; walk.room > 0; walk.room -= sweep().step, walk.offset += sweep().advance,
-                              walk.slot += sweep().slot_step) {
-          memory.store(walk.offset, shared[walk.slot]);
-        }
-      }
+    if (box.contiguous && shift == origin.shift) return span().store(buffer + shift);
+    const auto store_items = [&](const Walk& walk) {
+      for_each_place(walk, shared, [](Item* to, const Item* from) { *to = *from; });
     };
     if constexpr (packable) {
       if (box.alignment > 0) {
@@ -201,9 +190,9 @@ struct Staging {
         vendor::stage(reinterpret_cast<Unit*>(to), reinterpret_cast<const Unit*>(from));
       });
     } else {
-      constexpr int batch = sizeof(Unit) <= 4
-                                ? Tuning::small_loads
-                                : divide_up<int>(64, sizeof(Unit) < 16 ? 16 : sizeof(Unit));
+      constexpr int batch = sizeof(Unit) <= 4   ? Tuning::small_loads
+                            : sizeof(Unit) < 16 ? 4
+                                                : divide_up<int>(Tuning::load_bytes, sizeof(Unit));
       const Item* from = data() + walk.offset;
       Item* to = slots + walk.slot;
 #pragma unroll 1

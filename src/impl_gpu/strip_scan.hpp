@@ -36,7 +36,6 @@ struct StripScan {
         },
         [&](int k, const auto& at) { append(k, items.decode(k, at)); });
     if (!starts_line() || !problem.seeded()) return value;
-    KSSCAN_IMPL_RUNS(0, 0);
     return combine(problem.op, items.seed(line), value);
   }
 
@@ -53,7 +52,6 @@ struct StripScan {
       running = convert<Running>(has_prefix ? combine(op, carry, prefix) : carry);
     }
     if (starts_line() && problem.seeded()) {
-      KSSCAN_IMPL_RUNS(0, 0);
       running = convert<Running>(items.seed(line));
     }
 
@@ -86,7 +84,7 @@ struct StripScan {
           items.scan_one(k, at, [&](const Acc& x) { return step(k == 0, x); });
         });
 
-    if (problem.sink.wants_total() && first + count == problem.shape.length)
+    if (first + count == problem.shape.length && problem.sink.wants_total())
       items.finish(line, last);
     return convert<Acc>(running);
   }
@@ -103,24 +101,21 @@ struct StripScan {
   template <class VisitBatch, class VisitOne>
   __device__ __forceinline__ void for_each_batch([[maybe_unused]] const VisitBatch& visit_batch,
                                                  const VisitOne& visit_one) const {
-    auto next = problem.source.position(line, first);
+    auto next = items.position(line, first);
     int k = 0;
     if constexpr (batch > 1) {
       items.with_direction(count, [&](auto direction, int batched) {
-        KSSCAN_IMPL_RUNS(decltype(direction)::value > 0, 0);
         KSSCAN_IMPL_SCALAR_LOOP
         for (; k + batch <= batched; k += batch) {
-          KSSCAN_IMPL_RUNS(Items::most / batch, 0);
           const auto at = next;
-          next = problem.source.position(line, first + Kokkos::min(k + batch, count - 1));
+          next = items.position(line, first + Kokkos::min(k + batch, count - 1));
           visit_batch(direction, k, at);
         }
       });
     }
 #pragma unroll 1
     for (int j = 0; k + j < count; ++j) {
-      KSSCAN_IMPL_RUNS(Items::most % batch, 0);
-      visit_one(k + j, batch > 1 ? next + j : problem.source.position(line, first + j));
+      visit_one(k + j, batch > 1 ? next + j : items.position(line, first + j));
     }
   }
 };

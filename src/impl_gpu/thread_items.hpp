@@ -7,6 +7,7 @@
 
 #include "../problem/offsets.hpp"
 #include "../problem/shortcuts.hpp"
+#include "tile_heads.hpp"
 #include "tiling.hpp"
 #include "vendor.hpp"
 
@@ -22,6 +23,7 @@ struct TileSlots {
   const typename P::In* in;
   const factor_t<P>* factors;
   typename P::Out* out;
+  std::conditional_t<is_flagged<typename P::Acc>, TileHeads<P>, Absent> heads;
 };
 
 // The results before and after an element.
@@ -51,7 +53,6 @@ class ThreadItems {
   using Running = std::conditional_t<has_final_results<P>, serial_t<Acc>, Acc>;
 
   static constexpr int batch = batch_items;
-  static constexpr int most = most_items;
 
   // The items from slot `first` on, `step` apart.
   __device__ __forceinline__ ThreadItems(const P& problem, const TileSlots<P>& slots, int first,
@@ -68,6 +69,11 @@ class ThreadItems {
     pitch_ *= tiling.pitch;
   }
 
+  __device__ __forceinline__ auto position(Index line, Index i) const {
+    if constexpr (is_flagged<Acc>) return slots_.heads.position(line, i);
+    else return problem_.source.position(line, i);
+  }
+
   template <class Position>
   __device__ __forceinline__ Acc decode(int k, const Position& at) const {
     if constexpr (OneOf<Factor, Absent>) return problem_.source.decode(slots_.in[slot(k)], at);
@@ -81,7 +87,6 @@ class ThreadItems {
     Acc total = placeholder<Acc>();
     if (try_fold<batch>(problem_.op, [&](int j) { return decode(from, j, at + j); }, total))
       return total;
-    KSSCAN_IMPL_RUNS(0, 0);
     total = decode(k, at);
 #pragma unroll 1
     for (int j = 1; j < batch; ++j) total = combine(problem_.op, total, decode(k + j, at + j));
@@ -103,12 +108,11 @@ class ThreadItems {
     const auto& sink = problem_.sink;
     Batch from = read<direction>(k);
     Uninitialized<Out, batch> outputs;
-    constexpr bool finishes = FinishesSegments<decltype(P::sink)>;
     [[maybe_unused]] Uninitialized<Running, batch> befores, results;
 #pragma unroll
     for (int j = 0; j < batch; ++j) {
       const auto [before, after] = advance(j, decode(from, j, at + j));
-      if constexpr (finishes || TestsOffsets<P>) {
+      if constexpr (TestsOffsets<P>) {
         befores[j] = before;
         results[j] = after;
         outputs[j] = sink.output(convert<Acc>(before), convert<Acc>(after), at + j);
@@ -117,7 +121,6 @@ class ThreadItems {
       }
     }
     write<direction>(k, outputs);
-    if constexpr (finishes) finish_segments(at, results);
     if constexpr (TestsOffsets<P>) sink.template test_steps<batch>(befores, results, at);
   }
 
@@ -130,7 +133,6 @@ class ThreadItems {
   __device__ __forceinline__ Acc seed(Index line) const {
     if constexpr (pitch == Pitch::unit) {
       if (problem_.source.seeds_vary()) {
-        KSSCAN_IMPL_RUNS(0, 0);
         const Acc own = problem_.source.seed(Shape{0, 0, 1}, line);
         return vendor::shuffle_from(vendor::active_lanes(), own, lane_index());
       }
@@ -139,7 +141,6 @@ class ThreadItems {
   }
 
   __device__ __forceinline__ void finish(Index line, const Running& result) const {
-    KSSCAN_IMPL_RUNS(0, 0);
     if constexpr (pitch != Pitch::unit) problem_.finish(line, convert<Acc>(result));
     else problem_.sink.finish(Shape{0, 0, 1}, line, seed(line), convert<Acc>(result));
   }
@@ -154,7 +155,7 @@ class ThreadItems {
       auto addresses = reinterpret_cast<std::uintptr_t>(slots_.in + edge);
       if constexpr (in_words<Factor>)
         addresses |= reinterpret_cast<std::uintptr_t>(slots_.factors + edge);
-      const int wanted = pitch == Pitch::unit ? most : count - count % word_items;
+      const int wanted = pitch == Pitch::unit ? most_items : count - count % word_items;
       const bool whole = (word_items == 1 || addresses % 4 == 0) && count == wanted;
       if (whole && pitch_ == 1) return use(std::integral_constant<int, 1>(), wanted);
       if (whole && pitch_ == -1) return use(std::integral_constant<int, -1>(), wanted);
@@ -210,25 +211,6 @@ class ThreadItems {
           word.item[direction > 0 ? w : word_items - 1 - w] = items[j + w];
         *reinterpret_cast<decltype(word)*>(slots_.out + word_slot<direction>(k + j)) = word;
       }
-    }
-  }
-
-  // Some lane ends a segment at nearly every element, but none ends many. So this loop takes fewer
-  // turns than one over the elements.
-  template <class Position>
-  __device__ __forceinline__ void finish_segments(const Position& at,
-                                                  Uninitialized<Running, batch>& results) const {
-    std::uint32_t ends = problem_.sink.ends(at) % (1U << batch);
-    if (ends == 0 || problem_.sink.template try_finish_segments<batch>(
-                         at, ends, [&](int j) { return convert<Acc>(results[j]); }))
-      return;
-#pragma unroll 1
-    for (; ends != 0; ends &= ends - 1) {
-      const int last = static_cast<int>(__ffs(static_cast<int>(ends))) - 1;
-      Running result = results[0];  // a dynamic index would move them out of registers
-#pragma unroll
-      for (int j = 1; j < batch; ++j) result = j == last ? results[j] : result;
-      problem_.sink.finish_segment(convert<Acc>(result), at + last);
     }
   }
 

@@ -26,9 +26,7 @@ struct ThreadScan {
   // bank conflicts.
   __device__ __forceinline__ Flagged<Acc> total() const {
     const int line_start = count - 1 - index(count - 1);
-    const auto position = [&](int k) {
-      return problem.source.position(line(count - 1), k - line_start);
-    };
+    const auto position = [&](int k) { return items.position(line(count - 1), k - line_start); };
     const int stop = Kokkos::max(line_start, 0);
 
     Acc value = placeholder<Acc>();
@@ -39,10 +37,8 @@ struct ThreadScan {
     };
     if constexpr (batch > 1) {
       items.with_direction(count, [&](auto direction, int /*end*/) {
-        KSSCAN_IMPL_RUNS(0, decltype(direction)::value > 0);
 #pragma unroll 1
         while (end - batch >= stop) {
-          KSSCAN_IMPL_RUNS(0, Items::most / batch);
           const int k = end - batch;
           prepend(items.template fold<decltype(direction)::value>(k, position(k)), batch);
         }
@@ -50,7 +46,6 @@ struct ThreadScan {
     }
 #pragma unroll 1
     while (end > stop) {
-      KSSCAN_IMPL_RUNS(0, batch / 2);  // on average
       prepend(items.decode(end - 1, position(end - 1)), 1);
     }
     if (line_start >= 0 && problem.seeded())
@@ -88,15 +83,13 @@ struct ThreadScan {
       const auto first = convert<Running>(items.seed(line(first_head < count ? first_head : 0)));
       items.with_direction(count, [&](auto direction, int end) {
         if (!batched) return;
-        KSSCAN_IMPL_RUNS(0, decltype(direction)::value > 0);
 #pragma unroll 1
         for (; k + batch <= end; k += batch) {
-          KSSCAN_IMPL_RUNS(0, Items::most / batch);
           const std::uint32_t heads =
               (starts << Kokkos::min(next_head - k, int{batch})) % (1U << batch);
           next_head += static_cast<int>(__popc(heads)) * span;
           items.template scan_batch<decltype(direction)::value>(
-              k, problem.source.position(line(0), index(0) + k),
+              k, items.position(line(0), index(0) + k),
               [&](int j, const Acc& x) { return step((heads & 1U << j) != 0, x, first); });
         }
       });
@@ -104,12 +97,11 @@ struct ThreadScan {
     }
 #pragma unroll 1
     for (; k < count; ++k) {
-      KSSCAN_IMPL_RUNS(0, Items::most % batch);
       const bool head = k == next_head;
       if (totals && head && k > 0) items.finish(line(k - 1), running);
       const Running first = head ? convert<Running>(items.seed(line(k))) : running;
       if (head) next_head += span;
-      items.scan_one(k, problem.source.position(line(k), index(k)),
+      items.scan_one(k, items.position(line(k), index(k)),
                      [&](const Acc& x) { return step(head, x, first); });
     }
     if (totals && next_head == count) items.finish(line(count - 1), running);

@@ -40,40 +40,15 @@ class TileState {
     return TileCounter::bytes + nodes * tiling.width.value() * value_words * sizeof(Word);
   }
 
-  __device__ __forceinline__ int radix() const { return 1 << radix_bits_; }
   __device__ __forceinline__ int levels() const { return levels_; }
-  // The node of a level that a part belongs to, and how many of its siblings precede it.
-  __device__ __forceinline__ int node(int part, int level) const {
-    return part >> (level * radix_bits_);
-  }
-  __device__ __forceinline__ int digit(int part, int level) const {
-    return node(part, level) & (radix() - 1);
-  }
 
   // The place of a node among those of its chain.
   __device__ __forceinline__ int place(int level, int index) const {
     KSSCAN_IMPL_SCALAR_LOOP
     for (int below = 0; below < level; ++below) {
-      KSSCAN_IMPL_RUNS(1, 0);
-      index += node(publishing_parts_, below);
+      index += publishing_parts_ >> (below * radix_bits_);
     }
     return index;
-  }
-
-  // The places of the nodes that make up a part's prefix, from the last to the first. Calls
-  // use(place) for the kth if there is one, and returns how many there are.
-  template <class Use>
-  __device__ __forceinline__ int find_predecessor(int part, int k, const Use& use) const {
-    int count = 0;
-#pragma unroll 1
-    for (int first = 0, nodes = publishing_parts_; part > 0;
-         part >>= radix_bits_, nodes >>= radix_bits_) {
-      const int siblings = part & (radix() - 1);
-      if (count <= k && k < count + siblings) use(first + part - 1 - (k - count));
-      count += siblings;
-      first += nodes;
-    }
-    return count;
   }
 
   // The first word of a column of a chain.

@@ -136,12 +136,12 @@ __device__ __forceinline__ TileOrigin origin_of(const Shape& shape, const Tiling
   const Index offset = offset_of(shape, memory.layout, tile.line) + lowest * memory.layout.step;
   TileOrigin origin = start_at(memory, offset);
   if (!box.contiguous && box.alignment == 0) origin.shift = 0;
+  const int layers = tiling.layer.quotient(tile.lines);
 #pragma unroll
   for (int k = 0; k < max_box_rank; ++k) {
-    const BoxAxis& axis = box.axis[k];
-    const int count =
-        axis.limit == BoxAxis::Limit::span ? tile.span : tiling.layer.quotient(tile.lines);
-    origin.extent[k] = axis.limit == BoxAxis::Limit::none ? axis.extent : count * axis.scale;
+    const BoxAxis axis = box.axis[k];
+    const int cut = (axis.limit == BoxAxis::Limit::span ? tile.span : layers) * axis.scale;
+    origin.extent[k] = axis.limit == BoxAxis::Limit::none ? axis.extent : cut;
   }
   return origin;
 }

@@ -7,13 +7,6 @@
 #include "../impl_cuda/vendor.hpp"
 #endif
 
-// Tells tools/count_instructions.py how often a wave passes this place for a full tile: one in the
-// interior of a long line, and one of whole rows. The scan is forward, aligned and has no options.
-// -1 stands for once, in one wave of the block.
-#if !defined(KSSCAN_IMPL_RUNS)
-#define KSSCAN_IMPL_RUNS(in_line, in_rows)
-#endif
-
 namespace ksscan::impl::gpu {
 
 template <class Agent>

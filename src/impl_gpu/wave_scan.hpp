@@ -19,7 +19,6 @@ __device__ __forceinline__ T scan_wave(const Op& op, T value, bool active,
 #pragma unroll unrolled
   for (int reach = 1; reach < max_wave_size; reach *= 2) {
     if (reach >= width) continue;
-    KSSCAN_IMPL_RUNS(unrolled == 1 ? 5 : 1, 1);
     const T earlier = vendor::earlier_fold(value, reach);
     if (active && vendor::has_earlier_fold(lane_index(), reach))
       value = combine(op, earlier, value);

@@ -23,36 +23,35 @@ struct Gfx90aTuning : HopperTuning {
   static constexpr int row_min_blocks = 1;  // HIP reads this as waves per SIMD
   static constexpr int line_min_blocks = 1;
 
-  static constexpr int threads = 128;  // scan, gfx90a, float and double: 128 x 14 and 128 x 10
-  static constexpr int bytes_per_thread = 52;  // scan, gfx90a, float: 14 words
+  // The other kernel has a tile of the same size.
+  static constexpr bool waits_in_registers = true;
+  static constexpr int light_threads = threads;  // scan, gfx942, every type: 256
+  static constexpr int bytes_per_thread = 108;
+  static constexpr int load_bytes = bytes_per_thread;
+  static constexpr int min_blocks = 2;
   static constexpr int extra_word_blocks = 0;
-  static constexpr int small_loads = 6;  // each takes two scalar registers for its mask
+  static constexpr int small_loads = 4;  // each takes two scalar registers for its mask
   static constexpr int prefetch_tiles = 0;
+  static constexpr int prefetch_offsets = 0;
   static constexpr bool nontemporal_loads = false;  // transform, gfx90a, float: load_default
 };
 
 // MI300: 64 KiB of LDS for each of up to 304 compute units.
 struct Gfx942Tuning : Gfx90aTuning {
-  static constexpr int threads = 256;  // scan, gfx942, every type
-  static constexpr int light_threads = threads;
-  // scan, gfx942, float: 24 words. Two such tiles would leave no LDS for a second block to load
-  // while the first scans, so the two share that size.
-  static constexpr int bytes_per_thread = 44;
   static constexpr bool nontemporal_loads = true;  // transform, gfx942, every type
   static constexpr int unshared_chains = 1024;
 };
 
 // MI350: 160 KiB of LDS for each of 256 compute units. Neither table has gfx950.
 struct Gfx950Tuning : Gfx942Tuning {
-  static constexpr int bytes_per_thread = 92;  // scan, gfx942, float: 24 words; three blocks fit
+  static constexpr int min_blocks = 3;  // LDS has room for five
 };
 
 // RDNA: 128 KiB of LDS for each of up to 48 work-group processors, and 64 KiB for a block.
 struct RdnaTuning : Gfx90aTuning {
   static constexpr int row_threads = 256;  // the same tile, in half the registers for each lane
   static constexpr int row_bytes_per_thread = 108;
-  static constexpr int threads = 256;  // scan, gfx1100 and gfx1201, float and double
-  static constexpr int light_threads = threads;
+  static constexpr bool waits_in_registers = false;
   // scan, gfx1100: 4 words of float, and 32 of double, of which two tiles would not fit. One value
   // serves all types here, so this is the geometric mean.
   static constexpr int bytes_per_thread = 44;
@@ -74,6 +73,9 @@ struct Tuning : Gfx950Tuning {};
 struct Tuning : RdnaTuning {};
 #endif
 
-using BodyTuning = Tuning;  // for a `parallel_scan` of wide values
+// For a `parallel_scan` of wide values, whose final calls wait for their loads one by one.
+struct BodyTuning : Tuning {
+  static constexpr int bytes_per_thread = 44;
+};
 
 }  // namespace ksscan::impl::vendor

@@ -132,6 +132,8 @@ __device__ __forceinline__ T shuffle_from(LaneMask /*lanes*/, const T& value, in
 // A value that all lanes have, in a scalar register.
 __device__ __forceinline__ int uniform(int value) { return __builtin_amdgcn_readfirstlane(value); }
 
+inline constexpr bool has_dpp = true;
+
 // A step of a scan over the whole wave, whose reach doubles from 1. A lane that has an earlier fold
 // gets that of the lanes just before those that it has folded. DPP shifts within rows of 16 lanes,
 // and then broadcasts the last lane of a row.

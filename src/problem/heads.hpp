@@ -23,17 +23,16 @@ struct Marked {
   }
   // Not 0 at a head. A GPU tests a bit in place with one instruction, and needs three for a bool.
   KOKKOS_FORCEINLINE_FUNCTION int head() const { return static_cast<int>(heads & 1U << bit); }
-  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t later_heads() const { return heads >> bit >> 1; }
 };
 
-// The same, with the rank of its segment as SegmentSearch counts it.
-struct Ranked : Marked {
-  Index rank;
-  bool exact;
+// The same, with a slot that holds the segment's seed at a head, and takes the element's result.
+template <class T>
+struct Slotted : Marked {
+  T* slot;
+  int pitch;  // to the next element's
 
-  KOKKOS_FORCEINLINE_FUNCTION Ranked operator+(int k) const {
-    return {Marked::operator+(k),
-            rank + Kokkos::Experimental::popcount_builtin(later_heads() & ((1U << k) - 1)), exact};
+  KOKKOS_FORCEINLINE_FUNCTION Slotted operator+(int k) const {
+    return {Marked::operator+(k), slot + k * pitch, pitch};
   }
 };
 
@@ -76,71 +75,79 @@ struct SegmentOffsets {
 
   KOKKOS_FUNCTION DataError mistake(Index k) const { return {1, is_bad(k), k, (*this)[k]}; }
 
-  // The index in the scan of the head of the segment of that rank, or of the `later`th after it.
-  KOKKOS_FORCEINLINE_FUNCTION Index begin(Index rank, int later = 0) const {
-    const Index step = offsets.layout.step;
-    const auto offset = static_cast<Index>(
-        offsets.load((reverse ? count - rank : rank) * step + later * (reverse ? -step : step)));
-    return reverse ? Plus{}(length, Multiplies{}(offset, Index{-1})) : offset;
-  }
-
   KOKKOS_FORCEINLINE_FUNCTION Index segment(Index rank) const {
     return reverse ? count - 1 - rank : rank;
   }
-};
 
-// For each word of a HeadMask in or just after which a segment starts or ends, the rank of the
-// segment of its first element. Counting the heads after that element gives the rank of any other.
-struct SegmentRanks {
-  static constexpr Index most = UINT32_MAX;
-
-  std::uint32_t* words;
-
-  // Not 0 if such a count may fall short: a segment is empty and so has no head, or its rank is
-  // over `most`.
-  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t& inexact() const { return words[0]; }
-  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t& at(Index word) const { return words[word + 1]; }
-};
-
-// Finds the segment of its first or last element. Only `init` and `total` Views need that.
-template <class Offset, bool with_seeds = true>
-struct SegmentSearch {
-  static constexpr bool finds_seeds = with_seeds;
-
-  SegmentOffsets<Offset> offsets;
-  SegmentRanks ranks;
-
-  // A rank that may fall short. It has no meaning if no segment starts or ends near i.
-  KOKKOS_FORCEINLINE_FUNCTION Index count_to(const HeadMask& heads, Index i) const {
-    const std::uint32_t earlier = heads.words[i >> 5] & ((2U << (i & 31)) - 2);
-    return Index{ranks.at(i >> 5)} + Kokkos::Experimental::popcount_builtin(earlier);
+  // The index in the scan of the head of the segment of that rank. It is from 0 to `length` even if
+  // the offsets are invalid.
+  KOKKOS_FORCEINLINE_FUNCTION Index begin(Index rank) const {
+    const auto within = static_cast<Index>(
+        Kokkos::min<std::uint64_t>((*this)[reverse ? count - rank : rank], length));
+    return reverse ? length - within : within;
   }
 
-  // The result is in range even if the offsets are invalid.
-  KOKKOS_FORCEINLINE_FUNCTION Index from_count(Index counted, bool exact, Index i) const {
-    Index rank = Kokkos::min(counted, offsets.count - 1);
-    // Gallops to the last segment that begins at or before i, which is usually near.
-    bool doubles = true;
-    for (Index reach = exact ? 0 : 1; reach > 0; reach = doubles ? reach * 2 : reach / 2) {
-      const bool begun = rank + reach < offsets.count && offsets.begin(rank + reach) <= i;
-      rank += begun ? reach : 0;
-      doubles &= begun;
-    }
-    return offsets.segment(rank);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION Index operator()(const HeadMask& heads, Index i) const {
-    return from_count(count_to(heads, i), ranks.inexact() == 0, i);
+  // The segment that element i of the scan is in.
+  KOKKOS_FORCEINLINE_FUNCTION Index segment_at(Index i) const {
+    Index rank = 0;
+    for (Index left = count; left > 1; left -= left / 2)
+      rank += begin(rank + left / 2) <= i ? left / 2 : 0;
+    return segment(rank);
   }
 };
 
-// In place of a SegmentSearch, where all segments have the same seed and none has a total.
-struct NoSearch {
-  static constexpr bool finds_seeds = false;
+// What each segment may have of its own: nothing, a total, or a seed too.
+enum class SegmentEnds : unsigned char { none, totals, both };
 
-  KOKKOS_FORCEINLINE_FUNCTION Index operator()(const HeadMask& /*heads*/, Index /*i*/) const {
-    return 0;
+// The `Heads` of a segmented problem with `segments`. The kernel that reads them tests them.
+template <class Offset, SegmentEnds own_ends>
+struct OffsetHeads : SegmentOffsets<Offset> {
+  static constexpr SegmentEnds ends = own_ends;
+
+  ErrorSignal signal;
+
+  // Tests offset k.
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index k) const {
+    if (!this->is_bad(k)) return;
+    signal(" must start at 0, never fall, and end at #, but offset # is #", this->length, k,
+           (*this)[k]);
   }
 };
+
+// The head flags of eight elements of a line from `first` on, without a branch. The line must have
+// the first of them, and flags past its end are set. If the keys' step is given as a constant, the
+// line must have them all, and one before.
+template <int known_step = 0, class Key>
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t key_flags(const Key* line, Index given_step, Index first,
+                                                    Index length) {
+  const Index step = known_step != 0 ? known_step : given_step;
+  const Index last = known_step != 0 ? 7 : Kokkos::min<Index>(length - 1 - first, 7);
+  const bool starts = known_step == 0 && first == 0;
+  const auto key = [&](Index k) -> const Key& {
+    return line[(first + Kokkos::min(k, last)) * step];
+  };
+  std::uint32_t bits = starts ? 1 : 0;
+  for (int k = 0; k < 8; ++k)
+    bits |= (key(k == 0 && starts ? 0 : k - 1) == key(k) ? 0U : ~0U) & 1U << k;
+  return bits | ~1U << last;
+}
+
+// The `Heads` of a problem with `keys`. Unless they `vary`, all lines have the same.
+template <class Key, bool vary>
+struct KeyHeads {
+  static constexpr SegmentEnds ends = SegmentEnds::none;
+  static constexpr bool for_each_line = vary;
+
+  Array<const Key> keys;
+
+  template <int known_step = 0>
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t flags(const Shape& shape, Index line, Index i) const {
+    const Index origin = vary ? offset_of(shape, keys.layout, line) : keys.layout.origin;
+    return key_flags<known_step>(keys.data + origin, keys.layout.step, i, shape.length);
+  }
+};
+
+template <class Heads>
+concept ByKeys = requires(const Heads& heads) { heads.keys; };
 
 }  // namespace ksscan::impl

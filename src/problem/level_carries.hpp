@@ -6,7 +6,7 @@
 
 #include "../operators.hpp"
 #include "bracketing.hpp"
-#include "problem.hpp"
+#include "line.hpp"
 
 namespace ksscan::impl::bracketing {
 
@@ -66,6 +66,36 @@ class LevelCarries {
 
   // The last output of the finished pieces.
   KOKKOS_INLINE_FUNCTION T last(T seed) const { return output(negative_zero<T>(), seed); }
+
+  // Advances over the elements from `begin`, which starts a piece, up to `end`. If it `writes`
+  // their outputs, it returns the last.
+  template <class P>
+  KOKKOS_FORCEINLINE_FUNCTION T scan(const Line<P>& elements, Index begin, Index end, T seed,
+                                     bool writes) {
+    // Keeps the compiler from fusing a multiplication in the user's `load` with our addition.
+    using Rounded =
+        std::conditional_t<std::is_floating_point_v<T> && !Addressable<decltype(P::source.memory)>,
+                           const volatile T, const T>;
+    T before = last(seed);
+    for (Index i = begin; i < end; i += leaf) {
+      const auto count = static_cast<int>(Kokkos::min(end - i, Index{leaf}));
+      T x[leaf];
+      for (int j = 0; j < leaf; ++j) {
+        Rounded element = j < count ? elements.read(i + j) : negative_zero<T>();
+        x[j] = element;
+      }
+      scan_leaf(x);
+      const T total = x[leaf - 1];
+      if (writes) add_to(x, seed);
+      for (int j = 0; j < leaf; ++j) {
+        if (!writes || j >= count) continue;
+        elements.write(i + j, before, x[j]);
+        before = x[j];
+      }
+      advance(0, (i - begin) / leaf, total);
+    }
+    return before;
+  }
 
  private:
   int levels_ = 0;

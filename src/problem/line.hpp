@@ -3,7 +3,7 @@
 
 #include <Kokkos_Macros.hpp>
 
-#include "problem.hpp"
+#include "running.hpp"
 
 namespace ksscan::impl {
 
@@ -39,18 +39,24 @@ class Line {
                  problem_.sink.encode(before, after, problem_.source.position(line_, i)));
   }
 
-  // Scans elements [begin, end) from left to right. `carry` is the fold of all before them.
-  template <class Carry>
-  KOKKOS_FORCEINLINE_FUNCTION void scan(Index begin, Index end, Carry carry) const {
-    for (Index i = begin; i < end; ++i) {
-      const Acc before = convert<Acc>(carry);
-      const Carry x = convert<Carry>(read(i));
-      carry = problem_.seeded() || i > 0 ? combine(problem_.op, carry, x) : x;
-      write(i, before, convert<Acc>(carry));
+  // Scans elements [begin, end) from left to right, and returns the last result. `carry` is the
+  // fold of all before them, unless they start a line or segment without a seed. No load can pass a
+  // store, so a batch of loads goes first.
+  template <int batch = 1, class Carry>
+  KOKKOS_FORCEINLINE_FUNCTION Acc scan(Index begin, Index end, Carry carry, bool start) const {
+    for (Index i = begin; i < end; i += batch) {
+      Uninitialized<Acc, batch> x;
+      for (int k = 0; k < batch; ++k) construct(&x[k], read(Kokkos::min(i + k, end - 1)));
+      for (int k = 0; k < batch; ++k) {
+        if (i + k >= end) continue;
+        const Acc before = convert<Acc>(carry);
+        carry = start && k == 0 && i == begin && !problem_.seeded()
+                    ? convert<Carry>(x[k])
+                    : impl::extended(problem_.op, carry, x[k]);
+        write(i + k, before, convert<Acc>(carry));
+      }
     }
-    if (end == problem_.shape.length && problem_.sink.wants_total()) {
-      problem_.finish(line_, convert<Acc>(carry));
-    }
+    return convert<Acc>(carry);
   }
 
  private:

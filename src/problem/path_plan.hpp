@@ -4,7 +4,7 @@
 //   generic  PathPlan plan(const P&);  void run(const P&, Scratch);
 //   tuned    PlanType plan(const P&);  void run(const P&, const PlanType&, Scratch);
 //            holds<P>, which is false if it cannot be compiled for P
-//            takes_unmarked, if it can fill the mask of an Unmarked problem
+//            finds_heads, if a segmented problem needs no mask
 //
 // `plan` may be given a problem whose pointers to scratch are not set yet.
 #pragma once

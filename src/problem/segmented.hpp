@@ -55,42 +55,53 @@ P by_segment(P problem, Index count) {
   return problem;
 }
 
-// What the source and the sink know of the segments. `inner` is a problem `by_segment`.
-template <class Inner, class Search>
+// What the source and the sink know of the segments. With offsets, `inner` is one `by_segment`.
+//
+// A path either gets the `mask` filled, or `finds_heads` itself and gives `decode` and `encode`
+// Slotted positions.
+template <class Inner, class Heads>
 struct Segments {
+  using Acc = typename Inner::Acc;
+
   Inner inner;
   Index lines;
-  HeadMask heads;
-  Search search;
+  Heads heads;
+  HeadMask mask;
 
-  // The line of `inner` for the segment that starts or ends at element i.
-  KOKKOS_FORCEINLINE_FUNCTION Index inner_line(Index line, Index i) const {
-    return line + lines * search(heads, i);
+  // The line of `inner` for the segment that element i is in.
+  KOKKOS_FORCEINLINE_FUNCTION Index inner_line(Index line, [[maybe_unused]] Index i) const {
+    if constexpr (Heads::ends == SegmentEnds::none) return line;
+    else return line + lines * heads.segment_at(i);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Index inner_line(const Marked& at) const {
-    return inner_line(at.line, at.i);
-  }
-  KOKKOS_FORCEINLINE_FUNCTION Index inner_line(const Ranked& at) const {
-    return at.line + lines * search.from_count(at.rank, at.exact, at.i);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION auto position(Index line, Index i) const {
-    if constexpr (OneOf<Search, NoSearch>) return heads.from(line, i);
-    else return Ranked{heads.from(line, i), search.count_to(heads, i), search.ranks.inexact() == 0};
+  KOKKOS_FORCEINLINE_FUNCTION Marked position(Index line, Index i) const {
+    if constexpr (ByKeys<Heads>) {
+      if (mask.words == nullptr) return {line, i, heads.flags(inner.shape, line, i)};
+    }
+    return mask.from(line, i);
   }
 
   template <class Position>
-  KOKKOS_FORCEINLINE_FUNCTION typename Inner::Acc seed(
-      [[maybe_unused]] const Position& head) const {
-    if constexpr (Search::finds_seeds) {
-      if (inner.source.seeds_vary()) return inner.seed(inner_line(head));
+  KOKKOS_FORCEINLINE_FUNCTION Acc seed([[maybe_unused]] const Position& head) const {
+    if constexpr (Heads::ends == SegmentEnds::both) {
+      if (!inner.source.seeds_vary()) return inner.source.common_seed;
+      if constexpr (OneOf<Position, Marked>) return inner.seed(inner_line(head.line, head.i));
+      else return *head.slot;
+    } else {
+      return inner.source.common_seed;
     }
-    return inner.source.common_seed;
+  }
+
+  // Takes the result after an element, which is a total if the element ends its segment.
+  template <class Position>
+  KOKKOS_FORCEINLINE_FUNCTION void keep(const Position& at, const Acc& result) const {
+    if constexpr (!OneOf<Position, Marked>) construct(at.slot, result);
+    else if (inner.sink.wants_total() && (at + 1).head())
+      inner.finish(inner_line(at.line, at.i), result);
   }
 };
 
-template <class Inner, class Search>
+template <class Inner, class Heads>
 struct SegmentedSource {
   using Value = Flagged<typename Inner::Acc>;
   using Item = typename Inner::In;
@@ -99,9 +110,9 @@ struct SegmentedSource {
 
   decltype(Inner::source.memory) memory;
   decltype(impl::factors_of(std::declval<Inner>().source)) factors;
-  Segments<Inner, Search> segments;
+  Segments<Inner, Heads> segments;
 
-  KOKKOS_FORCEINLINE_FUNCTION auto position(Index line, Index i) const {
+  KOKKOS_FORCEINLINE_FUNCTION Marked position(Index line, Index i) const {
     return segments.position(line, i);
   }
 
@@ -120,69 +131,23 @@ struct SegmentedSource {
   }
 };
 
-template <class Inner, class Search>
+template <class Inner, class Heads>
 struct SegmentedSink {
   using Value = Flagged<typename Inner::Acc>;
   using Item = typename Inner::Out;
 
   decltype(Inner::sink.memory) memory;
-  Segments<Inner, Search> segments;
-
-  static constexpr bool finishes_segments = !OneOf<Search, NoSearch>;
+  Segments<Inner, Heads> segments;
 
   template <class Position>
   KOKKOS_FORCEINLINE_FUNCTION Item encode(const Value& before, const Value& after,
                                           const Position& at) const {
-    if constexpr (finishes_segments) {
-      if ((ends(at) & 1U) != 0) finish_segment(after, at);
-    }
-    return output(before, after, at);
-  }
-
-  // These are the parts of `encode`, for a path that finishes segments in a loop of their own.
-
-  // A bit for each element from `at` on that ends a segment whose total is wanted.
-  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t ends(const Marked& at) const {
-    return segments.inner.sink.wants_total() ? at.later_heads() : 0;
-  }
-
-  template <class Position>
-  KOKKOS_FORCEINLINE_FUNCTION void finish_segment(const Value& after, const Position& at) const {
-    segments.inner.finish(segments.inner_line(at), after.value);
-  }
-
-  // Finishes the segments whose `ends` are among `count` elements from `at` on, with the results
-  // after(k). It returns false instead unless their totals can be stored one after another.
-  template <int count, class After>
-  KOKKOS_FORCEINLINE_FUNCTION bool try_finish_segments([[maybe_unused]] const Ranked& at,
-                                                       [[maybe_unused]] std::uint32_t ends,
-                                                       [[maybe_unused]] const After& after) const {
-    if constexpr (requires { segments.inner.sink.totals; }) {
-      const Shape& shape = segments.inner.shape;
-      const auto& totals = segments.inner.sink.totals;
-      const auto& offsets = segments.search.offsets;
-      if (!at.exact || at.rank + count > offsets.count) return false;
-      const Index stride = totals.layout.stride[shape.batch_rank - 1];
-      const Index step = offsets.reverse ? -stride : stride;
-      auto* total = totals.data + offset_of(shape, totals.layout, at.line) +
-                    offsets.segment(at.rank) * stride;
-      for (int k = 0; k < count; ++k) {
-        const bool is_end = (ends & 1U << k) != 0;
-        if (is_end) *total = segments.inner.sink.encode_total(after(k).value);
-        total += is_end ? step : 0;
-      }
-      return true;
-    } else {
-      return false;
-    }
-  }
-
-  template <class Position>
-  KOKKOS_FORCEINLINE_FUNCTION Item output(const Value& before, const Value& after,
-                                          const Position& at) const {
     const Inner& inner = segments.inner;
     const bool seed_first = inner.seeded() && at.head();
-    return inner.sink.encode(seed_first ? segments.seed(at) : before.value, after.value, at.i);
+    const Item item =
+        inner.sink.encode(seed_first ? segments.seed(at) : before.value, after.value, at.i);
+    if constexpr (Heads::ends != SegmentEnds::none) segments.keep(at, after.value);
+    return item;
   }
 
   KOKKOS_INLINE_FUNCTION bool wants_total() const { return false; }
@@ -190,28 +155,18 @@ struct SegmentedSink {
                                      const Value& /*result*/) const {}
 };
 
-template <class Sink>
-concept FinishesSegments = Sink::finishes_segments;
-
-template <class Inner, class Search>
-using SegmentedProblem = Problem<SegmentedSource<Inner, Search>, SegmentedSink<Inner, Search>,
+template <class Inner, class Heads>
+using SegmentedProblem = Problem<SegmentedSource<Inner, Heads>, SegmentedSink<Inner, Heads>,
                                  SegmentedOp<typename Inner::Op>>;
 
-// A problem of one line whose HeadMask the path fills, unless it is `marked` already. That saves a
-// launch. mark(k) fills its kth byte.
-template <class P, class Mark>
-struct Unmarked : P {
-  Mark mark;
-  bool marked;
-};
+template <class P>
+concept HasOffsets = requires(const P& problem) { problem.source.segments.heads.offsets; };
 
-template <class Inner, class Search>
-SegmentedProblem<Inner, Search> with_segments(const Inner& inner, HeadMask heads,
-                                              const Search& search) {
-  Segments<Inner, Search> segments{inner, inner.shape.lines, heads, search};
-  if constexpr (!OneOf<Search, NoSearch>) {
-    segments.inner.shape = by_segment(inner, search.offsets.count).shape;
-  }
+template <class Inner, class Heads>
+SegmentedProblem<Inner, Heads> with_segments(const Inner& inner, const Heads& heads,
+                                             HeadMask mask) {
+  Segments<Inner, Heads> segments{inner, inner.shape.lines, heads, mask};
+  if constexpr (!ByKeys<Heads>) segments.inner.shape = by_segment(inner, heads.count).shape;
   return {inner.shape,
           {inner.source.memory, impl::factors_of(inner.source), segments},
           {inner.sink.memory, segments},

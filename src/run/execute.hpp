@@ -34,14 +34,14 @@ class Execution {
     const auto region = steps_.dispatcher.region();
     steps_.attach(workspace);
     mask_.words = workspace.mask();
+    if constexpr (has_segments) signal_ = steps_.signal(*steps_.operands.segments);
     if constexpr (validates) {
-      for_each_index("ksscan::validate_segments", steps_.dispatcher.exec(),
-                     steps_.segment_offsets(args...).count + 1,
-                     TestOffset<Offset>{steps_.segment_offsets(args...), &steps_.report->error});
+      const Heads heads{steps_.segment_offsets(args...), signal_};
+      for_each_index("ksscan::validate_segments", steps_.dispatcher.exec(), heads.count + 1, heads);
       reject_bad_segments(args...);
     }
-    if constexpr (has_mask) {
-      if (base_.shape.lines > 0 && !path_marks()) fill_mask(args...);
+    if constexpr (S::segmented || marks_selected) {
+      if (mask_launches() > 0) fill_mask(args...);
     }
     if constexpr (has_segments && !validates) reject_bad_segments(args...);
 
@@ -63,7 +63,6 @@ class Execution {
 
  private:
   static constexpr bool has_segments = S::template has<Role::segments>;
-  static constexpr bool searches = has_segments && (S::init_view || S::total_view);
   static constexpr bool validates = has_segments && S::template has<Role::checked>;
   // Whether a line without elements has anything to write. Empty segments are left to MarkSegments.
   static constexpr bool has_totals =
@@ -71,24 +70,36 @@ class Execution {
   // The generic path loads each element twice, but a predicate must run once.
   static constexpr bool marks_selected =
       S::select && Steps::Dispatch::template takes_generic_path<BaseProblem>;
-  static constexpr bool has_mask = S::segmented || marks_selected;
   using Path = typename PathChoice<S>::Chosen;
 
-  using Key = typename Steps::Key;
   using Offset = typename Steps::Offset;
+  using Keys = typename S::template Option<Role::keys>;
+  using Heads = std::conditional_t<has_segments,
+                                   OffsetHeads<Offset, S::init_view    ? SegmentEnds::both
+                                                       : S::total_view ? SegmentEnds::totals
+                                                                       : SegmentEnds::none>,
+                                   KeyHeads<typename Steps::Key, rank_of<Keys> != 1>>;
 
-  // Whether the path can compare the keys itself. A transform's `store` might overwrite them.
-  static constexpr bool path_can_mark() {
-    if constexpr (S::template has<Role::keys> && rank_of<typename S::Input> == 1 &&
-                  requires { Path::takes_unmarked; }) {
+  static constexpr bool path_finds_heads() {
+    if constexpr (S::segmented && requires { Path::finds_heads; }) {
       using Inner = decltype(std::declval<Steps>().checked(std::declval<BaseProblem>(), false));
-      return Path::template holds<Unmarked<SegmentedProblem<Inner, NoSearch>, MarkKeys<Key>>>;
+      return Path::template holds<SegmentedProblem<Inner, Heads>>;
     } else {
       return false;
     }
   }
 
-  bool path_marks() const { return path_can_mark() && !steps_.geometry.may_overwrite_keys; }
+  // Keys that the call may overwrite are compared beforehand. A transform's `store` may do so.
+  bool has_mask() const {
+    if constexpr (!path_finds_heads()) return S::segmented || marks_selected;
+    else return !has_segments && (S::indexed || steps_.geometry.may_overwrite_keys);
+  }
+
+  // No path sees the offsets of lines without elements.
+  int mask_launches() const {
+    if (base_.shape.lines == 0) return 0;
+    return has_segments ? (length() == 0 ? 1 : 2 * has_mask()) : has_mask();
+  }
 
   Index length() const { return base_.shape.length; }
   Index line_words() const { return HeadMask::words_for(length()); }
@@ -116,32 +127,22 @@ class Execution {
       const Source<Index, SelectedBits, typename Types<S>::Seed> source{
           {mask_, memory.layout}, seeded, common_seed, seeds};
       return make_problem(base_.shape, source, base_.sink, base_.op);
-    } else if constexpr (searches) {
-      const auto segments = steps_.segment_offsets(args...);
-      using Search = SegmentSearch<typename decltype(segments.offsets)::Item, S::init_view>;
-      return with_segments(steps_.checked(base_, dry_run), mask_, Search{segments, ranks()});
-    } else if constexpr (path_can_mark()) {
-      auto segmented = with_segments(steps_.checked(base_, dry_run), mask_, NoSearch{});
-      return Unmarked<decltype(segmented), MarkKeys<Key>>{
-          segmented, steps_.key_marker(mask_, args...), !path_marks()};
+    } else if constexpr (has_segments) {
+      const Heads heads{steps_.segment_offsets(args...), signal_};
+      return with_segments(steps_.checked(base_, dry_run), heads, mask_);
     } else if constexpr (S::segmented) {
-      return with_segments(steps_.checked(base_, dry_run), mask_, NoSearch{});
+      const Heads heads{steps_.key_marker(mask_, args...).keys};
+      return with_segments(steps_.checked(base_, dry_run), heads, mask_);
     } else {
       return steps_.checked(base_, dry_run);
     }
   }
 
-  // They follow the mask.
-  SegmentRanks ranks() const {
-    return SegmentRanks{searches && mask_.words != nullptr ? mask_.words + line_words() : nullptr};
-  }
-
   Requirements requirements_of(PathPlan plan) const {
     if (has_totals && length() == 0 && base_.shape.lines > 0) ++plan.launches;
     if (steps_.needs_dry_run) plan.launches *= 2;
-    plan.launches +=
-        (base_.shape.lines > 0 ? has_mask + has_segments - path_marks() : 0) + validates;
-    const Index mask_words = has_mask ? line_words() * (searches ? 2 : mask_lines()) : 0;
+    plan.launches += mask_launches() + validates;
+    const Index mask_words = has_mask() ? line_words() * mask_lines() : 0;
     return {.path_plan = plan,
             .mask_bytes = mask_words * sizeof(std::uint32_t),
             .report = S::total_scalar || S::template has<Role::checked> || selection_waits(),
@@ -161,22 +162,12 @@ class Execution {
   template <class... Args>
   void fill_mask([[maybe_unused]] const Args&... args) const {
     const auto& exec = steps_.dispatcher.exec();
-    [[maybe_unused]] const Index words = line_words();
     if constexpr (marks_selected) {
       using Mark = MarkSelected<decltype(base_.source.memory)>;
-      for_each_index("ksscan::mark_selected", exec, words,
+      for_each_index("ksscan::mark_selected", exec, line_words(),
                      Mark{base_.source.memory, mask_, length()});
     } else if constexpr (has_segments) {
-      const auto segments = steps_.segment_offsets(args...);
-      const auto problem = by_segment(steps_.checked(base_, false), segments.count);
-      using Mark = MarkSegments<std::remove_const_t<decltype(problem)>,
-                                typename decltype(segments.offsets)::Item>;
-      const Index lines = S::total_view ? base_.shape.lines : 1;
-      const ClearHeads clear{mask_, ranks(), length()};
-      for_each_index("ksscan::clear_heads", exec, clear.count(), clear);
-      const Mark mark{problem, lines,    mask_,
-                      ranks(), segments, steps_.signal(*steps_.operands.segments)};
-      for_each_index("ksscan::mark_segments", exec, mark.count(), mark);
+      mark_segments(exec, problem(false, args...).source.segments);
     } else {
       steps_.mark_keys(steps_.key_marker(mask_, args...));
     }
@@ -185,6 +176,7 @@ class Execution {
   Steps& steps_;
   BaseProblem& base_;
   HeadMask mask_{};
+  std::conditional_t<has_segments, ErrorSignal, Absent> signal_{};
 };
 
 // Defined in mpi/execution.hpp, which comes with the `across` option.

@@ -55,7 +55,7 @@ Workspace::Workspace(const Call& call, const Instance& instance, Requirements re
 
   if (given) {
     std::byte* const first = align_scratch(const_cast<void*>(given->data));
-    mask_ = reinterpret_cast<std::uint32_t*>(first);
+    if (requirements.mask_bytes > 0) mask_ = reinterpret_cast<std::uint32_t*>(first);
     scratch_ = {first + padded(requirements.mask_bytes), requirements.path_plan.scratch_bytes};
     return;
   }

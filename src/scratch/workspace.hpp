@@ -54,7 +54,7 @@ class Workspace {
 
   // To be called once for each run of the path.
   Scratch next_scratch() { return cached_ ? path_lease_.next_epoch() : scratch_; }
-  std::uint32_t* mask() const { return mask_; }
+  std::uint32_t* mask() const { return mask_; }  // null if none is required
   Report* report() const { return report_; }
 
  private:

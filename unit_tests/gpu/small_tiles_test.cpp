@@ -14,8 +14,10 @@ struct SmallTuning : impl::vendor::Tuning {
   static constexpr int row_threads = threads;
   static constexpr int row_bytes_per_thread = 28;
   static constexpr int radix_bits = 2;
+  static constexpr int strip_radix_bits = 2;
   static constexpr int unshared_chains = 8;
   static constexpr int max_blocks = 5;
+  static constexpr int short_line = 0;
 };
 
 struct SmallTiles : Exec {};

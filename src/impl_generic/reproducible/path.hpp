@@ -37,7 +37,7 @@ struct GenericReproduciblePath {
 
     if constexpr (generic_path::Cuts<P>::many) {
       for_each_index(label, exec, tree.starts.lines * tree.starts.count,
-                     generic_path::FindLastHead<>{cuts.heads, tree.chunks.length, tree.starts});
+                     generic_path::FindLastHead<>{cuts.mask, tree.chunks.length, tree.starts});
       generic_path::fold_levels(label, exec, tree.starts);
     }
     visit(generic_path::Pass::total);

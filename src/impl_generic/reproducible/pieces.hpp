@@ -34,24 +34,24 @@ struct Cuts {
   }
 };
 
-template <class Inner, class Search>
-struct Cuts<SegmentedProblem<Inner, Search>> : Segments<Inner, Search> {
-  using Base = Segments<Inner, Search>;
-  using Base::heads;
+template <class Inner, class Heads>
+struct Cuts<SegmentedProblem<Inner, Heads>> : Segments<Inner, Heads> {
+  using Base = Segments<Inner, Heads>;
+  using Base::mask;
 
   static constexpr bool many = true;
 
-  explicit Cuts(const SegmentedProblem<Inner, Search>& whole) : Base(whole.source.segments) {}
+  explicit Cuts(const SegmentedProblem<Inner, Heads>& whole) : Base(whole.source.segments) {}
 
-  Index distinct_lines() const { return heads.line_stride > 0 ? this->lines : 1; }
+  Index distinct_lines() const { return mask.line_stride > 0 ? this->lines : 1; }
   KOKKOS_INLINE_FUNCTION const Inner& inner() const { return Base::inner; }
   KOKKOS_INLINE_FUNCTION Index id(Index line, Index i) const { return this->inner_line(line, i); }
   KOKKOS_INLINE_FUNCTION bool cut_at(Index line, Index i) const {
-    return heads.from(line, i).head() != 0;
+    return mask.from(line, i).head() != 0;
   }
   KOKKOS_INLINE_FUNCTION Index next_cut(Index line, Index after, Index limit) const {
     for (Index i = after + 1; i < limit; i = (i | 31) + 1) {
-      const std::uint32_t bits = heads.of(line)[i / 32] >> (i % 32);
+      const std::uint32_t bits = mask.of(line)[i / 32] >> (i % 32);
       if (bits != 0) return Kokkos::min(limit, i + Kokkos::Experimental::countr_zero_builtin(bits));
     }
     return limit;
@@ -165,44 +165,14 @@ struct VisitPieces {
     }
   }
 
-  // Keeps the compiler from fusing a multiplication in the user's `load` with our addition.
-  KOKKOS_FORCEINLINE_FUNCTION static T rounded(T x) {
-    if constexpr (std::is_floating_point_v<T> &&
-                  !Addressable<decltype(BaseProblem::source.memory)>) {
-      const volatile T stored = x;
-      return stored;
-    } else {
-      return x;
-    }
-  }
-
   // Returns the end of the piece.
   KOKKOS_INLINE_FUNCTION Index visit(Index line, Index start, Index begin,
                                      bracketing::LevelCarries<T>& level_carries) const {
-    using bracketing::leaf;
     const BaseProblem& problem = cuts.inner();
     const Line<BaseProblem> elements(problem, line);
     const Index end = cuts.next_cut(line, begin, begin + tree.chunks.length);
     const Index id = cuts.id(line, start);
-    const T seed = problem.seed(id);
-
-    T last = level_carries.last(seed);
-    for (Index i = begin; i < end; i += leaf) {
-      const auto count = static_cast<int>(Kokkos::min(end - i, Index{leaf}));
-      T x[leaf];
-      for (int j = 0; j < leaf; ++j)
-        x[j] = j < count ? rounded(elements.read(i + j)) : bracketing::negative_zero<T>();
-      bracketing::scan_leaf(x);
-      const T total = x[leaf - 1];
-      if (pass == Pass::scan) {
-        level_carries.add_to(x, seed);
-        for (int j = 0; j < leaf; ++j) {
-          if (j < count) elements.write(i + j, last, x[j]);
-          last = x[j];
-        }
-      }
-      level_carries.advance(0, (i - begin) / leaf, total);
-    }
+    const T last = level_carries.scan(elements, begin, end, problem.seed(id), pass == Pass::scan);
     if (pass == Pass::scan && cuts.cut_at(line, end) && problem.sink.wants_total()) {
       problem.finish(id, last);
     }

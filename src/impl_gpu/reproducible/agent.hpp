@@ -34,17 +34,15 @@ struct ReproducibleAgent : Base {
   static constexpr int radix = bracketing::radix;
   static constexpr int radix_bits = Bracketed<Tuning>::radix_bits;
 
-  // The bracketing fixes a tile's size. If two tiles do not fit in shared memory, the earlier one
-  // is held in registers.
-  static constexpr bool in_registers = leaf_bytes > Tuning::bytes_per_thread;
-  static constexpr int tile_bytes = round_up(tile_leaves * leaf_bytes + packet_bytes, 64);
-  static constexpr int buffer_bytes = in_registers ? 0 : tile_bytes;
+  // The bracketing fixes a tile's size, so two may not fit in shared memory.
+  static constexpr bool waits_in_registers =
+      Base::waits_in_registers || leaf_bytes > Tuning::bytes_per_thread;
+  static constexpr int buffer_bytes = round_up(tile_leaves * leaf_bytes + packet_bytes, 64);
   static constexpr int spare_bytes = 0;
-  static constexpr int min_blocks = in_registers ? 2 : Tuning::min_blocks * own_leaves;
+  static constexpr int min_blocks = waits_in_registers ? 2 : Tuning::min_blocks * own_leaves;
 
   struct Pending {
     Acc offsets[own_leaves][2];  // of each leaf, and of the piece of level 1 around it
-    Kokkos::Array<Acc, in_registers ? leaf : 1> sums;
   };
 
   Divisor strip_leaves;
@@ -77,21 +75,19 @@ struct ReproducibleAgent : Base {
     return {Base::make(given, tiles, scratch), Divisor(divide_up(tiles.span.value(), leaf))};
   }
 
-  __device__ __forceinline__ void fetch(const Job& job, std::byte* given) const {
+  __device__ __forceinline__ void fetch(const Job& job, std::byte* buffer) const {
     Base::template staging<own_leaves * leaf>(problem.source.memory, this->input, job.in)
-        .load(buffer(given));
+        .load(buffer);
   }
 
   __device__ __forceinline__ Pending start(const Job& job, const Pending& /*previous*/,
-                                           std::byte* given, std::byte* /*spare*/) const {
+                                           std::byte* buffer, std::byte* /*spare*/) const {
     __shared__ Acc leaves[tile_leaves];
     __shared__ Acc pieces[radix];
     Pending pending{};
     Acc totals[own_leaves];
     for_each_leaf(job, [&](int k, const Leaf& own) {
-      const LeafOf<Acc> sums = scan_leaf<in_registers>(job, own, buffer(given));
-      if constexpr (in_registers) pending.sums = sums;
-      totals[k] = leaves[place(k)] = sums[leaf - 1];
+      totals[k] = leaves[place(k)] = scan_leaf<false>(job, own, buffer)[leaf - 1];
     });
     __syncthreads();
     for_each_leaf(job, [&](int k, const Leaf& own) {
@@ -111,7 +107,7 @@ struct ReproducibleAgent : Base {
   }
 
   template <class Waited>
-  __device__ __forceinline__ void finish(const Job& job, const Pending& pending, std::byte* given,
+  __device__ __forceinline__ void finish(const Job& job, const Pending& pending, std::byte* buffer,
                                          std::byte* /*spare*/, const Waited& waited) const {
     const Tile& tile = job.tile;
     const int levels = divide_up(32 - __clz(tile.part), radix_bits);  // that have earlier nodes
@@ -121,9 +117,7 @@ struct ReproducibleAgent : Base {
     LeafOf<Out> outputs[own_leaves];
     for_each_leaf(job, [&](int k, const Leaf& own) {
       const Index line = tile.line + own.strip;
-      LeafOf<Acc> sums;
-      if constexpr (in_registers) sums = pending.sums;
-      else sums = scan_leaf<true>(job, own, given);
+      LeafOf<Acc> sums = scan_leaf<true>(job, own, buffer);
       Acc before = bracketing::negative_zero<Acc>();
       const auto add = [&](Acc offset) {
         before = offset + before;
@@ -150,11 +144,11 @@ struct ReproducibleAgent : Base {
       }
     });
     __syncthreads();  // outputs may cover the inputs of other threads
-    for_each_leaf(
-        job, [&](int k, const Leaf& own) { own.write(buffer(given), job.out.shift, outputs[k]); });
+    for_each_leaf(job,
+                  [&](int k, const Leaf& own) { own.write(buffer, job.out.shift, outputs[k]); });
     __syncthreads();
     Base::template staging<own_leaves * leaf>(problem.sink.memory, this->output, job.out)
-        .store(buffer(given), job.out.shift);
+        .store(buffer, job.out.shift);
   }
 
  private:
@@ -167,15 +161,6 @@ struct ReproducibleAgent : Base {
     for (int k = 0; k < own_leaves; ++k) {
       visit(k, Leaf{strip_leaves.quotient(place(k)), strip_leaves.remainder(place(k)),
                     job.tile.strips, job.tile.span, tiling.backwards});
-    }
-  }
-
-  __device__ __forceinline__ static std::byte* buffer([[maybe_unused]] std::byte* given) {
-    if constexpr (in_registers) {
-      __shared__ Uninitialized<Packet, tile_bytes / packet_bytes> only;
-      return reinterpret_cast<std::byte*>(only.bytes);
-    } else {
-      return given;
     }
   }
 
@@ -202,18 +187,19 @@ struct ReproducibleAgent : Base {
   }
 
   // Waits for the tile's prefix on each of the lowest `levels` levels of the tree. The result is
-  // valid until the next call. RowLookBack's shuffles would lose a tenth on a long line.
+  // valid until the next call. LookBack's shuffles would lose a tenth on a long line.
   __device__ __forceinline__ const Acc* await_offsets(const Tile& tile, int levels) const {
     __shared__ Acc siblings[divide_up(31, radix_bits) * radix];
     __shared__ Acc offsets[divide_up(31, radix_bits)];
     const int level = thread_index() / radix;
     const int k = thread_index() % radix;
-    const int digit = level < levels ? tile_state.digit(tile.part, level) : 0;
+    const int node = level < levels ? tile.part >> level * radix_bits : 0;
+    const int digit = node % radix;
     if (k < digit) {
-      Uninitialized<Acc, 1> node;
-      const int places[] = {tile_state.place(level, tile_state.node(tile.part, level) - digit + k)};
-      tile_state.await(tile_state.column_of(tile.chain, 0), places, node);
-      siblings[thread_index()] = node[0];
+      Uninitialized<Acc, 1> sibling;
+      const int places[] = {tile_state.place(level, node - digit + k)};
+      tile_state.await(tile_state.column_of(tile.chain, 0), places, sibling);
+      siblings[thread_index()] = sibling[0];
     }
     __syncthreads();
     if (k == 0 && level < levels) offsets[level] = fold(siblings + thread_index(), digit);
@@ -229,7 +215,7 @@ struct ReproducibleAgent : Base {
 #pragma unroll 1
     for (int level = 0; level < levels; ++level) total = offsets[level] + total;
     tile_state.publish(tile_state.column_of(tile.chain, 0),
-                       tile_state.place(levels, tile_state.node(tile.part, levels)), total);
+                       tile_state.place(levels, tile.part >> levels * radix_bits), total);
   }
 };
 

@@ -5,6 +5,7 @@
 
 #include "../../problem/path_plan.hpp"
 #include "../kernel.hpp"
+#include "../line_kernel.hpp"
 #include "../vendor.hpp"
 #include "agent.hpp"
 #include "strip_agent.hpp"
@@ -29,6 +30,8 @@ struct TunedGpuReproduciblePath {
   std::optional<PlanType> plan(const P& problem) const {
     using Agent = gpu::ReproducibleAgent<Tuning, P>;
     if constexpr (!gpu::SingleLine<P>) {
+      if (Lines<P>::suits(problem))
+        return PlanType{{name, "fixed bracketing, a thread per line", 1}};
       if (gpu::has_columns(problem.shape, problem.sink.memory.layout)) return plan_strips(problem);
       if (!Agent::suits(problem.shape.length)) {
         if (const auto strips = plan_strips(problem)) return strips;
@@ -45,6 +48,10 @@ struct TunedGpuReproduciblePath {
   void run(const P& problem, const PlanType& plan, Scratch scratch) const {
     if constexpr (!gpu::SingleLine<P>) {
       using Strips = gpu::ReproducibleStripAgent<Tuning, P>;
+      if (plan.tiling.tiles == 0) {
+        const Lines<P> kernel{problem};
+        return gpu::launch_grid<typename P::Owner>(queue, kernel.blocks(), kernel, scratch);
+      }
       if (plan.tiling.wide)
         return gpu::launch(Strips{Strips::make(problem, plan.tiling, scratch)}, queue, scratch);
     }
@@ -53,6 +60,9 @@ struct TunedGpuReproduciblePath {
   }
 
  private:
+  template <class P>
+  using Lines = gpu::LineKernel<Tuning, P, true>;
+
   template <class P>
   static std::optional<PlanType> plan_strips(const P& problem) {
     using Agent = gpu::ReproducibleStripAgent<Tuning, P>;

@@ -54,13 +54,13 @@ TEST(Explain, SaysThatRowsUseRocprim) {
 #endif
 
 // No stride joins the batch axes, so each tile would hold only eight lines.
-TEST(Explain, TakesTheGenericPathOnAGpuForTwoToThe30Batches) {
+TEST(Explain, GivesEachLineAThreadOnAGpuForTwoToThe30Batches) {
   const Kokkos::View<std::uint8_t> first("first");
   const Kokkos::View<std::uint8_t*****, Kokkos::LayoutStride> view(
       first.data(), Kokkos::LayoutStride(1 << 30, 32, 2, 15, 2, 7, 2, 3, 2, 1));
   Plan plan;
   inclusive_sum(view, explain(plan));
-  EXPECT_EQ(plan.path, on_gpu ? "generic" : "host");
+  EXPECT_EQ(plan.kernel == "a thread per line", on_gpu) << plan;
 }
 
 // A sum that wraps does not depend on signedness, so both take the library's kernels.

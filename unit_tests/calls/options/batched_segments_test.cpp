@@ -77,6 +77,15 @@ TEST(BatchedKeys, RunAlongTheAxisOrHaveTheExtentsOfTheInput) {
   });
 }
 
+TEST(BatchedKeys, NeedNoMaskOnATunedPath) {
+  const Kokkos::LayoutStride rows(1 << 20, 2, 1, 2, 2, 1);
+  Plan plan;
+  inclusive_sum(Tensor<float>::View("values", rows), axis(2), reverse(false),
+                keys(Tensor<short>::View("keys", rows)), explain(plan));
+  EXPECT_TRUE(plan.path == "generic" || (plan.launches == 1 && plan.scratch_bytes < 1 << 16))
+      << plan;
+}
+
 TEST(BatchedKeys, KeepTheBitsOfReproducible) {
   for_random_scans(false, [](const TensorScan& scan, std::mt19937& random) {
     Tensor<float> data(scan.extents, scan.layout,

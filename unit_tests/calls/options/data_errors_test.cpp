@@ -53,6 +53,23 @@ TEST_P(DataErrors, BadSegmentsAreNeverSilent) {
   }
 }
 
+// The line is long enough for a GPU's tiles, whose searches the bad offset misleads.
+TEST(BadSegments, OfALongLineAreNeverSilent) {
+  constexpr int n = 300'000;
+  for (const int place : {0, 3125, n / 3}) {
+    auto starts = tabulate<int>(n / 3 + 1, [](Index k) { return 3 * k; });
+    starts[place] = -1;
+    const auto values = filled(n, 1.0F);
+    const auto rows = segments(to_device(starts, "rows"));
+    const std::string start =
+        "ksscan::inclusive_sum: segments \"rows\" must start at 0, never fall, and end at 300000";
+    const std::string mistake = ", but offset " + std::to_string(place) + " is -1";
+    expect_refusal<Error>([&] { inclusive_sum(values, rows, reverse(place > 0)); },
+                          start + ", the length of in \"values\"" + mistake,
+                          (start + mistake).c_str());
+  }
+}
+
 TEST_P(DataErrors, OneBadOffsetAmongManyIsFound) {
   constexpr int n = sized(200'000);
   const auto values = filled(n, 1.0F);

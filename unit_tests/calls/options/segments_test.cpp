@@ -51,18 +51,37 @@ TEST_P(Segments, SumsRestartAtOffsets) {
   });
 }
 
-// Their totals are then found by counting heads. The lines are long enough to fill a GPU's tiles.
+// The lines are long enough for a GPU's tiles.
 TEST_P(Segments, NoneOfWhichIsEmptyHaveTheirTotals) {
   for (const Index longest : {1, 25, 70, 5000}) {
     Case scan{.form = longest % 2 == 0 ? Form::inclusive : Form::exclusive,
               .reverse = longest > 1 && longest < 5000,
               .extras = longest == 70 ? Extras::own_init : Extras::total,
               .segments = {0}};
-    for (Index k = 0; scan.segments.back() < (emulated ? 100'000 : 400'000); ++k)
+    for (Index k = 0; scan.segments.back() < 300'000; ++k)
       scan.segments.push_back(scan.segments.back() + 1 +
                               static_cast<Index>(hash(longest, k) % longest));
     scan.extents = {scan.segments.back()};
     EXPECT_EQ(by_offsets<Sum<float>>(make_trial<Sum<float>>(scan), GetParam()), "") << longest;
+  }
+}
+
+// A GPU gives the shorter line a block for each run of segments, and cuts the longer into tiles.
+TEST_P(Segments, OneLongOneMayLieAmongShortAndEmptyOnes) {
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    Case scan{.form = seed < 3 ? Form::inclusive : Form::exclusive,
+              .reverse = seed % 4 > 1,
+              .in_place = seed % 5 == 0,
+              .extras = std::array{Extras::own_init, Extras::total, Extras::none}[seed % 3],
+              .segments = {0}};
+    const Index count = seed % 2 == 0 ? 5000 : 90'000;
+    const auto longest = static_cast<Index>(hash(seed, count) % count);
+    for (Index k = 0; k < count; ++k) {
+      const auto length = static_cast<Index>(k / 1500 % 8 == 2 ? 0 : hash(seed, k) % 5);
+      scan.segments.push_back(scan.segments.back() + (k == longest ? 2 * count : length));
+    }
+    scan.extents = {scan.segments.back()};
+    EXPECT_EQ(by_offsets<Sum<float>>(make_trial<Sum<float>>(scan), GetParam()), "") << seed;
   }
 }
 
@@ -139,6 +158,14 @@ TEST(Keys, MayBeAStridedViewOfFloats) {
                                                                        Kokkos::LayoutStride(4, 2))),
                 reverse);
   EXPECT_TRUE(holds(ones, {2, 1, 2, 1}));
+}
+
+TEST(SegmentOffsets, NeedNoLaunchOfTheirOwnOnATunedPath) {
+  for (const int n : {4, 1'000'000}) {
+    Plan plan;
+    inclusive_sum(filled(n, 1.0F), segments(to_device<int>({0, 1, n})), explain(plan));
+    EXPECT_TRUE(plan.launches == 1 || plan.path == "generic") << plan;
+  }
 }
 
 TEST(SegmentOffsets, MayBeAnyIntegerType) {

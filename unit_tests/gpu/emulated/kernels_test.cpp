@@ -1,6 +1,6 @@
 // What the emulator can see of how the library's kernels run, beyond their results.
 #include "emulator/emulator.hpp"
-#include "support/views.hpp"
+#include "gpu/tiles_only.hpp"
 
 namespace ksscan::test {
 namespace {
@@ -12,7 +12,7 @@ struct LibrarySum : testing::Test {
   template <class Layout = Kokkos::LayoutRight>
   static emulator::Usage scan(Index lines, Index length) {
     const auto memory = filled(lines * length, T(0));
-    inclusive_sum(Kokkos::View<T**, Layout>(memory.data(), lines, length));
+    inclusive_sum(TilesOnly{}, Kokkos::View<T**, Layout>(memory.data(), lines, length));
     Kokkos::fence();
     return emulator::last_launch;
   }

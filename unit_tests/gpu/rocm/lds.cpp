@@ -20,7 +20,8 @@ constexpr std::size_t lds_bytes() {
   constexpr std::size_t block_scan = Size::threads * (sizeof(Acc) + 16);  // each with a flag
   constexpr std::size_t look_back = 1024;                                 // its list of nodes
   constexpr std::size_t jobs_and_wave_totals = 1024;
-  return 2 * Size::buffer_bytes + Size::spare_bytes + block_scan + look_back + jobs_and_wave_totals;
+  return Size::buffer_bytes + gpu::second_buffer_bytes<Size> + Size::spare_bytes + block_scan +
+         look_back + jobs_and_wave_totals;
 }
 
 // 16 bytes is the largest accumulator that gets a full block.
