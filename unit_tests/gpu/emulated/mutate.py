@@ -8,7 +8,10 @@ from pathlib import Path
 
 # For each fault, the file and its edits. An edit changes the first match of its pattern.
 MUTATIONS = {
-    "dropped_barrier": ("impl_gpu/scan_agent.hpp", [(r"__syncthreads\(\);", "")]),
+    "dropped_barrier": (
+        "impl_gpu/scan_agent.hpp",
+        [(r"(fold_predecessors\(job\);)\s+__syncthreads\(\);", r"\1")],
+    ),
     "swapped_operands": (
         "impl_gpu/strip_scan.hpp",
         [(r"op, carry, prefix\)", "op, prefix, carry)")],
