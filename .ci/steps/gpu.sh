@@ -11,7 +11,7 @@ link_headers() { mkdir -p "build/$1/include" && ln -sfn "$here/src" "build/$1/in
 callers() {
   printf '%s\n' '#include <ksscan/bindings/typed.hpp>' \
     'template struct ksscan::impl::KernelPart<9>;' >"build/$1/c_kernels.cpp"
-  echo examples/{compact,fused_column}.cpp src/bindings/{passes,schedule}.cpp
+  echo examples/{compact,fused_column}.cpp src/bindings/{kernel_list,passes,schedule}.cpp
   ! $all || echo examples/csr_rows.cpp "build/$1/c_kernels.cpp" src/bindings/{c_interface,request}.cpp
 }
 

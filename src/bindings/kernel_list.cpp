@@ -17,14 +17,15 @@ constexpr TypeCode code_of() {
 }
 
 template <class... Spec, std::size_t... index>
-constexpr auto describe(std::tuple<Spec...> /*list*/, std::index_sequence<index...> /*all*/) {
+constexpr auto describe(std::type_identity<std::tuple<Spec...>> /*list*/,
+                        std::index_sequence<index...> /*all*/) {
   return std::array{Kernel{Spec::op, Spec::segmented, code_of<typename Spec::In>(),
                            code_of<typename Spec::Out>(), code_of<typename Spec::A>(),
                            KernelPart<index % kernel_parts>::scan, index}...};
 }
 
-constexpr auto kernels =
-    describe(KernelList(), std::make_index_sequence<std::tuple_size_v<KernelList>>());
+constexpr auto kernels = describe(std::type_identity<KernelList>(),
+                                  std::make_index_sequence<std::tuple_size_v<KernelList>>());
 
 TypeCode without_sign(TypeCode code) {
   const ElementType& type = element_type(code);
