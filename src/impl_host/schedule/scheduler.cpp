@@ -18,12 +18,14 @@ using Clock = std::chrono::steady_clock;
 // Several parts' time in a single pass. A thread that is this late is probably not running.
 constexpr std::chrono::microseconds patience{300};
 
-// Tells the core that this is a spin loop, which frees resources for its other hardware thread.
-void spin_pause() {
+// A pause tells the core that it spins, which frees resources for its other hardware thread.
 #if defined(__x86_64__)
-  __builtin_ia32_pause();
+void spin_pause() { __builtin_ia32_pause(); }
+void prefetch_to_write(const void* line) { asm volatile("prefetchw (%0)" : : "r"(line)); }
+#else
+void spin_pause() {}
+void prefetch_to_write(const void* line) { __builtin_prefetch(line, 1); }
 #endif
-}
 
 // An event that happens once. It is as wide as a futex.
 class Flag {
@@ -298,6 +300,9 @@ void run_tiles(const Launch& launch, const TileKernel& kernel) {
     static_cast<Scheduler*>(all)->work(rank, size);
   };
   workers.launch(workers.count, job, &scheduler);
+  // The team has read the call's stack frames. Later stores would win their cache lines back one
+  // by one, which takes 1.4 us longer.
+  for (Index k = 0; k < 8192; k += cache_line) prefetch_to_write(displaced(&scheduler, k));
 }
 
 }  // namespace ksscan::impl::host

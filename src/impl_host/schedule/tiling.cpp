@@ -65,7 +65,7 @@ void cut_lines(Tiling& tiling, const KernelTraits& traits, const Heads* heads, i
 
 }  // namespace
 
-double launch_nanoseconds(int threads) { return 3400 + 200 * std::min(threads, 32); }
+double launch_nanoseconds(int threads) { return 2400 + 200 * std::min(threads, 32); }
 
 Tiling make_tiling(const Shape& shape, const KernelTraits& traits, const Heads* heads,
                    int threads) {
