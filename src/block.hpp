@@ -1,7 +1,6 @@
 // Scans of values that the threads of a block or team hold in registers.
 #pragma once
 
-#include "in_kernel/block_shape.hpp"
 #include "in_kernel/dispatch.hpp"
 #include "in_kernel/registers.hpp"
 #include "operators.hpp"

@@ -3,7 +3,6 @@
 
 #include "options.hpp"
 #include "run/host_call.hpp"
-#include "run/recurrence_call.hpp"
 
 namespace ksscan {
 

@@ -9,7 +9,6 @@
 #include "../problem/checked.hpp"
 #include "../problem/offsets.hpp"
 #include "../problem/problem.hpp"
-#include "../problem/seed.hpp"
 #include "arrange.hpp"
 #include "signature.hpp"
 

@@ -6,7 +6,6 @@
 #include <type_traits>
 
 #include "../problem/recurrence.hpp"
-#include "../problem/seed.hpp"
 #include "../problem/segmented.hpp"
 #include "../run/data_errors.hpp"
 #include "../run/dispatch.hpp"

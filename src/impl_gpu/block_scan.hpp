@@ -1,7 +1,6 @@
 // Scans of one value per thread, across a one-dimensional block.
 #pragma once
 
-#include "../problem/seed.hpp"
 #include "../problem/shortcuts.hpp"
 #include "wave_scan.hpp"
 

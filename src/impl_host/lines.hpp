@@ -36,10 +36,8 @@ template <class P, class T>
     return;
   }
   const Layout at = layout_of(lines, problem.shape, source.seeds.layout);
-  for (Index k = 0; k < lines.count; ++k) {
-    construct(seeds + k,
-              convert<T>(source.decode_seed(source.seeds.load(at.origin + k * at.step))));
-  }
+  for (Index k = 0, place = at.origin; k < lines.count; ++k, place += at.step)
+    construct(seeds + k, convert<T>(source.decode_seed(source.seeds.load(place))));
 }
 
 template <class P, class T>
@@ -50,9 +48,8 @@ template <class P, class T>
   if constexpr (requires { sink.totals; }) {
     if (sink.total == nullptr && sink.ends.data == nullptr) {
       const Layout at = layout_of(lines, problem.shape, sink.totals.layout);
-      for (Index k = 0; k < lines.count; ++k) {
+      for (Index k = 0; k < lines.count; ++k)
         sink.totals.store(at.origin + k * at.step, sink.encode_total(convert<Acc>(results[k])));
-      }
       return;
     }
   }

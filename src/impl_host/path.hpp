@@ -52,9 +52,9 @@ struct Scan {
   // The one choice of a kernel.
   static HostPlan plan(const P& problem, int threads, const Heads* heads = nullptr) {
     const auto with = [&](const char* kernel, KernelTraits traits, bool simd = false) {
-      if (calls_function<decltype(P::source.memory)> || !(BuiltIn<Op> || OneOf<Op, Recur>)) {
-        if (!selects) traits.measured_nanoseconds = &measured_nanoseconds;
-      }
+      constexpr bool is_users =
+          calls_function<decltype(P::source.memory)> || !(BuiltIn<Op> || OneOf<Op, Recur>);
+      if (is_users && !selects) traits.measured_nanoseconds = &measured_nanoseconds;
       HostPlan plan = make_plan(kernel, problem.shape, traits, heads, threads);
       plan.simd = simd;
       return plan;
@@ -107,8 +107,8 @@ struct Scan {
 
 template <Order order, class P>
 inline constexpr bool takes = Scan<order, P>::is_possible;
-template <Order order, class P>
-inline constexpr bool takes<order, Segmented<P>> = takes<order, P>;
+template <Order order, class P, class Found>
+inline constexpr bool takes<order, Segmented<P, Found>> = takes<order, P>;
 template <Order order>
 inline constexpr bool takes<order, BodyLine> = true;
 

@@ -94,8 +94,7 @@ class KeyHeads final : public Heads {
       std::uint8_t flags[64];
       for (Index k = 0; k < 64 * Index{sizeof(Key)}; k += cache_line)
         prefetch(own.keys + row * own.step, prefetch_bytes + k);
-      if (own.step == 1 && own.marked == nullptr &&
-          row + 64 <= stop) {  // which compilers vectorise
+      if (own.step == 1 && own.marked == nullptr && row + 64 <= stop) {  // which vectorises
         for (Index k = 0; k < 64; ++k) flags[k] = !(own.keys[row + k - 1] == own.keys[row + k]);
       } else {
         for (Index k = 0; k < 64; ++k) flags[k] = row + k < stop && own.is_head(row + k);
@@ -130,10 +129,10 @@ class KeyHeads final : public Heads {
 };
 
 // A problem whose lines restart at `heads`.
-template <class P>
+template <class P, class Found = const Heads&>
 struct Segmented {
   P lines;
-  const Heads& heads;
+  Found heads;
 
   bool empty() const { return lines.empty(); }
 };

@@ -39,7 +39,6 @@ class ErasedPredicate {
 
   template <class Predicate>
   static inline std::atomic<float> measured = 0;
-
   const void* predicate_;
   void (*loop_)(const void*, Index, Index, std::uint8_t*);
   std::atomic<float>* measured_;

@@ -5,7 +5,7 @@
 #include <Kokkos_Macros.hpp>
 
 #include "../arguments/roles.hpp"
-#include "../problem/seed.hpp"
+#include "../problem/algebra.hpp"
 
 namespace ksscan::impl {
 

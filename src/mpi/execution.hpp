@@ -12,7 +12,6 @@
 #include <optional>
 #include <string>
 
-#include "../problem/seed.hpp"
 #include "../run/indexed_calls.hpp"
 #include "carries.hpp"
 #include "ranks.hpp"

@@ -5,7 +5,6 @@
 #include <Kokkos_Core.hpp>
 
 #include "../problem/segmented.hpp"
-#include "host_segments.hpp"
 #include "masks.hpp"
 #include "steps.hpp"
 
@@ -33,23 +32,19 @@ class Execution {
                         describe_option<Role::scratch>("scratch", args...));
     const auto region = steps_.dispatcher.region();
     steps_.attach(workspace);
-    mask_.words = workspace.mask();
-    if constexpr (has_segments) signal_ = steps_.signal(*steps_.operands.segments);
-    if constexpr (validates) {
-      const Heads heads{steps_.segment_offsets(args...), signal_};
-      for_each_index("ksscan::validate_segments", steps_.dispatcher.exec(), heads.count + 1, heads);
-      reject_bad_segments(args...);
-    }
-    if constexpr (S::segmented || marks_selected) {
-      if (mask_launches() > 0) fill_mask(args...);
-    }
-    if constexpr (has_segments && !validates) reject_bad_segments(args...);
+    mask_.words = has_mask() ? workspace.mask() : nullptr;
+    if constexpr (has_segments) prepare_segments(segment_offsets(args...), args...);
+    else if constexpr (S::segmented || marks_selected) fill_mask(args...);
 
-    steps_.scan_and_check(
-        [&](bool dry_run) {
-          steps_.template run<has_totals>(problem(dry_run, args...), plan, workspace);
-        },
-        [](const auto& step) { step(); });
+    const auto scan = [&](bool dry_run) {
+      const auto& whole = problem(dry_run, args...);
+      steps_.template run<has_totals>(whole, plan, workspace);
+      if constexpr (walks && has_segments) {
+        if (whole.heads.rejected())
+          require_valid_segments(steps_.call, steps_.operands, segment_offsets(args...));
+      }
+    };
+    steps_.scan_and_check(scan, [](const auto& step) { step(); });
     if (!Steps::checks && !TestsOffsets<BaseProblem> && (S::total_scalar || selection_waits()))
       steps_.wait();
     if constexpr (S::select) {
@@ -63,7 +58,6 @@ class Execution {
 
  private:
   static constexpr bool has_segments = S::template has<Role::segments>;
-  static constexpr bool validates = has_segments && S::template has<Role::checked>;
   // Whether a line without elements has anything to write. Empty segments are left to MarkSegments.
   static constexpr bool has_totals =
       !S::segmented && (S::template has<Role::total> || S::form == Form::offsets);
@@ -72,21 +66,26 @@ class Execution {
       S::select && Steps::Dispatch::template takes_generic_path<BaseProblem>;
   using Path = typename PathChoice<S>::Chosen;
 
-  using Offset = typename Steps::Offset;
+  using Inner = std::remove_cvref_t<decltype(std::declval<Steps>().checked(
+      std::declval<BaseProblem>(), false))>;
+  // The CPU's path goes from head to head, and so takes no SegmentedProblem.
+  static constexpr bool walks =
+      S::segmented && requires { requires Path::walks_segments && Path::template holds<Inner>; };
+  static constexpr bool validates = has_segments && S::template has<Role::checked> && !walks;
+
+  using Offset = std::remove_const_t<element_t<typename S::template Option<Role::segments>>>;
   using Keys = typename S::template Option<Role::keys>;
+  using Key = read_t<stored_t<element_t<Keys>>>;
   using Heads = std::conditional_t<has_segments,
                                    OffsetHeads<Offset, S::init_view    ? SegmentEnds::both
                                                        : S::total_view ? SegmentEnds::totals
                                                                        : SegmentEnds::none>,
-                                   KeyHeads<typename Steps::Key, rank_of<Keys> != 1>>;
+                                   KeyHeads<Key, rank_of<Keys> != 1>>;
 
   static constexpr bool path_finds_heads() {
-    if constexpr (S::segmented && requires { Path::finds_heads; }) {
-      using Inner = decltype(std::declval<Steps>().checked(std::declval<BaseProblem>(), false));
+    if constexpr (S::segmented && requires { Path::finds_heads; })
       return Path::template holds<SegmentedProblem<Inner, Heads>>;
-    } else {
-      return false;
-    }
+    else return walks;
   }
 
   // Keys that the call may overwrite are compared beforehand. A transform's `store` may do so.
@@ -98,7 +97,7 @@ class Execution {
   // No path sees the offsets of lines without elements.
   int mask_launches() const {
     if (base_.shape.lines == 0) return 0;
-    return has_segments ? (length() == 0 ? 1 : 2 * has_mask()) : has_mask();
+    return has_segments ? (length() == 0 ? !walks || S::total_view : 2 * has_mask()) : has_mask();
   }
 
   Index length() const { return base_.shape.length; }
@@ -119,20 +118,43 @@ class Execution {
     }
   }
 
+  template <class... Args>
+  SegmentOffsets<Offset> segment_offsets(const Args&... args) const {
+    const auto& view = pick<Role::segments>(args...).value;
+    return {{impl::data_of(view), {.step = impl::stride_of(view, 0)}},
+            impl::extent_of(view, 0) - 1,
+            length(),
+            steps_.operands.reverse};
+  }
+
+  template <class... Args>
+  Array<const Key> keys(const Args&... args) const {
+    return as_array<const Key>(pick<Role::keys>(args...).value, steps_.geometry.keys);
+  }
+
   // The problem that the path gets.
   template <class... Args>
-  auto problem(bool dry_run, [[maybe_unused]] const Args&... args) const {
+  decltype(auto) problem(bool dry_run, [[maybe_unused]] const Args&... args) const {
     if constexpr (marks_selected) {
       const auto& [memory, seeded, common_seed, seeds] = base_.source;
       const Source<Index, SelectedBits, typename Types<S>::Seed> source{
           {mask_, memory.layout}, seeded, common_seed, seeds};
       return make_problem(base_.shape, source, base_.sink, base_.op);
+    } else if constexpr (walks && has_segments) {
+      // A transform's `store` may overwrite anything.
+      const bool check_first =
+          S::indexed || steps_.geometry.in_place || S::template has<Role::checked>;
+      return host::Segmented<Inner, host::OffsetHeads<Offset>>{
+          steps_.checked(base_, dry_run), {segment_offsets(args...), check_first}};
+    } else if constexpr (walks) {
+      return host::Segmented<Inner, host::KeyHeads<Key>>{
+          steps_.checked(base_, dry_run),
+          {base_.shape, keys(args...), steps_.geometry.keys_for_each_line, mask_}};
     } else if constexpr (has_segments) {
-      const Heads heads{steps_.segment_offsets(args...), signal_};
-      return with_segments(steps_.checked(base_, dry_run), heads, mask_);
+      return with_segments(steps_.checked(base_, dry_run), Heads{segment_offsets(args...), signal_},
+                           mask_);
     } else if constexpr (S::segmented) {
-      const Heads heads{steps_.key_marker(mask_, args...).keys};
-      return with_segments(steps_.checked(base_, dry_run), heads, mask_);
+      return with_segments(steps_.checked(base_, dry_run), Heads{keys(args...)}, mask_);
     } else {
       return steps_.checked(base_, dry_run);
     }
@@ -149,11 +171,33 @@ class Execution {
             .total_bytes = sizeof(typename BaseProblem::Acc)};
   }
 
-  // Throws if a kernel has seen a bad offset, unless the call does not wait.
+  // Tests the offsets that the path will not, and marks their heads if it cannot find them.
   template <class... Args>
-  void reject_bad_segments(const Args&... args) const {
+  void prepare_segments(const SegmentOffsets<Offset>& offsets,
+                        [[maybe_unused]] const Args&... args) {
+    if constexpr (walks) {
+      if (base_.empty() || offsets.is_bad(0) || offsets.is_bad(offsets.count))
+        require_valid_segments(steps_.call, steps_.operands, offsets);
+      if constexpr (S::total_view) {
+        if (base_.empty())
+          steps_.finish_empty_lines(by_segment(steps_.checked(base_, false), offsets.count));
+      }
+    } else {
+      const auto& exec = steps_.dispatcher.exec();
+      signal_ = steps_.signal(*steps_.operands.segments);
+      if constexpr (validates) {
+        for_each_index("ksscan::validate_segments", exec, offsets.count + 1,
+                       Heads{offsets, signal_});
+        reject_bad_segments(offsets);
+      }
+      if (mask_launches() > 0) mark_segments(exec, problem(false, args...).source.segments);
+      if constexpr (!validates) reject_bad_segments(offsets);
+    }
+  }
+
+  // Throws if a kernel has seen a bad offset, unless the call does not wait.
+  void reject_bad_segments(const SegmentOffsets<Offset>& offsets) const {
     if (steps_.report == nullptr) return;
-    const auto offsets = steps_.segment_offsets(args...);
     using Find = FindMistake<SegmentOffsets<Offset>>;
     steps_.investigate(Find{offsets, offsets.count + 1, &steps_.report->error});
     require_no_bad_offset(steps_.call, steps_.operands, steps_.report->error);
@@ -161,15 +205,15 @@ class Execution {
 
   template <class... Args>
   void fill_mask([[maybe_unused]] const Args&... args) const {
+    if (mask_launches() == 0) return;
     const auto& exec = steps_.dispatcher.exec();
     if constexpr (marks_selected) {
       using Mark = MarkSelected<decltype(base_.source.memory)>;
       for_each_index("ksscan::mark_selected", exec, line_words(),
                      Mark{base_.source.memory, mask_, length()});
-    } else if constexpr (has_segments) {
-      mark_segments(exec, problem(false, args...).source.segments);
     } else {
-      steps_.mark_keys(steps_.key_marker(mask_, args...));
+      for_each_index("ksscan::mark_keys", exec, mask_lines() * line_words() * 4,
+                     MarkKeys<Key>{base_.shape, keys(args...), mask_lines(), mask_});
     }
   }
 
@@ -196,7 +240,7 @@ auto check_arguments([[maybe_unused]] const Call& call, const Check& check,
 
 template <class S, class P, class... Args>
 void execute(const Call& call, const ScanOperands& operands, const ScanGeometry& geometry,
-             const P& problem, const Args&... args) {
+             P problem, const Args&... args) {
   using Steps = CallSteps<S, P>;
   Steps steps{call,
               operands,
@@ -204,9 +248,8 @@ void execute(const Call& call, const ScanOperands& operands, const ScanGeometry&
               problem,
               Steps::make_dispatcher(call, args...),
               Steps::has_dry_run && geometry.in_place};
-  using Local =
-      std::conditional_t<WalksSegments<S, P>, HostSegmentsExecution<S, P>, Execution<S, P>>;
-  std::conditional_t<S::template has<Role::across>, MpiExecution<S, P>, Local> execution(steps);
+  std::conditional_t<S::template has<Role::across>, MpiExecution<S, P>, Execution<S, P>> execution(
+      steps);
   if constexpr (S::template has<Role::explain>) {
     *pick<Role::explain>(args...).value = execution.requirements(args...).plan();
   } else {

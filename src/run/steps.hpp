@@ -9,7 +9,6 @@
 #include "../scratch/workspace.hpp"
 #include "data_errors.hpp"
 #include "dispatch.hpp"
-#include "masks.hpp"
 
 namespace ksscan::impl {
 
@@ -32,9 +31,6 @@ struct CallSteps {
   using Acc = typename BaseProblem::Acc;
   using Dispatch = typename PathChoice<S>::type;
 
-  using Key = read_t<stored_t<element_t<typename S::template Option<Role::keys>>>>;
-  using Offset = std::remove_const_t<element_t<typename S::template Option<Role::segments>>>;
-
   static constexpr bool checks = Types<S>::checks;
   static constexpr bool has_dry_run =
       checks || (S::tests_offsets && S::template has<Role::checked>);
@@ -44,7 +40,7 @@ struct CallSteps {
   const Call& call;
   const ScanOperands& operands;
   const ScanGeometry& geometry;
-  BaseProblem base;
+  BaseProblem& base;
   Dispatch dispatcher;
   bool needs_dry_run;        // a checked call in place must find any overflow before it overwrites
   Report* report = nullptr;  // null in a call on a GPU that does not wait
@@ -87,34 +83,12 @@ struct CallSteps {
 
   // Wraps the problem's sink if the call is `checked`.
   template <class P>
-  auto checked(const P& problem, [[maybe_unused]] bool dry_run) const {
+  decltype(auto) checked(const P& problem, [[maybe_unused]] bool dry_run) const {
     using Total = typename S::Total;
     if constexpr (checks)
       return with_checks<typename S::Out, Total>(problem, overflow_flag(), dry_run);
     else if constexpr (has_dry_run) return with_dry_run(problem, dry_run);
     else return problem;
-  }
-
-  template <class... Args>
-  auto segment_offsets(const Args&... args) const {
-    const auto& view = pick<Role::segments>(args...).value;
-    return SegmentOffsets<Offset>{{impl::data_of(view), {.step = impl::stride_of(view, 0)}},
-                                  impl::extent_of(view, 0) - 1,
-                                  base.shape.length,
-                                  operands.reverse};
-  }
-
-  template <class... Args>
-  auto key_marker(const HeadMask& mask, const Args&... args) const {
-    const auto keys = as_array<const Key>(pick<Role::keys>(args...).value, geometry.keys);
-    return MarkKeys<Key>{base.shape, keys, geometry.keys_for_each_line ? base.shape.lines : 1,
-                         mask};
-  }
-
-  template <class Marker>
-  void mark_keys(const Marker& marker) const {
-    const Index bytes = HeadMask::words_for(base.shape.length) * 4;
-    for_each_index("ksscan::mark_keys", dispatcher.exec(), marker.lines * bytes, marker);
   }
 
   template <class P>

@@ -104,10 +104,9 @@ class Scheduler {
     } else if (tiling_.chunks > 1 && size == tiling_.parts && size <= std::ssize(drawn_)) {
       draw_chunks(rank);
     } else {
-      const Index end = divide_up<Index>(tiling_.parts * (rank + 1), size);
-      for (Index number = divide_up<Index>(tiling_.parts * rank, size); number < end; ++number) {
+      const auto first = [&](int k) { return divide_up<Index>(tiling_.parts * k, size); };
+      for (Index number = first(rank); number < first(rank + 1); ++number)
         begin_part(number, queue);
-      }
     }
     while (queue.size > 0) {
       for (const Flag* late = nullptr; (late = first_late(queue)) != nullptr;)
@@ -148,9 +147,8 @@ class Scheduler {
   void check_heads(int rank, int size) const {
     Index rows[SegmentWalk::batch];
     const Index stop = 1 + heads_->count * (rank + 1) / size;
-    for (Index cursor = 1 + heads_->count * rank / size; cursor < stop;) {
-      heads_->list(0, cursor, stop, tiling_.length, rows, SegmentWalk::batch);
-    }
+    Index cursor = 1 + heads_->count * rank / size;
+    while (cursor < stop) heads_->list(0, cursor, stop, tiling_.length, rows, SegmentWalk::batch);
   }
 
   // Scans the thread's own part, and then chunks of those that are late, as on a core that has
