@@ -105,7 +105,9 @@ KernelTraits simd_traits(const SimdProblem::Facts& facts) {
   return {.max_width = Geometry::max_width(facts),
           .in_bytes = facts.in.item_bytes,
           .out_bytes = facts.out.item_bytes,
-          .nanoseconds = facts.heads != nullptr ? 0.6 : facts.shape.length < 16 ? 0.3 : 0.1,
+          .nanoseconds = facts.heads != nullptr    ? 0.6
+                         : facts.shape.length < 16 ? 0.3
+                                                   : 0.1,
           .cut_cost = 1.4,
           .total_bytes = static_cast<std::size_t>(size_of(facts.lane)),
           .cuts = facts.reproducible ? Cuts::at_pieces : Cuts::anywhere,

@@ -136,6 +136,16 @@ TEST(Keys, OfOneLineNeedNoLaunchOfTheirOwn) {
   EXPECT_EQ(plan.launches, 1);
 }
 
+TEST(Keys, IgnoreWhatTheCallersScratchHolds) {
+  constexpr Index n = emulated ? 100'000 : 3'000'000;
+  const auto ones = filled(n, 1);
+  const auto restart = keys(to_device(tabulate<int>(n, [](Index i) { return i / 37; })));
+  Plan plan;
+  inclusive_sum(ones, restart, explain(plan));
+  inclusive_sum(ones, restart, scratch(junk_scratch(plan.scratch_bytes)));
+  EXPECT_TRUE(holds(ones, tabulate<int>(n, [](Index i) { return i % 37 + 1; })));
+}
+
 // The first half of the results overwrites the second half of the keys.
 TEST(Keys, MayBeOverwrittenByTheResults) {
   constexpr Index n = emulated ? 100'000 : 10'000'000;
