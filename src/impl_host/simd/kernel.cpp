@@ -102,12 +102,11 @@ bool is_too_short(const SimdProblem::Facts& facts) {
 
 KernelTraits simd_traits(const SimdProblem::Facts& facts) {
   const bool real = facts.lane == Element::f32 || facts.lane == Element::f64;
+  const double without_heads = facts.shape.length < 16 ? 0.3 : 0.1;
   return {.max_width = Geometry::max_width(facts),
           .in_bytes = facts.in.item_bytes,
           .out_bytes = facts.out.item_bytes,
-          .nanoseconds = facts.heads != nullptr    ? 0.6
-                         : facts.shape.length < 16 ? 0.3
-                                                   : 0.1,
+          .nanoseconds = facts.heads != nullptr ? 0.6 : without_heads,
           .cut_cost = 1.4,
           .total_bytes = static_cast<std::size_t>(size_of(facts.lane)),
           .cuts = facts.reproducible ? Cuts::at_pieces : Cuts::anywhere,
