@@ -32,7 +32,7 @@ class Execution {
                         describe_option<Role::scratch>("scratch", args...));
     const auto region = steps_.dispatcher.region();
     steps_.attach(workspace);
-    mask_.words = has_mask() ? workspace.mask() : nullptr;
+    mask_.words = workspace.mask();
     if constexpr (has_segments) prepare_segments(segment_offsets(args...), args...);
     else if constexpr (S::segmented || marks_selected) fill_mask(args...);
 
