@@ -46,7 +46,7 @@ void run(const Path& path, const P& problem) {
 template <class P>
 void run_serially(const P& p) {
   for (Index line = 0; line < p.shape.lines; ++line)
-    Line(p, line).scan(0, p.shape.length, p.seed(line));
+    Line(p, line).scan(0, p.shape.length, p.seed(line), true);
 }
 
 // The same for each segment between `starts`, in the order of the scan.
