@@ -27,7 +27,8 @@ struct LookBack {
       for (int level = 0;; ++level) {
         if (writes()) state.publish(words(), state.place(level, node(level)), total);
         if (siblings(level) != radix - 1) break;
-        total = combine(op, fold_siblings(level), total);
+        const T earlier = fold_siblings(level);
+        if (writes()) total = combine(op, earlier, total);
       }
     }
     rejoin_after_polling();

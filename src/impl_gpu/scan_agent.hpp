@@ -40,9 +40,9 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
 
   static constexpr bool loads_factors = LoadsFactors<decltype(P::source)>;
   static constexpr bool only_rows = contiguous || scans == Scans::rows;
-  // A thread should poll all siblings on a level at once.
+  // A thread should poll all siblings on a level at once. Numbers keep the tree with less scratch.
   static constexpr int strip_radix_bits =
-      std::min(Tuning::strip_radix_bits, sizeof(Acc) > 4 ? 2 : 5);
+      std::min(Tuning::strip_radix_bits, sizeof(Acc) > (Number<Acc> ? 8 : 4) ? 2 : 5);
   static constexpr bool may_pass = !only_rows && has_small_items<P>;
 
   template <class T>

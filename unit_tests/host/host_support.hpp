@@ -45,8 +45,10 @@ void run(const Path& path, const P& problem) {
 // The definition of a Problem.
 template <class P>
 void run_serially(const P& p) {
-  for (Index line = 0; line < p.shape.lines; ++line)
-    Line(p, line).scan(0, p.shape.length, p.seed(line), true);
+  for (Index line = 0; line < p.shape.lines; ++line) {
+    const auto last = Line(p, line).scan(0, p.shape.length, p.seed(line), true);
+    if (p.sink.wants_total()) p.finish(line, last);
+  }
 }
 
 // The same for each segment between `starts`, in the order of the scan.
