@@ -5,17 +5,17 @@
 template <class T, class D>
 HWY_INLINE hn::Vec<D> load_rows(D d, const T* from, Index pitch) {
   constexpr hn::Half<D> half;
+  constexpr Index rows = hn::MaxLanes(half);
   if constexpr (hn::MaxLanes(d) * sizeof(T) == 16) return hn::LoadU(d, from);
   else
-    return hn::Combine(d, load_rows(half, from + hn::MaxLanes(half) * pitch, pitch),
+    return hn::Combine(d, load_rows(half, from + rows * pitch, pitch),
                        load_rows(half, from, pitch));
 }
 
 // Moves as many squares as `d` holds, which lie below each other.
 template <class T, class D>
 HWY_INLINE void transpose_squares(D d, const T* from, Index from_pitch, T* to, Index to_pitch) {
-  constexpr int side = 16 / sizeof(T);
-  constexpr int rounds = std::countr_zero(unsigned{side});
+  constexpr int side = 16 / sizeof(T), rounds = std::countr_zero(unsigned{side});
   hn::Vec<D> x[side], y[side];
   KSSCAN_IMPL_EACH (k, side) x[k] = load_rows(d, from + k * from_pitch, from_pitch);
   KSSCAN_IMPL_EACH (round, rounds) {
