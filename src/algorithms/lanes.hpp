@@ -6,7 +6,7 @@
 #include "arguments.hpp"
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-#include "../impl_gpu/vendor.hpp"
+#include "../impl_gpu/kernel.hpp"
 #endif
 
 namespace ksscan::impl {
@@ -14,8 +14,7 @@ namespace ksscan::impl {
 // A pass on a GPU has blocks of so many threads, and so many of them to a multiprocessor.
 inline constexpr int pass_threads = 256;
 inline constexpr int block_parts = pass_threads / 32;  // half as many run if a wave has 64 lanes
-inline constexpr int pass_blocks =
-    6;  // on an H200, `reduce` is up to 1.1 times as fast as with 4 or 8
+inline constexpr int pass_blocks = 6;  // on an H200, `reduce` is up to 1.1 times as fast as with 4
 inline constexpr int pass_rounds = 8;  // there, `expand` is up to 1.17 times as fast as with 1
 
 struct Thread {
@@ -44,6 +43,9 @@ struct Thread {
     }
   }
 };
+
+template <class Kernel>
+struct ByWave;  // in a build for CUDA or HIP
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
 // All lanes make each call together.
@@ -95,25 +97,21 @@ struct Wave : Thread {
 template <class Kernel>
 inline constexpr int blocks_of = pass_blocks;
 
-// The shuffle tells the compiler that a wave's lanes have one part, which saves registers.
-template <class Kernel, int bound = vendor::min_blocks_bound<pass_threads, blocks_of<Kernel>>>
-static __global__ __launch_bounds__(pass_threads, bound) void run_pass(
-    KSSCAN_IMPL_KERNEL_ARGUMENT Kernel kernel) {
-  const int waves = pass_threads / Wave::size();
-  vendor::await_earlier_work();
-  kernel(Wave{{blockIdx.x * waves + Wave::from(0, threadIdx.x / Wave::size()), gridDim.x * waves}});
-}
+// Calls kernel(Wave) on each wave of a launch.
+template <class Kernel>
+struct ByWave {
+  static constexpr int threads = pass_threads;
+  static constexpr int min_blocks = blocks_of<Kernel>;
 
-// Calls kernel(Wave) on each wave of so many blocks.
-template <class Queue, class Kernel>
-static void launch_blocks(const Queue& queue, Index blocks, Kernel kernel) {
-  const auto* const function = reinterpret_cast<const void*>(run_pass<Kernel>);
-  vendor::use_device(queue.device);
-  vendor::prepare_atomics(queue.stream);
-  static const auto prepared = vendor::prepare(function, queue.device, pass_threads, 0);
-  vendor::launch(function, static_cast<unsigned>(blocks), pass_threads, 0, prepared.early,
-                 queue.stream, &kernel);
-}
+  Kernel kernel;
+
+  // The shuffle tells the compiler that a wave's lanes have one part, which saves registers.
+  __device__ __forceinline__ void operator()() const {
+    const int waves = threads / Wave::size();
+    const unsigned own = Wave::from(0, threadIdx.x / Wave::size());
+    kernel(Wave{{blockIdx.x * waves + own, gridDim.x * waves}});
+  }
+};
 #endif
 
 // The same for the threads of a Kokkos::parallel_for.

@@ -129,8 +129,8 @@ class Passes {
   template <class Kernel>
   void run(Index parts, const Kernel& kernel, [[maybe_unused]] bool brief = false) const {
     if constexpr (launches<Kernel> && !requires { requires !Kernel::takes_waves; }) {
-      dispatcher_.launch(
-          [&] { launch_blocks(Backend<Exec>::executor(exec()), parts / block_parts, kernel); });
+      const auto queue = Backend<Exec>::executor(exec());
+      dispatcher_.launch([&] { launch_grid(queue, parts / block_parts, ByWave<Kernel>{kernel}); });
     } else if (!on_cpu || (parts > 1 && !brief)) {
       for_each_index(label_, exec(), parts, ByThread<Kernel>{kernel, parts});
     } else if constexpr (on_cpu) {

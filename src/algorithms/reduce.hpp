@@ -44,10 +44,11 @@ void reduce_segments(const Call& call, const ScanOperands& operands, Values valu
                             decltype(init), Sums>;
   Kernel kernel{{}, values, op, init, sums};
 
-  // Whole rows spare a GPU the searches and a launch, which matter only in a small call.
+  // Whole rows spare a GPU's waves the searches and a launch, which matter only in a small call.
   Passes passes(call, args...);
   const Index parts = passes.parts_for(count + length);
-  const bool cuts = parts > 1 && (passes.on_cpu || length > std::min<Index>(1024 * count, 1 << 21));
+  constexpr bool in_waves = Passes<Args...>::template launches<Kernel> && Kernel::takes_waves;
+  const bool cuts = parts > 1 && (!in_waves || length > std::min<Index>(1024 * count, 1 << 21));
   if (cuts) passes.reserve(kernel.records, parts);
   if (!passes.start("equal parts of a merge path", 1 + passes.checked + cuts)) return;
   kernel.rows = {offsets, count, length, passes.signal(*operands.segments), true, cuts};

@@ -27,18 +27,17 @@ inline gpu::Queue queue_of(const Target& target) {
 
 template <class Functor>
 struct IndexLoop {
+  static constexpr int threads = 256;
+  static constexpr int min_blocks = 1;
+
   Functor functor;
   Index count;
-};
 
-template <class Functor>
-static __global__ void run_loop(const IndexLoop<Functor> loop) {
-  const Index threads = Index{gridDim.x} * blockDim.x;
-  for (Index i = Index{blockIdx.x} * blockDim.x + threadIdx.x; i < loop.count; i += threads) {
-    loop.functor(i);
+  __device__ __forceinline__ void operator()() const {
+    const Index first = Index{blockIdx.x} * threads + threadIdx.x;
+    for (Index i = first; i < count; i += Index{gridDim.x} * threads) functor(i);
   }
-}
-
+};
 #endif
 
 // Stands for an execution space in a generic path, but needs no initialised Kokkos.
@@ -70,11 +69,9 @@ void for_each_index(const char* /*label*/, const Loops& loops, Index count,
   if (count == 0) return;
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
   if (loops.target.backend != KSSCAN_HOST) {
-    constexpr int threads = 256;
-    const auto blocks = static_cast<unsigned>(std::min<Index>((count - 1) / threads + 1, 1 << 14));
-    IndexLoop<Functor> loop{functor, count};
-    return vendor::launch(reinterpret_cast<const void*>(run_loop<Functor>), blocks, threads, 0,
-                          false, queue_of(loops.target).stream, &loop);
+    const IndexLoop<Functor> loop{functor, count};
+    const Index blocks = std::min<Index>(divide_up<Index>(count, loop.threads), 1 << 14);
+    return gpu::launch_grid<Library>(queue_of(loops.target), blocks, loop);
   }
 #endif
   loop_on_host(loops, count, functor);

@@ -11,6 +11,7 @@
 #include "../run/dispatch.hpp"
 #include "gradients.hpp"
 #include "kernel_list.hpp"
+#include "reset_recurrence.hpp"
 #include "target.hpp"
 
 namespace ksscan::impl {
@@ -67,22 +68,23 @@ auto gradient_problem(const Job& job) {
   constexpr bool of_logs = Spec::op == logaddexp_gradient;
   using State = widened_t<T>;
   using Acc = std::conditional_t<of_logs, Adjoint<State>, AdjointRun<State>>;
-  using Results = Sink<Acc, GradientMemory<T, A, of_logs>, State>;
+  using Op = std::conditional_t<of_logs, LogAddExpBack, RecurBack>;
+  using Memory = GradientMemory<T, A, of_logs>;
 
   const auto& [request, geometry] = std::tie(job.request, job.geometry);
   const auto a = array_of<const A>(request.a, geometry.factors);
-  const TypedArray& product = request.op == recurrence_gradient ? request.a_gradient : request.out;
-  const Results results{{array_of<T>(request.out, geometry.out), geometry.out, request.out.size(),
-                         static_cast<const T*>(request.saved.data), a.data,
-                         array_of<A>(product, {}).data, request.conjugates},
-                        false,
-                        array_of<State>(request.total, geometry.total)};
-  return Problem<GradientSource<Acc, T, A>, Results,
-                 std::conditional_t<of_logs, LogAddExpBack, RecurBack>, Library>{
-      geometry.shape,
-      {{array_of<const T>(request.in, geometry.in)}, a, request.conjugates},
-      results,
-      {}};
+  const auto* const saved = static_cast<const T*>(request.saved.data);
+  const TypedArray& of_a = request.op == recurrence_gradient ? request.a_gradient : request.out;
+  auto* const product = array_of<typename Memory::Product>(of_a, {}).data;
+  const auto out = array_of<T>(request.out, geometry.out);
+  const Memory memory{out,    out.layout, request.out.size(), saved,
+                      a.data, product,    request.conjugates};
+  const GradientSource<Acc, T, A> source{
+      {array_of<const T>(request.in, geometry.in)}, a, request.conjugates};
+  const Sink<Acc, Memory, State> sink{memory, false,
+                                      array_of<State>(request.total, geometry.total)};
+  return Problem<GradientSource<Acc, T, A>, Sink<Acc, Memory, State>, Op, Library>{
+      geometry.shape, source, sink, {}};
 }
 
 template <class Path, class P>

@@ -13,10 +13,4 @@ struct Tuning : HopperTuning {
 #endif
 };
 
-// For a `parallel_scan` of wide values. Its final calls wait for their loads one by one, so a
-// thread should have few.
-struct BodyTuning : Tuning {
-  static constexpr int bytes_per_thread = 68;
-};
-
 }  // namespace ksscan::impl::vendor

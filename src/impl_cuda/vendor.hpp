@@ -111,11 +111,6 @@ __device__ __forceinline__ T shuffle_up(LaneMask lanes, const T& value, int dist
 }
 
 template <class T>
-__device__ __forceinline__ T shuffle_down(LaneMask lanes, const T& value, int distance) {
-  return cub::ShuffleDown<32>(Words<T>::of(value), distance, 31, lanes).value();
-}
-
-template <class T>
 __device__ __forceinline__ T shuffle_from(LaneMask lanes, const T& value, int source) {
   return cub::ShuffleIndex<32>(Words<T>::of(value), source, lanes).value();
 }
@@ -123,7 +118,6 @@ __device__ __forceinline__ T shuffle_from(LaneMask lanes, const T& value, int so
 __device__ __forceinline__ int uniform(int value) { return value; }
 
 inline constexpr bool has_dpp = false;
-
 __device__ __forceinline__ bool has_earlier_fold(int lane, int reach) { return lane >= reach; }
 
 template <class T>

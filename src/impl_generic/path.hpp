@@ -145,13 +145,11 @@ struct SequentialPath {
 
   template <class P>
   void run(const P& problem, Scratch /*scratch*/) const {
-    const Shape& shape = problem.shape;
-    for_each_index(
-        label, exec, shape.lines,
-        generic_path::ThreadChunk<P, typename P::Acc>{problem,
-                                                      {shape.length, 1},
-                                                      {nullptr, shape.lines, 0, 1, problem.op},
-                                                      generic_path::Pass::scan});
+    using Kernel = generic_path::ThreadChunk<P, typename P::Acc>;
+    const Index lines = problem.shape.lines;
+    const decltype(Kernel::totals) none{nullptr, lines, 0, 1, problem.op};
+    const Kernel kernel{problem, {problem.shape.length, 1}, none, generic_path::Pass::scan};
+    for_each_index(label, exec, lines, kernel);
   }
 };
 

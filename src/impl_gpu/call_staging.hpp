@@ -12,22 +12,6 @@ namespace ksscan::impl::gpu {
 template <class P>
 concept SingleLine = !Addressable<decltype(P::source.memory)>;
 
-// Sets the slots `first + k * step`, for each k under `count` that is wanted, to the elements as
-// far from `origin`. It makes all calls before it stores their values, so that their loads overlap.
-template <int count, class Memory, class Item, class Wanted>
-__device__ __forceinline__ void load_calls(const Memory& memory, Index origin, Item* slots,
-                                           int first, int step, const Wanted& wanted) {
-  Uninitialized<Item, count> loaded;
-#pragma unroll
-  for (int k = 0; k < count; ++k) {
-    if (wanted(k)) loaded[k] = memory.load(origin + first + k * step);
-  }
-#pragma unroll
-  for (int k = 0; k < count; ++k) {
-    if (wanted(k)) slots[first + k * step] = loaded[k];
-  }
-}
-
 // The calls for one tile, of which a thread makes up to `items`.
 template <int threads, int items, class Memory>
 struct CallStaging {
@@ -46,7 +30,7 @@ struct CallStaging {
         constexpr int most = divide_up(items, divide_up(items, 33));
 #pragma unroll
         for (int done = 0; done < items; done += most) {
-          load_calls<most>(memory, origin, shared, thread_index() + done * threads, threads,
+          load_batch<most>(shared, thread_index() + done * threads,
                            [&](int k) { return done + k < items; });
         }
         return;
@@ -55,8 +39,7 @@ struct CallStaging {
     constexpr int batch = divide_up<int>(16, sizeof(Item) < 4 ? 4 : sizeof(Item));
 #pragma unroll 1
     for (int first = thread_index(); first < slots; first += batch * threads) {
-      load_calls<batch>(memory, origin, shared, first, threads,
-                        [&](int k) { return first + k * threads < slots; });
+      load_batch<batch>(shared, first, [&](int k) { return first + k * threads < slots; });
     }
   }
 
@@ -68,6 +51,22 @@ struct CallStaging {
 #pragma unroll unrolled_item_stores
     for (int k = 0; k < slots - thread_index(); k += threads) {
       memory.store(first + k, shared[thread_index() + k]);
+    }
+  }
+
+ private:
+  // Loads the thread's kth slot from `first` on, for each k under `count` that is wanted. It makes
+  // all calls before it stores their values, so that their loads overlap.
+  template <int count, class Wanted>
+  __device__ __forceinline__ void load_batch(Item* shared, int first, const Wanted& wanted) const {
+    Uninitialized<Item, count> loaded;
+#pragma unroll
+    for (int k = 0; k < count; ++k) {
+      if (wanted(k)) loaded[k] = memory.load(origin + first + k * threads);
+    }
+#pragma unroll
+    for (int k = 0; k < count; ++k) {
+      if (wanted(k)) shared[first + k * threads] = loaded[k];
     }
   }
 };

@@ -3,7 +3,8 @@
 // In a shared chain the kernel is software-pipelined. A block loads a tile and publishes its total,
 // and only then scans and stores the tile that it loaded one iteration earlier. By then the totals
 // before that tile have usually been published, so the look-back seldom waits, and the input is
-// still read only once. Other chains need no look-back, and a tile is finished at once.
+// still read only once. Other chains need no look-back, so a tile is finished at once, as is a
+// block's only one.
 #pragma once
 
 #include <algorithm>
@@ -87,7 +88,6 @@ __device__ __forceinline__ void exchange(Packet* registers, Packet* buffer) {
 //   find_job      one thread computes what `fetch` needs to know of a tile
 //   fetch         starts to load the tile into a buffer in shared memory
 //   complete_job  meanwhile, that thread computes the rest
-//   prepare_finish  meanwhile, in a shared chain, does what it can for the previous tile
 //   await_carries  meanwhile, in a passing chain, gets the inclusive prefixes of the tile before
 //   start         reduces the tile, publishes its total, and returns what `finish` needs
 //   finish        looks back, calls `waited()`, and scans and stores the tile
@@ -105,8 +105,7 @@ static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void s
   [[maybe_unused]] Packet waiting[packets / Agent::threads + 1] = {};
   const bool leader = thread_index() == 0;
   const int tiles = agent.tiling.tiles;
-  const int shared = agent.tiling.shared ? 1 : 0;
-  int lag = shared;
+  int lag = agent.tiling.shared && static_cast<int>(gridDim.x) < tiles ? 1 : 0;
 
   vendor::await_earlier_work();
   int next = leader ? agent.tile_counter.first_tile() : 0;
@@ -120,9 +119,6 @@ static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void s
     const bool more = fresh.number < tiles;
     if (more) vendor::reread(agent).fetch(fresh, buffer(iteration & lag));
     if (more && leader) vendor::reread(agent).complete_job(fresh);
-    if constexpr (requires { agent.prepare_finish(fresh); }) {
-      if (lag && iteration > 0) vendor::reread(agent).prepare_finish(jobs[earlier]);
-    }
     if constexpr (requires { agent.await_carries(fresh, pending); }) {
       if (more && agent.tiling.passes()) vendor::reread(agent).await_carries(fresh, pending);
     }
@@ -151,7 +147,7 @@ static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void s
     } else {
       claim_next();
     }
-    if (!more || (!shared && agent.tile_counter.is_last(fresh.number, tiles))) return;
+    if (!more || (!lag && agent.tile_counter.is_last(fresh.number, tiles))) return;
   }
 }
 

@@ -25,10 +25,10 @@ struct LookBack {
     if (reader() == 0 && has_column()) {
 #pragma unroll 1
       for (int level = 0;; ++level) {
-        if (writes()) state.publish(words(), state.place(level, node(level)), total);
+        if (holds(radix - 1)) state.publish(words(), state.place(level, node(level)), total);
         if (siblings(level) != radix - 1) break;
         const T earlier = fold_siblings(level);
-        if (writes()) total = combine(op, earlier, total);
+        if (holds(radix - 1)) total = combine(op, earlier, total);
       }
     }
     rejoin_after_polling();
@@ -46,7 +46,7 @@ struct LookBack {
            ++level) {
         if (siblings(level) > 0) prepend(fold_siblings(level), value, any);
       }
-      if (any && writes()) slot(k, column()) = value;
+      if (any && holds(siblings(k))) slot(k, column()) = value;
     }
     rejoin_after_polling();
   }
@@ -79,7 +79,10 @@ struct LookBack {
     return thread_index() & ((1 << column_bits) - 1);
   }
   __device__ __forceinline__ bool has_column() const { return by_wave || column() < tile.columns; }
-  __device__ __forceinline__ bool writes() const { return !by_wave || lane_index() == 0; }
+  // Whether the thread gets the fold of so many siblings.
+  __device__ __forceinline__ bool holds(int count) const {
+    return !by_wave || lane_index() == count - 1;
+  }
   __device__ __forceinline__ Word* words() const { return state.column_of(tile.chain, column()); }
 
   // The levels of each reader.
@@ -97,7 +100,7 @@ struct LookBack {
     any = true;
   }
 
-  // The level has some. The threads that `write` get the result.
+  // The level has some.
   __device__ __forceinline__ T fold_siblings(int level) const {
     const int count = siblings(level);
     const int first = state.place(level, node(level) - count);
@@ -107,18 +110,9 @@ struct LookBack {
       places[0] = first + lane_index();
       if (lane_index() < count) state.await(words(), places, nodes);
       rejoin_after_polling();
-      if constexpr (vendor::has_dpp) {
-        const T folds = scan_wave<(sizeof(T) <= 8 ? 6 : 1)>(op, nodes[0], lane_index() < count,
-                                                            sizeof(T) <= 8 ? radix : count);
-        return vendor::shuffle_from(vendor::all_lanes, folds, count - 1);
-      }
-      // With the scan above, a long line is 3% slower on an H200.
-#pragma unroll 1
-      for (int reach = 1; reach < count; reach *= 2) {
-        const T later = vendor::shuffle_down(vendor::all_lanes, nodes[0], reach);
-        if (lane_index() + reach < count) nodes[0] = combine(op, nodes[0], later);
-      }
-      return nodes[0];
+      constexpr bool unrolls = vendor::has_dpp && sizeof(T) <= 8;
+      return scan_wave<(unrolls ? 6 : 1)>(op, nodes[0], lane_index() < count,
+                                          unrolls ? radix : count);
     } else {
       T value = nodes[0];
 #pragma unroll 1

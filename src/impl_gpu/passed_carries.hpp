@@ -40,11 +40,10 @@ class PassedCarries {
   __device__ __forceinline__ void await(const Tiling& tiling, const Tile& tile, int column,
                                         Uninitialized<T, count>& values) const {
     if (turn(tiling, tile) == 0) return;
-    gpu::await_tagged(
-        [&](int k) {
-          return slot(tiling, tile, column, count > 1 ? Kokkos::min(k, tiling.carries - 1) : 0);
-        },
-        tag(turn(tiling, tile) - 1), values);
+    const auto kth = [&](int k) {
+      return slot(tiling, tile, column, count > 1 ? Kokkos::min(k, tiling.carries - 1) : 0);
+    };
+    gpu::await_tagged(kth, tag(turn(tiling, tile) - 1), values);
     rejoin_after_polling();
   }
 

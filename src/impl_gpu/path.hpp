@@ -7,7 +7,6 @@
 #include <type_traits>
 
 #include "../problem/path_plan.hpp"
-#include "body_agent.hpp"
 #include "kernel.hpp"
 #include "line_kernel.hpp"
 #include "row_agent.hpp"
@@ -26,6 +25,14 @@ template <class Tuning>
 inline constexpr bool is_in_order = false;
 template <class Tuning>
 inline constexpr bool is_in_order<InOrder<Tuning>> = true;
+
+// The Tuning for a `parallel_scan`. A thread's final calls wait for their loads one by one, so it
+// has few, and small values have more blocks. L2 still holds the input of such tiles by then.
+template <class Tuning, bool small>
+struct BodyTuning : Tuning {
+  static constexpr int bytes_per_thread = Tuning::body_bytes;
+  static constexpr int min_blocks = Tuning::min_blocks + (small ? Tuning::extra_word_blocks : 0);
+};
 
 // Whether tiles of these values fit in 64 KiB of shared memory, and may be moved as bytes. A value
 // with a copy constructor but no destructor owns nothing, and Kokkos moves it as bytes too.
@@ -93,8 +100,8 @@ inline constexpr bool has_small_kernel =
 template <class Tuning, class P, class Use>
 auto with_agent(const P& problem, const Use& use) {
   constexpr int light = std::min(Tuning::light_threads, Tuning::threads);
-  constexpr bool costly =
-      (sizeof(typename P::In) == 2 && sizeof(typename P::Out) == 2) || is_flagged<typename P::Acc>;
+  constexpr bool costly = (sizeof(typename P::In) == 2 && sizeof(typename P::Out) == 2) ||
+                          is_flagged<typename P::Acc> || is_scaled<typename P::Acc>;
   using Large = ScanAgent<Tuning, P, Tuning::threads, Scans::any>;
   using Small = ScanAgent<Tuning, P, light, Scans::rows>;
   constexpr bool in_registers = Tuning::rows_in_registers && HasRowAgent<P> && !is_in_order<Tuning>;
@@ -108,11 +115,10 @@ auto with_agent(const P& problem, const Use& use) {
   }
   if constexpr (Emits<decltype(P::sink.memory)>) {
     return use(std::type_identity<SelectAgent<Tuning, P>>());
-  } else if constexpr (is_small_body<P>) {
-    return use(std::type_identity<BodyAgent<Tuning, P>>());
   } else if constexpr (CallsBody<decltype(P::source.memory)>) {
-    using Body = vendor::BodyTuning;
-    return use(std::type_identity<ScanAgent<Body, P, Body::threads, Scans::rows>>());
+    constexpr bool small = sizeof(typename P::Acc) <= 8;
+    constexpr int block = small ? light : Tuning::threads;
+    return use(std::type_identity<ScanAgent<BodyTuning<Tuning, small>, P, block, Scans::rows>>());
   } else if constexpr (SingleLine<P>) {
     return use(std::type_identity<Small>());
   } else if constexpr (is_in_order<Tuning>) {
@@ -153,7 +159,6 @@ TiledPlan<gpu::Tiling> TunedGpuPath<Tuning>::plan_tiles(const P& problem) {
     const char* kernel =
         gpu::describe_kernel(tiling, BuiltInNumeric<typename P::Op, typename P::Acc>);
     if (Emits<decltype(P::sink.memory)>) kernel = "tiles of the predicate's bits";
-    if (gpu::is_small_body<P>) kernel = "tiles of the body's calls";
     return {{name, kernel, 1, Agent::scratch_bytes(tiling), tiling.passes()}, tiling};
   });
 }

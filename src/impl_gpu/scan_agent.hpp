@@ -12,7 +12,6 @@
 #include "passed_carries.hpp"
 #include "prefetch.hpp"
 #include "staging.hpp"
-#include "strip_scan.hpp"
 #include "thread_scan.hpp"
 #include "tile_size.hpp"
 #include "tile_state.hpp"
@@ -47,7 +46,7 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
 
   template <class T>
   using ForFactors = std::conditional_t<loads_factors, T, Absent>;
-  using Strides = std::conditional_t<contiguous, Absent, TileStrides>;
+  using Strides = std::conditional_t<contiguous || SingleLine<P>, Absent, TileStrides>;
 
   // A tile and its place in memory.
   struct Job {
@@ -107,7 +106,7 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
 
   static ScanAgent make(const P& problem, const Tiling& tiling, const Scratch& scratch) {
     const auto strides = [&](const auto& memory, bool loads) {
-      if constexpr (contiguous || OneOf<decltype(memory), const Absent&>) return Absent{};
+      if constexpr (OneOf<Absent, Strides, std::decay_t<decltype(memory)>>) return Absent{};
       else return make_strides(problem.shape, tiling, Size::threads, memory, loads);
     };
     return {{},
@@ -136,7 +135,7 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
   __device__ __forceinline__ void find_job(int number, Job& job) const {
     job.number = number;
     if (number >= tiling.tiles) return;
-    const Tile tile = tiling.tile(number);
+    const Tile tile = SingleLine<P> ? tiling.part(number) : tiling.tile(number);
     if (tile.chain >= tiling.chains) job.number = tiling.tiles;
     job.tile = tile;
     job.in = origin_of(problem.shape, tiling, tile, problem.source.memory, input);
@@ -150,9 +149,10 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
         origin_of(problem.shape, tiling, job.tile, impl::destination(problem.sink.memory), output);
   }
 
+  template <int count = Size::items>
   __device__ __forceinline__ void fetch(const Job& job, std::byte* buffer) const {
     const auto load = [&](const auto& memory, const auto& box, const TileOrigin& origin, int at) {
-      staging(memory, box, origin).load(buffer + at);
+      staging<count>(memory, box, origin).load(buffer + at);
       if constexpr (Tuning::prefetch_tiles > 0 && !SingleLine<P>) {
         if (!has_columns())
           prefetch_tile<threads, Tuning::prefetch_tiles>(memory, problem.shape, tiling, job.tile,
@@ -193,7 +193,7 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
         Acc last = pending.carry;
 #pragma unroll 1
         for (int column = thread_index(); column < tile.columns; column += threads) {
-          last = strip(tile, items, {column, 0}, tile.span).scan(last, pending.carry);
+          last = rows<Strip>(tile, items, {column, 0}, tile.span).scan(last, pending.carry);
         }
         if (thread_index() < tile.columns) extend(last, Strip::keeps_base);
         return pending;
@@ -246,14 +246,15 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
                                        std::byte* spare) const {
     const Tile tile = job.tile;
     const TileSlots<P> items = slots(job, buffer, spare);
-    const int rows = is_interior(tile) ? Size::items : rows_of(tile, coord());
-    if (rows <= 0) return;
+    const int count = is_interior(tile) ? Size::items : rows_of(tile, coord());
+    if (count <= 0) return;
     Acc carry = pending.carry;
     if (looks_back(job))
       with_look_back(tile, [&](const auto& look_back) { carry = look_back.carry(coord().column); });
-    if (is_interior(tile)) return void(interior(tile, items).scan(pending.prefix, carry));
-    if (has_stacked_strips()) return stack(tile, items, coord(), rows).scan(pending.prefix);
-    strip(tile, items, coord(), rows).scan(pending.prefix, carry);
+    if (is_interior(tile)) interior(tile, items).scan(pending.prefix, carry);
+    else if (has_stacked_strips())
+      rows<Stack>(tile, items, coord(), count).scan(pending.prefix, carry);
+    else rows<Strip>(tile, items, coord(), count).scan(pending.prefix, carry);
   }
 
  protected:
@@ -270,15 +271,17 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
                                                  : 1,
                             pitch, Size::items>;
   // Longer batches spread the cost of a segment's position, and of the loop around small items.
-  static constexpr int row_batch = sizeof(Acc) > 8   ? 8
+  static constexpr int row_batch = is_scaled<Acc>    ? Size::even_batch(17)
+                                   : sizeof(Acc) > 8 ? 8
                                    : sizeof(Out) < 4 ? 16
                                    : is_flagged<Acc> ? Size::even_batch(16)
                                                      : 8;
   static constexpr int strip_batch = Size::word_items == 1 ? Size::even_batch(9) : 8;
-  using StripItems = Items<only_rows ? row_batch : strip_batch>;
-  using Strip = StripScan<P, StripItems, scans == Scans::in_order>;
-  // Eight items of 8 bytes, their outputs and the state of a ThreadScan would not fit in registers.
-  using StackItems = Items<sizeof(In) == 8 ? 4 : 8>;
+  using Strip =
+      ThreadScan<P, Items<only_rows ? row_batch : strip_batch>, false, scans == Scans::in_order>;
+  // Eight items of 8 bytes, their outputs and the state of stacked lines would not fit in
+  // registers.
+  using Stack = ThreadScan<P, Items<sizeof(In) == 8 ? 4 : 8>, true>;
 
   __device__ __forceinline__ bool has_columns() const { return !only_rows && tiling.strided; }
 
@@ -302,11 +305,13 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
     return coord.column < tile.columns ? Kokkos::min(items, tile.rows() - coord.group * items) : 0;
   }
 
-  __device__ __forceinline__ Strip strip(const Tile& tile, const TileSlots<P>& items,
-                                         ThreadCoord own, int rows) const {
+  template <class Scan>
+  __device__ __forceinline__ Scan rows(const Tile& tile, const TileSlots<P>& items, ThreadCoord own,
+                                       int count) const {
     const int row = own.group * tiling.items.value();
-    const StripItems mine(problem, items, tiling, tile.span, row, own.column);
-    return {problem, mine, tile.line + own.column, tile.first + row, rows, row > 0, tile.part > 0};
+    const int all = OneOf<Scan, Stack> ? tile.rows() : tile.span;
+    const decltype(Scan::items) mine(problem, items, tiling, all, row, own.column);
+    return {problem, mine, tiling, tile, own.column, row, count};
   }
 
   // A full tile after the first of a row gets a copy of the code with constants, which gains 5%.
@@ -316,20 +321,12 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
     return wanted && !has_columns() && tile.part > 0 && tile.span == threads * Size::items;
   }
 
-  __device__ __forceinline__ StripScan<P, Items<row_batch>, false> interior(
+  __device__ __forceinline__ ThreadScan<P, Items<row_batch>, false> interior(
       const Tile& tile, const TileSlots<P>& items) const {
     const int row = thread_index() * Size::items;
-    const Items<row_batch> mine(problem, items, tiling.backwards ? tile.span - 1 - row : row,
-                                tiling.backwards ? -1 : 1);
-    return {problem, mine, tile.line, tile.first + row, Size::items, row > 0, true};
-  }
-
-  __device__ __forceinline__ ThreadScan<P, StackItems> stack(const Tile& tile,
-                                                             const TileSlots<P>& items,
-                                                             ThreadCoord own, int rows) const {
-    const int row = own.group * tiling.items.value();
-    const StackItems mine(problem, items, tiling, tile.rows(), row, own.column);
-    return {problem, mine, tiling, tile, own.column, row, rows};
+    const Items<row_batch> own(problem, items, tiling.backwards ? tile.span - 1 - row : row,
+                               tiling.backwards ? -1 : 1);
+    return {problem, own, tiling, tile, 0, row, Size::items};
   }
 
   // Sets the thread's exclusive prefix within the tile, and returns the total of its column.
@@ -338,17 +335,18 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
     constexpr bool any_operands = BuiltInNumeric<Op, Acc>;
     Flagged<Acc> mine{prefix = seed_value<Op, Acc, false>(), 0};
     if (is_interior(tile))
-      return scan_block<threads, any_operands>(problem.op, interior(tile, items).total(), threads,
-                                               prefix);
+      return scan_block<threads, any_operands>(problem.op, interior(tile, items).total().value,
+                                               threads, prefix);
     const ThreadCoord own = coord();
-    const int rows = rows_of(tile, own);
+    const int count = rows_of(tile, own);
     const int groups = tiling.items.quotient(tile.rows() - 1) + 1;
     if (has_stacked_strips()) {
-      if (rows > 0) mine = stack(tile, items, own, rows).total();
+      if (count > 0) mine = rows<Stack>(tile, items, own, count).total();
     } else {
-      if (rows > 0) mine.value = strip(tile, items, own, rows).total();
+      if (count > 0) mine = rows<Strip>(tile, items, own, count).total();
       if (!only_rows && tiling.wide)
-        return scan_groups<threads>(problem.op, own, width(), groups, rows > 0, mine.value, prefix);
+        return scan_groups<threads>(problem.op, own, width(), groups, count > 0, mine.value,
+                                    prefix);
       if (width() == 1)
         return scan_block<threads, any_operands>(problem.op, mine.value, groups, prefix);
     }
@@ -413,7 +411,7 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
 
   template <int count = Size::items, class Memory>
   __device__ __forceinline__ static auto staging(const Memory& memory,
-                                                 [[maybe_unused]] const TileStrides& box,
+                                                 [[maybe_unused]] const Strides& box,
                                                  const TileOrigin& origin) {
     if constexpr (SingleLine<P>)
       return CallStaging<threads, count, Memory>{memory, origin.offset, origin.extent[0]};

@@ -9,30 +9,39 @@
 
 #include "../problem/indexed.hpp"
 #include "block_scan.hpp"
-#include "call_agent.hpp"
+#include "look_back.hpp"
 #include "make_tiling.hpp"
 
 namespace ksscan::impl::gpu {
 
 template <class Tuning, class P>
-struct SelectAgent : CallAgent<Tuning, P, Index> {
-  using Base = CallAgent<Tuning, P, Index>;
-  using Base::threads, Base::problem, Base::tiling, Base::look_back;
-  using typename Base::Job;
-
+struct SelectAgent {
   // A user's `emit` usually reads what the predicate has read. That stays in L2 only if the tiles
   // in flight are small.
   static constexpr bool reads_again = !is_index_writer<decltype(P::sink.memory.function)>;
+  static constexpr int threads = Tuning::threads;
   static constexpr int min_blocks = 2 * Tuning::min_blocks;
   static constexpr int items = reads_again ? Tuning::compact_items : 32;
   static constexpr int batch = 8;  // of the calls in a smaller tile
   static constexpr int spare_bytes = threads * items * sizeof(std::uint16_t);
+  static constexpr int buffer_bytes = 0;
+  static constexpr bool waits_in_registers = false;
+
+  struct Job {
+    int number;
+    Tile tile;
+  };
 
   struct Pending {
     std::uint32_t hits;  // a bit for each of 32 consecutive indices
     int before;          // the hits of the earlier threads
     int total;
   };
+
+  P problem;
+  Tiling tiling;
+  TileState<Index> tile_state;
+  TileCounter tile_counter;
 
   static Tiling tiling_of(const P& scan) {
     // A predicate may be costly, and each thread makes its calls one after another. So a short
@@ -45,6 +54,20 @@ struct SelectAgent : CallAgent<Tuning, P, Index> {
                             .small_scan_tiles = batched > 0 ? 1 : tiles};
     return make_tiling(scan.shape, {}, {}, capacity);
   }
+
+  static std::size_t scratch_bytes(const Tiling& tiles) {
+    return TileState<Index>::bytes(tiles, Tuning::radix_bits);
+  }
+
+  static SelectAgent make(const P& scan, const Tiling& tiles, const Scratch& scratch) {
+    return {scan, tiles, {scratch, tiles, Tuning::radix_bits}, {}};
+  }
+
+  __device__ __forceinline__ void find_job(int number, Job& job) const {
+    job = {number, tiling.part(number)};
+  }
+  __device__ __forceinline__ void fetch(const Job& /*job*/, std::byte* /*buffer*/) const {}
+  __device__ __forceinline__ void complete_job(Job& /*job*/) const {}
 
   // With many hits, loading a tile's data again costs more than waiting for the look-back.
   __device__ __forceinline__ static bool cannot_wait(const Job& job, const Pending& pending) {
@@ -85,6 +108,10 @@ struct SelectAgent : CallAgent<Tuning, P, Index> {
   }
 
  private:
+  __device__ __forceinline__ auto look_back(const Tile& tile) const {
+    return LookBack<threads, Tuning::radix_bits, true, Index, Plus>{tile_state, problem.op, tile};
+  }
+
   // A group of 32 threads takes consecutive indices, one for each thread at a time.
   __device__ __forceinline__ static int rank_in_group() { return thread_index() % 32; }
   __device__ __forceinline__ int group_place() const {

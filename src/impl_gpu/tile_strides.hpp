@@ -128,22 +128,27 @@ __device__ __forceinline__ TileOrigin start_at([[maybe_unused]] const Memory& me
   else return {offset, -bytes_to(packet_bytes, memory.data + offset) & (packet_bytes - 1), {}};
 }
 
-template <class Memory>
+// A single line of calls has no `box`.
+template <class Memory, class Strides>
 __device__ __forceinline__ TileOrigin origin_of(const Shape& shape, const Tiling& tiling,
                                                 const Tile& tile, const Memory& memory,
-                                                const TileStrides& box) {
+                                                [[maybe_unused]] const Strides& box) {
   const Index lowest = tile.first + (tiling.backwards ? tile.span - 1 : 0);
-  const Index offset = offset_of(shape, memory.layout, tile.line) + lowest * memory.layout.step;
-  TileOrigin origin = start_at(memory, offset);
-  if (!box.contiguous && box.alignment == 0) origin.shift = 0;
-  const int layers = tiling.layer.quotient(tile.lines);
+  const Index along = lowest * memory.layout.step;
+  if constexpr (OneOf<Strides, Absent>) {
+    return {memory.layout.origin + along, 0, {tile.span}};
+  } else {
+    TileOrigin origin = start_at(memory, offset_of(shape, memory.layout, tile.line) + along);
+    if (!box.contiguous && box.alignment == 0) origin.shift = 0;
+    const int layers = tiling.layer.quotient(tile.lines);
 #pragma unroll
-  for (int k = 0; k < max_box_rank; ++k) {
-    const BoxAxis axis = box.axis[k];
-    const int cut = (axis.limit == BoxAxis::Limit::span ? tile.span : layers) * axis.scale;
-    origin.extent[k] = axis.limit == BoxAxis::Limit::none ? axis.extent : cut;
+    for (int k = 0; k < max_box_rank; ++k) {
+      const BoxAxis axis = box.axis[k];
+      const int cut = (axis.limit == BoxAxis::Limit::span ? tile.span : layers) * axis.scale;
+      origin.extent[k] = axis.limit == BoxAxis::Limit::none ? axis.extent : cut;
+    }
+    return origin;
   }
-  return origin;
 }
 
 }  // namespace ksscan::impl::gpu

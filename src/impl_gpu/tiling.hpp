@@ -40,11 +40,10 @@ struct Tiling {
   alignas(4) bool strided;    // whether lines are columns side by side, and not rows
   alignas(4) bool backwards;  // tiles keep the order of memory, and are scanned upwards
   alignas(4) bool shared;     // whether the tiles of a chain are scanned at the same time
-  alignas(
-      4) bool wide;  // whether a thread's rows all belong to one line, and few threads share one
-  int carries;       // the values that each column passes to the next tile, or 0
-  Divisor items;     // consecutive rows for each thread
-  int groups;        // threads for each column
+  alignas(4) bool wide;       // whether a thread's rows are of one line, which few threads share
+  int carries;                // the values that each column passes to the next tile, or 0
+  Divisor items;              // consecutive rows for each thread
+  int groups;                 // threads for each column
 
   // of a full tile
   int lines;
@@ -107,6 +106,12 @@ struct Tiling {
             .columns = at_most(count, width.value()),
             .strips = width.quotient(count - 1) + 1,
             .span = at_most(length - first, span.value())};
+  }
+
+  // The same for a single line.
+  KOKKOS_FORCEINLINE_FUNCTION Tile part(int number) const {
+    const Index first = Index{number} * span.value();
+    return {0, number, 0, first, 1, 1, 1, at_most(length - first, span.value())};
   }
 
  private:

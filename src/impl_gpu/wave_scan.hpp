@@ -17,7 +17,7 @@ template <int unrolled = 6, class T, class Op>
 __device__ __forceinline__ T scan_wave(const Op& op, T value, bool active,
                                        int width = vendor::wave_size()) {
 #pragma unroll unrolled
-  for (int reach = 1; reach < max_wave_size; reach *= 2) {
+  for (int reach = 1; reach < (unrolled > 1 ? max_wave_size : width); reach *= 2) {
     if (reach >= width) continue;
     const T earlier = vendor::earlier_fold(value, reach);
     if (active && vendor::has_earlier_fold(lane_index(), reach))

@@ -31,6 +31,7 @@ struct Gfx90aTuning : HopperTuning {
   static constexpr int min_blocks = 2;
   static constexpr int extra_word_blocks = 0;
   static constexpr int small_loads = 4;  // each takes two scalar registers for its mask
+  static constexpr int body_bytes = 44;
   static constexpr int prefetch_tiles = 0;
   static constexpr int prefetch_offsets = 0;
   static constexpr bool nontemporal_loads = false;  // transform, gfx90a, float: load_default
@@ -72,10 +73,5 @@ struct Tuning : Gfx950Tuning {};
 #else
 struct Tuning : RdnaTuning {};
 #endif
-
-// For a `parallel_scan` of wide values, whose final calls wait for their loads one by one.
-struct BodyTuning : Tuning {
-  static constexpr int bytes_per_thread = 44;
-};
 
 }  // namespace ksscan::impl::vendor

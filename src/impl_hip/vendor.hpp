@@ -120,11 +120,6 @@ __device__ __forceinline__ T shuffle_up(LaneMask /*lanes*/, const T& value, int 
 }
 
 template <class T>
-__device__ __forceinline__ T shuffle_down(LaneMask /*lanes*/, const T& value, int distance) {
-  return rocprim::warp_shuffle_down(Words<T>::of(value), distance, wave_size()).value();
-}
-
-template <class T>
 __device__ __forceinline__ T shuffle_from(LaneMask /*lanes*/, const T& value, int source) {
   return rocprim::warp_shuffle(Words<T>::of(value), source, wave_size()).value();
 }

@@ -50,8 +50,8 @@ struct HopperTuning {
 
   // Of the calls that take a user's functions.
   static constexpr int call_tiles = 256;    // a short range is spread over this many
-  static constexpr int body_items = 9;      // a thread's calls of a `parallel_scan` body; odd
-  static constexpr int compact_items = 20;  // and of the predicate of `compact`; at most 32
+  static constexpr int body_bytes = 68;     // of a thread's calls of a `parallel_scan` body
+  static constexpr int compact_items = 20;  // its calls of the predicate of `compact`; at most 32
 };
 
 }  // namespace ksscan::impl::vendor

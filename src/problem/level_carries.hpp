@@ -26,6 +26,11 @@ KOKKOS_FORCEINLINE_FUNCTION void scan_leaf(T* x) {
   }
 }
 
+template <class Sums, class T>
+KOKKOS_FORCEINLINE_FUNCTION void add_offset(Sums& sums, T offset) {
+  for (T& sum : sums) sum = Plus{}(offset, sum);
+}
+
 // A carry for each level of the bracketing's tree: the sum of that level's finished pieces within
 // the current piece of the level above.
 template <class T, class Owner = ThisFile>
@@ -52,10 +57,8 @@ class LevelCarries {
   // Turns the results of a leaf's own scan into outputs.
   template <int count>
   KOKKOS_FORCEINLINE_FUNCTION void add_to(T (&x)[count], T seed) const {
-    for (int level = 0; level < levels_; ++level) {
-      for (T& value : x) value = Plus{}(offsets_[level], value);
-    }
-    for (T& value : x) value = Plus{}(seed, value);
+    for (int level = 0; level < levels_; ++level) add_offset(x, offsets_[level]);
+    add_offset(x, seed);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION T output(T sum, T seed) const {

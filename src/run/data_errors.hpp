@@ -43,7 +43,9 @@ struct FindMistake {
   DataError* error;
 
   KOKKOS_FUNCTION void operator()(Index /*only*/) const {
-    for (Index i = 0; i < count && !error->found; ++i) *error = data.mistake(i);
+    DataError first = *error;  // which is in the memory of the host, and so slow for a GPU
+    for (Index i = 0; i < count && !first.found; ++i) first = data.mistake(i);
+    *error = first;
   }
 };
 

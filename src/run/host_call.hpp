@@ -36,15 +36,13 @@ void scan_views(const Call& call, const Args&... args) {
   if constexpr (S::tests_offsets) {
     const auto tested = with_offset_range<S>(sink, geometry.shape.length);
     if constexpr (Integer<typename S::Init> && !S::init_view) {
-      check_arguments(
-          call,
-          [&] {
-            const auto seed = pick<Role::init>(args...).value;
-            if (fits<typename S::Offset>(seed)) return;
-            throw_offset_overflow(call, operands.out, tested.range,
-                                  sink.exclusive ? 0 : geometry.ends.origin, signed_decimal(seed));
-          },
-          args...);
+      const auto check_seed = [&] {
+        const auto seed = pick<Role::init>(args...).value;
+        if (fits<typename S::Offset>(seed)) return;
+        throw_offset_overflow(call, operands.out, tested.range,
+                              sink.exclusive ? 0 : geometry.ends.origin, signed_decimal(seed));
+      };
+      check_arguments(call, check_seed, args...);
     }
     execute<S>(call, operands, geometry, make_problem(geometry.shape, source, tested, Plus{}),
                args...);

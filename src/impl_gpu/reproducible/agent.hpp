@@ -76,8 +76,7 @@ struct ReproducibleAgent : Base {
   }
 
   __device__ __forceinline__ void fetch(const Job& job, std::byte* buffer) const {
-    Base::template staging<own_leaves * leaf>(problem.source.memory, this->input, job.in)
-        .load(buffer);
+    Base::template fetch<own_leaves * leaf>(job, buffer);
   }
 
   __device__ __forceinline__ Pending start(const Job& job, const Pending& /*previous*/,
@@ -87,7 +86,9 @@ struct ReproducibleAgent : Base {
     Pending pending{};
     Acc totals[own_leaves];
     for_each_leaf(job, [&](int k, const Leaf& own) {
-      totals[k] = leaves[place(k)] = scan_leaf<false>(job, own, buffer)[leaf - 1];
+      Acc sums[leaf];
+      scan_leaf<false>(job, own, buffer, sums);
+      totals[k] = leaves[place(k)] = sums[leaf - 1];
     });
     __syncthreads();
     for_each_leaf(job, [&](int k, const Leaf& own) {
@@ -117,13 +118,9 @@ struct ReproducibleAgent : Base {
     LeafOf<Out> outputs[own_leaves];
     for_each_leaf(job, [&](int k, const Leaf& own) {
       const Index line = tile.line + own.strip;
-      LeafOf<Acc> sums = scan_leaf<true>(job, own, buffer);
-      Acc before = bracketing::negative_zero<Acc>();
-      const auto add = [&](Acc offset) {
-        before = offset + before;
-#pragma unroll
-        for (int j = 0; j < leaf; ++j) sums[j] = offset + sums[j];
-      };
+      Acc sums[leaf + 1] = {bracketing::negative_zero<Acc>()};  // from that before the leaf on
+      scan_leaf<true>(job, own, buffer, sums + 1);
+      const auto add = [&](Acc offset) { bracketing::add_offset(sums, offset); };
       add(pending.offsets[k][0]);
       add(pending.offsets[k][1]);
 #pragma unroll 1
@@ -132,16 +129,14 @@ struct ReproducibleAgent : Base {
 
       const Index first = tile.first + own.first;
       if (problem.sink.wants_total() && own.count > 0 && tiling.length - first <= leaf) {
-        Acc last = sums[0];  // a dynamic index would move them out of registers
+        Acc last = sums[1];  // a dynamic index would move them out of registers
 #pragma unroll
-        for (int j = 1; j < leaf; ++j) last = j < own.count ? sums[j] : last;
+        for (int j = 1; j < leaf; ++j) last = j < own.count ? sums[j + 1] : last;
         problem.finish(line, last);
       }
 #pragma unroll
-      for (int j = 0; j < leaf; ++j) {
-        outputs[k][j] = problem.sink.encode(before, sums[j], first + j);
-        before = sums[j];
-      }
+      for (int j = 0; j < leaf; ++j)
+        outputs[k][j] = problem.sink.encode(sums[j], sums[j + 1], first + j);
     });
     __syncthreads();  // outputs may cover the inputs of other threads
     for_each_leaf(job,
@@ -176,14 +171,12 @@ struct ReproducibleAgent : Base {
   // Loads and scans a leaf. If only its total is needed, the items may stay swizzled: the network's
   // total is the same for any such order.
   template <bool ordered>
-  __device__ __forceinline__ LeafOf<Acc> scan_leaf(const Job& job, const Leaf& own,
-                                                   const std::byte* staged) const {
+  __device__ __forceinline__ void scan_leaf(const Job& job, const Leaf& own,
+                                            const std::byte* staged, Acc* sums) const {
     const LeafOf<In> items = own.read<In, ordered>(staged, job.in.shift);
-    LeafOf<Acc> sums;
 #pragma unroll
     for (int j = 0; j < leaf; ++j) sums[j] = convert<Acc>(items[j]);
-    bracketing::scan_leaf(sums.data());
-    return sums;
+    bracketing::scan_leaf(sums);
   }
 
   // Waits for the tile's prefix on each of the lowest `levels` levels of the tree. The result is

@@ -189,14 +189,9 @@ struct ReproducibleStripAgent : ScanAgent<Tuning, P, Tuning::threads, Scans::in_
 
   __device__ __forceinline__ void write_leaf(const Tile& tile, const TileSlots<P>& slots,
                                              int number, int column) const {
-    Acc sums[leaf];
-    scan_leaf(tile, slots, number, column, sums);
-    Acc before = bracketing::negative_zero<Acc>();
-    const auto add = [&](Acc offset) {
-      before = offset + before;
-#pragma unroll
-      for (int j = 0; j < leaf; ++j) sums[j] = offset + sums[j];
-    };
+    Acc sums[leaf + 1] = {bracketing::negative_zero<Acc>()};  // from that before the leaf on
+    scan_leaf(tile, slots, number, column, sums + 1);
+    const auto add = [&](Acc offset) { bracketing::add_offset(sums, offset); };
     if (number > 0 || tile.part > 0) add(leaf_offset(number, column));
     int level = 1;
 #pragma unroll 1
@@ -206,13 +201,11 @@ struct ReproducibleStripAgent : ScanAgent<Tuning, P, Tuning::threads, Scans::in_
     if (problem.source.seeded) add(problem.seed(tile.line + column));
 
     for_each_in_leaf(tile, slots, number, column, [&](const auto& own, int j) {
-      own.write(j, problem.sink.encode(before, sums[j], Index{0}));
-      before = sums[j];
+      own.write(j, problem.sink.encode(sums[j], sums[j + 1], Index{0}));
     });
     if ((number + 1) * leaf >= tile.span && tile.first + tile.span == tiling.length &&
-        problem.sink.wants_total()) {
-      problem.finish(tile.line + column, before);
-    }
+        problem.sink.wants_total())
+      problem.finish(tile.line + column, sums[leaf]);
   }
 };
 

@@ -13,7 +13,7 @@ MUTATIONS = {
         [(r"(fold_predecessors\(job\);)\s+__syncthreads\(\);", r"\1")],
     ),
     "swapped_operands": (
-        "impl_gpu/strip_scan.hpp",
+        "impl_gpu/thread_scan.hpp",
         [(r"op, carry, prefix\)", "op, prefix, carry)")],
     ),
     # Right, as long as all blocks are resident.
