@@ -10,9 +10,20 @@
 #include <Kokkos_Core.hpp>
 
 #include "../problem/shortcuts.hpp"
-#include "reset_recurrence.hpp"
 
 namespace ksscan::impl {
+
+// A product that is 0 if `gain` is, so that an overflow does not pass a factor of 0.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T gained(const T& gain, const T& value) {
+  return choose<T>(gain == T(0), T(0), gain * value);
+}
+
+// The same for two values of which either may have overflowed.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T product_or_zero(const T& x, const T& y) {
+  return choose<T>(y == T(0), y, gained(x, y));
+}
 
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T conjugate_if([[maybe_unused]] bool wanted, const T& x) {
@@ -40,16 +51,17 @@ struct Adjoint {
   }
 };
 
-// Those of the last element of a run, and the product of the run's other factors.
+// Those of the last element of a run, and the product of the run's other factors. That may leave
+// the range of T though every u is within it. So floats keep a double, and doubles an exponent.
 template <class T>
 struct AdjointRun : Adjoint<T> {
   using Wide = std::conditional_t<is_complex<T>, Kokkos::complex<double>, double>;
 
   Wide scale = 1;
+  [[no_unique_address]] std::conditional_t<OneOf<T, Wide>, int, Absent> exponent{};
 
   AdjointRun() = default;
-  KOKKOS_FORCEINLINE_FUNCTION explicit AdjointRun(const Adjoint<T>& last, const Wide& product = 1)
-      : Adjoint<T>(last), scale(product) {}
+  KOKKOS_FORCEINLINE_FUNCTION explicit AdjointRun(const Adjoint<T>& last) : Adjoint<T>(last) {}
 };
 
 template <class T>
@@ -68,9 +80,20 @@ struct RecurBack {
   KOKKOS_FORCEINLINE_FUNCTION AdjointRun<T> operator()(const AdjointRun<T>& earlier,
                                                        const AdjointRun<T>& later) const {
     using Wide = typename AdjointRun<T>::Wide;
-    const Wide link = product_or_zero(Wide(earlier.a), later.scale);
-    const Adjoint<T> last{later.u + T(product_or_zero(link, Wide(earlier.u))), later.a};
-    return AdjointRun<T>(last, product_or_zero(earlier.scale, link));
+    AdjointRun<T> both = later;
+    if constexpr (OneOf<T, Wide>) {
+      int exponent = later.exponent;
+      const T factor = normalised(earlier.a, exponent);
+      const T link = normalised(product_or_zero(factor, later.scale), exponent);
+      both.u += times_power_of_two(product_or_zero(link, earlier.u), exponent);
+      both.scale = normalised(product_or_zero(earlier.scale, link), exponent);
+      both.exponent = Kokkos::clamp(earlier.exponent + exponent, -(1 << 29), 1 << 29);
+    } else {
+      const Wide link = product_or_zero(Wide(earlier.a), later.scale);
+      both.u += T(product_or_zero(link, Wide(earlier.u)));
+      both.scale = product_or_zero(earlier.scale, link);
+    }
+    return both;
   }
 
   // As the function of that name, without doubles.
@@ -145,13 +168,14 @@ template <class T, class A, bool of_logs>
 struct GradientMemory {
   using Item = T;
   using State = widened_t<T>;
+  using Product = std::conditional_t<of_logs, T, A>;
 
   Array<T> memory;  // `out`, from which a GPU chooses its packets
   Layout layout;
   Index size;
   const T* saved;  // if null, only u is wanted
   const A* a;
-  A* product;  // gets the product with u. Unless it is `out`, that gets u.
+  Product* product;  // gets the product with u. Unless it is `out`, that gets u.
   bool conjugates;
 
   KOKKOS_FORCEINLINE_FUNCTION void store(Index offset, const T& u) const { store<1>(offset, &u); }
@@ -159,13 +183,14 @@ struct GradientMemory {
   template <int count>
   KOKKOS_FORCEINLINE_FUNCTION void store(Index offset, const T* items, int step = 1) const {
     const auto u = Pack<T, count>::load(items, step);
-    Pack<A, count> products;
+    Pack<Product, count> products;
     if constexpr (of_logs) {
-      const auto x = Pack<T, count>::load(saved + offset), y = Pack<T, count>::load(a + offset);
+      const auto x = Pack<T, count>::load(saved + offset);
+      const auto y = Pack<A, count>::load(a + offset);
       for (int k = 0; k < count; ++k) {
         const State gain =
             LogAddExpBack::ratio(convert<State>(x.item[k]), convert<State>(y.item[k]));
-        products.item[k] = convert<A>(gain * convert<State>(u.item[k]));
+        products.item[k] = convert<T>(gain * convert<State>(u.item[k]));
       }
     } else {
       const Index first = offset + layout.step;
@@ -184,7 +209,7 @@ struct GradientMemory {
         products.item[k] = convert<A>(gained(gain, convert<State>(u.item[k])));
       }
     }
-    *reinterpret_cast<Pack<A, count>*>(product + offset) = products;
+    *reinterpret_cast<Pack<Product, count>*>(product + offset) = products;
   }
 };
 

@@ -75,6 +75,7 @@ using All = Join<Wrapping<KSSCAN_SUM>,                                          
                  Ordered<KSSCAN_MIN>,                                                //
                  Ordered<KSSCAN_MAX>,                                                //
                  Reals<KSSCAN_LOGADDEXP>,                                            //
+                 LinesTo<KSSCAN_LOGADDEXP, float, BFloat16>,                         //
                  Segments<KSSCAN_LOGADDEXP, float, double>,                          //
                  Complex<KSSCAN_SUM>,                                                //
                  Complex<KSSCAN_PRODUCT>,                                            //
@@ -84,7 +85,7 @@ using All = Join<Wrapping<KSSCAN_SUM>,                                          
                  LinesAndSegments<KSSCAN_RESET_RECURRENCE, float, double>,           //
                  Recurrences<recurrence_gradient>,                                   //
                  LinesAndSegments<logaddexp_gradient, float, double>,                //
-                 WithFactors<logaddexp_gradient, false, BFloat16>>;
+                 WithFloatFactors<logaddexp_gradient, BFloat16>>;
 
 }  // namespace kernel_list
 

@@ -5,36 +5,44 @@
 
 namespace ksscan::impl {
 
-// A product that is 0 if `gain` is, so that an overflow does not pass a factor of 0.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T gained(const T& gain, const T& value) {
-  return choose<T>(gain == T(0), T(0), gain * value);
-}
-
-// The same for two values of which either may have overflowed.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T product_or_zero(const T& x, const T& y) {
-  return choose<T>(y == T(0), y, gained(x, y));
-}
-
-// A map h -> scale * h + offset in double, whatever the arrays hold: its factors are often 1, and a
-// float state would then stop growing at 2^24 terms.
+// A map h -> a * h + b in double, whatever the arrays hold: its factors are often 1, and a float
+// state would then stop growing at 2^24 terms.
 struct ResetMap {
   using State = double;
 
-  double scale, offset;
+  Affine<double> map;
 
   ResetMap() = default;
-  KOKKOS_FORCEINLINE_FUNCTION ResetMap(double factor, double term) : scale(factor), offset(term) {}
-  KOKKOS_FORCEINLINE_FUNCTION explicit ResetMap(double state) : ResetMap(0, state) {}
-  KOKKOS_FORCEINLINE_FUNCTION explicit operator double() const { return offset; }
-  KOKKOS_FORCEINLINE_FUNCTION explicit operator float() const { return static_cast<float>(offset); }
+  KOKKOS_FORCEINLINE_FUNCTION ResetMap(double factor, double term) : map(factor, term) {}
+  KOKKOS_FORCEINLINE_FUNCTION explicit ResetMap(double state) : map(state) {}
+
+  template <Real T>
+  KOKKOS_FORCEINLINE_FUNCTION explicit operator T() const {
+    return convert<T>(map.offset);
+  }
 };
 
-// Like Recur, but a factor of 0 discards even a state that is infinite or NaN.
+// Like Recur, but a factor of 0 discards even a state that is infinite or NaN. A scale is 0 only
+// if one of its factors is, as it keeps an exponent of its own.
 struct RecurOrReset {
-  KOKKOS_FORCEINLINE_FUNCTION ResetMap operator()(const ResetMap& a, const ResetMap& b) const {
-    return {product_or_zero(a.scale, b.scale), product_or_zero(b.scale, a.offset) + b.offset};
+  KOKKOS_FORCEINLINE_FUNCTION ResetMap operator()(const ResetMap& earlier,
+                                                  const ResetMap& later) const {
+    const Affine<double>& first = earlier.map;
+    const Affine<double>& second = later.map;
+    if (second.scale == 0) return later;
+    const double scale = first.scale == 0 ? 0 : first.scale * second.scale;
+    if ((first.exponent | second.exponent) != 0 || (first.scale != 0 && !is_normal(scale))) {
+      return with_exponents(earlier, later);
+    }
+    return {scale, second.scale * first.offset + second.offset};
+  }
+
+ private:
+  // Inlined, this rare case would take most of the time to compile for a GPU.
+  [[gnu::noinline]] KOKKOS_FUNCTION static ResetMap with_exponents(ResetMap earlier,
+                                                                   ResetMap later) {
+    later.map = Recur{}(earlier.map, later.map);
+    return earlier.map.scale == 0 ? ResetMap(later.map.offset) : later;
   }
 };
 

@@ -101,8 +101,9 @@ def check_random_gradients(framework, name, seed):
     for (key, array), gradient in zip(wanted.items(), actual, strict=True):
         assert (gradient.dtype, gradient.shape) == (array.dtype, array.shape)
         terms = np.moveaxis(looped[key], 0, 1)
-        # Each term has the rounding of a saved result, which for a logarithm is up to 16.
-        error = ERRORS.get(dtype.name, 1e-12) * (8 if name == "logcumsumexp" else 2)
+        # Each term has the rounding of a saved result. A logarithm is up to 16, in 32 bits or more.
+        of_logs = name == "logcumsumexp" and dtype.itemsize > 2
+        error = ERRORS.get(dtype.name, 1e-12) * (8 if of_logs else 2)
         scale = abs(terms).max() * (terms.size / array.size) ** 0.5
         np.testing.assert_allclose(
             gradient.astype(wide), summed_to(terms, array.shape), error, error * scale, err_msg=key

@@ -3,6 +3,7 @@
 import ksscan
 import numpy as np
 import pytest
+from libraries import TYPES
 from numpy import inf, nan
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -16,9 +17,8 @@ def test_a_long_logcumsumexp(framework, length):
     g = np.zeros(length, np.float32)
     g[-1] = 1
     (gradient,) = framework.vjp(ksscan.logcumsumexp, [np.zeros_like(g)], g)
-    assert_allclose(
-        [gradient.min(), gradient.max()], 1 / length, 4e-6
-    )  # as the result is rounded to 1e-6
+    # The result, which the gradient reads, is rounded to 1e-6.
+    assert_allclose([gradient.min(), gradient.max()], 1 / length, 4e-6)
 
 
 @pytest.mark.parametrize(("first", "last"), [(-14, -14), (0, 0.001), (-50, 50), (1e30, 1e30)])
@@ -35,6 +35,37 @@ def test_logcumsumexp_in_both_modes(framework, first, last):
     assert_allclose(
         framework.jvp(ksscan.logcumsumexp, [x], [v]), (weights * v).cumsum() / sums, 2e-5
     )
+
+
+@pytest.mark.parametrize("dtype", [dtype for dtype in TYPES if dtype.endswith("float16")])
+@pytest.mark.parametrize("centre", [0, 100, -1000])
+def test_a_16_bit_logcumsumexp_has_a_gradient_that_is_rounded_once(framework, dtype, centre):
+    rng = np.random.default_rng(abs(centre))
+    x, g = rng.normal(centre, 1, (3, 2000)).astype(dtype), rng.random((3, 2000)).astype(dtype)
+    (gradient,) = framework.vjp(lambda y: ksscan.logcumsumexp(y, 1), [x], g)
+    weights = np.exp(x.astype(float) - centre)
+    expected = weights * (g.astype(float) / weights.cumsum(1))[:, ::-1].cumsum(1)[:, ::-1]
+    assert_allclose(gradient.astype(float), expected, 2**-7 if dtype == "bfloat16" else 2e-3, 1e-7)
+
+
+@pytest.mark.parametrize("length", [40, 3000, 400_000])
+@pytest.mark.parametrize("bits", [-1900, 1900])
+def test_factors_whose_product_leaves_the_range_of_double(framework, length, bits):
+    """The states stay within it, as they start at its other end."""
+    rng = np.random.default_rng(length)
+    steps = np.zeros(length, int)
+    steps[length // 3 + rng.choice(min(length // 2, 500), 19, replace=False)] = bits // 19
+    a, first = np.ldexp(1.0, steps), np.zeros(length)
+    first[0] = 2.0 ** (-bits // 2)
+    expected = np.ldexp(first[0], steps.cumsum())
+
+    def scan(b):
+        return ksscan.recurrence(framework.give(np.append(1, a[:0:-1])), b)
+
+    assert_array_equal(framework.vjp(scan, [first], first[::-1].copy())[0], expected[::-1])
+    a[0] = 2.0 ** (-bits // 2)
+    tangent = framework.jvp(ksscan.cumprod, [a], [first])
+    assert_array_equal(tangent, expected)
 
 
 def test_logcumsumexp_passes_nothing_to_minus_infinity(framework):

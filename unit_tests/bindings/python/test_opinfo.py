@@ -30,7 +30,8 @@ def values_of(result):
 def assert_gradient_close(name, actual, expected, result):
     """A backward pass reads the rounded result, whose error for a logarithm is an absolute one."""
     if actual.numel():
-        size = result[result.isfinite()].abs().amax() if name == "logcumsumexp" else 1
+        of_logs = name == "logcumsumexp" and actual.itemsize > 2
+        size = result[result.isfinite()].abs().amax() if of_logs else 1
         error = float(4 * torch.finfo(actual.dtype).eps * max(size, 1) * expected.abs().max())
         torch.testing.assert_close(actual.to(expected.dtype), expected, rtol=0, atol=error)
 

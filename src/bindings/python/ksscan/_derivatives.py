@@ -57,7 +57,8 @@ class Derivatives:
         if scan.op == SUM:
             return arrays._replace(x=None, init=None)
         x = None if scan.op >= RECURRENCE else arrays.x
-        return arrays._replace(x=x, saved=None if scan.op in (MIN, MAX) else result)
+        unread = scan.op in (MIN, MAX) or scan.op == LOGADDEXP and scan.dtype != scan.total_dtype()
+        return arrays._replace(x=x, saved=None if unread else result)
 
     def tangents(self, scan: Scan, primals: Arrays, dx: Any, da: Any, dinit: Any) -> Results:
         """The tangents of the result and of the totals. `dx` is not None."""
@@ -84,7 +85,11 @@ class Derivatives:
         back = scan._replace(op=op, reverse=reverse, total=of_init, conjugates=self.conjugates)
         if scan.op == RECURRENCE:
             return self.run(back, primals._replace(x=g, saved=primals.saved if of_a else None))
-        return self.run(back, primals._replace(x=g, a=self.kind.cast(primals.x, scan.dtype)))
+        x, y = self.kind.cast(primals.x, scan.dtype), primals.saved
+        if y is None:  # the rounding of a logarithm in 16 bits would be an error in an exponent
+            wide = scan._replace(dtype=scan.total_dtype(), total=False)
+            y = self.run(wide, primals._replace(x=x))[0]
+        return self.run(back, primals._replace(x=g, a=x, saved=y))
 
     def unfused(self, back: Scan, arrays: Arrays) -> Results:
         """The results of a fused backward pass, in steps that have derivatives of their own."""

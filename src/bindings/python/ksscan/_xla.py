@@ -50,17 +50,13 @@ jax.ffi.register_ffi_target_as_batch_partitionable(_TARGET)
 def lower(context: Any, *operands: Any, scan: Scan, tree: Any) -> Any:
     arrays = tree.unflatten(context.avals_in)
     x, segments = arrays.x, arrays.segments
+    flags = "exclusive", "reverse", "offsets", "reproducible"
+    optional = "init", "segments", "keys", "saved"
     attributes = {
         "op": np.int32(scan.op),
         "axis": np.int64(scan.axis),
-        **{
-            name: getattr(scan, name)
-            for name in ("exclusive", "reverse", "offsets", "reproducible")
-        },
-        **{
-            name: getattr(arrays, name) is not None
-            for name in ("init", "segments", "keys", "saved")
-        },
+        **{name: getattr(scan, name) for name in flags},
+        **{name: getattr(arrays, name) is not None for name in optional},
         "mapped": np.int64(0 if segments is None else segments.ndim - 1),
     }
     symbolic = any(jax.export.is_symbolic_dim(n) for v in context.avals_in for n in v.shape)
