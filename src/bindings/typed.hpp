@@ -179,8 +179,7 @@ std::size_t scan_segments(const Job& job, const P& lines, const Scratch* scratch
 #endif
   }
   const auto keys = key_marker(job);
-  const host::OffsetHeads by_offsets(segment_offsets(scan),
-                                     false);  // which the Schedule has validated
+  const host::OffsetHeads by_offsets(segment_offsets(scan), false);  // the Schedule tested them
   const host::KeyHeads by_keys(lines.shape, keys.keys, keys.lines > 1, {});
   const host::Heads& heads = scan.keys ? static_cast<const host::Heads&>(by_keys) : by_offsets;
   return scan_on(HostPath{workers_of(scan.target)}, host::Segmented<P>{lines, heads}, scratch);

@@ -95,3 +95,28 @@ def test_an_array_as_the_init_of_an_extreme_saturates(library, segments):
     options = {"axis": 1, "init": init, "segments": segments}
     assert library.take(ksscan.cummax(x, **options)).tolist() == [[1, 2], [255, 255]]
     assert library.take(ksscan.cummin(x, **options)).tolist() == [[0, 0], [1, 1]]
+
+
+@pytest.mark.parametrize("name", reference.UFUNCS)
+def test_longdouble(name):
+    for seed in range(24):
+        rng = np.random.default_rng([seed, len(name)])
+        x = rng.integers(-2, 3, rng.integers(0, 5, 3)).astype(float)
+        options = {"axis": seed % 3, "reverse": bool(rng.integers(2)), "total": True}
+        options |= {"exclusive": bool(rng.integers(2))} if name != "offsets" else {}
+        options |= {"init": 2} if rng.integers(2) else {}
+        wide = "G" if seed % 2 and name in ("cumsum", "cumprod") else "g"
+        expected = getattr(ksscan, name)(x, **options)
+        for dtype in (wide, "d") if wide == "g" else wide:
+            results = getattr(ksscan, name)(x.astype(wide), dtype=dtype, **options)
+            for actual, wanted in zip(results, expected, strict=True):
+                assert (actual.dtype, actual.shape) == (dtype, wanted.shape)
+                np.testing.assert_allclose(actual, wanted, 1e-14, 1e-14, err_msg=f"seed {seed}")
+
+
+def test_longdouble_keeps_its_digits():
+    x = np.array([1, np.finfo("g").eps, np.nan], "g")
+    assert ksscan.cumsum(x, skipna=True, out=x) is x
+    assert x[2] - 1 == np.finfo("g").eps
+    with pytest.raises(TypeError, match="has no recurrence, segments, keys"):
+        ksscan.cumsum(x, segments=[0, 1, 3])

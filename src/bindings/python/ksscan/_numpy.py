@@ -1,24 +1,27 @@
 """Scans of NumPy's arrays."""
 
 import functools
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _long_double
 from ._containers import is_plain_numpy
 from ._kind import KINDS, Kind
 from ._scan import PRODUCT, SUM, TYPE_NAMES, Arrays, Results, Scan, at_least_float32
 
+_OWN_NAMES = {*TYPE_NAMES, *_long_double.NAMES}
+
 
 @functools.cache
-def _name(dtype: np.dtype[Any]) -> str | None:
-    return dtype.name if dtype.name in TYPE_NAMES else None
+def _name(dtype: np.dtype[Any]) -> str:
+    return dtype.name
 
 
-def type_name(dtype: Any) -> str | None:
+def type_name(dtype: Any, known: Container[str] = TYPE_NAMES) -> str | None:
     try:
-        return _name(np.dtype(dtype))
+        return name if (name := _name(np.dtype(dtype))) in known else None
     except TypeError:
         return None
 
@@ -43,7 +46,7 @@ class NumPyLike(Kind):
         return np.promote_types(*("float32" if t == "bfloat16" else t for t in (given, out))).name
 
     def run(self, scan: Scan, arrays: Arrays, out: Any = None, total: Any = None) -> Results:
-        x, dtype = arrays.x, scan.dtype if out is None else str(_name(out.dtype))
+        x, dtype = arrays.x, scan.dtype if out is None else _name(out.dtype)
         if out is None:
             out = self.xp.empty_like(x, dtype, shape=scan.out_shape(x))
         if total is None and scan.total:
@@ -64,7 +67,9 @@ class NumPyLike(Kind):
 
     def launch(self, scan: Scan, arrays: tuple[Any, ...]) -> None:
         """Takes the inputs and then the outputs, which have the scan's types."""
-        _core.scan(scan, [None if array is None else _lend(array) for array in arrays], 0, None)
+        if scan.dtype in _long_double.NAMES:
+            return _long_double.accumulate(scan, Arrays(*arrays[:6]), arrays[6], arrays[8])
+        _core.scan(scan, [None if v is None else _lend(v, scan) for v in arrays], 0, None)
 
 
 def _is_exportable(array: Any) -> bool:
@@ -76,7 +81,9 @@ def _is_exportable(array: Any) -> bool:
     return bool(array.flags.aligned and array.dtype.isnative)
 
 
-def _lend(array: Any) -> Any:
+def _lend(array: Any, scan: Scan) -> Any:
+    if _name(array.dtype) in _long_double.NAMES:
+        array = array.astype(scan.total_dtype())
     if not _is_exportable(array):
         array = array.astype(array.dtype.newbyteorder("="))
     return (array.view(np.uint16),) if _name(array.dtype) == "bfloat16" else array
@@ -96,6 +103,9 @@ class _NumPy(NumPyLike):
 
     def asarray(self, value: Any, like: Any, dtype: str | None) -> Any:
         return np.asarray(value, dtype)
+
+    def type_name(self, dtype: Any) -> str | None:
+        return type_name(dtype, _OWN_NAMES)
 
     def run(self, scan: Scan, arrays: Arrays, out: Any = None, total: Any = None) -> Results:
         for name, given in (("out", out), ("total", total)):

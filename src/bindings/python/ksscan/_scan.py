@@ -8,16 +8,8 @@ SUM, PRODUCT, MIN, MAX, LOGADDEXP, RECURRENCE, RESET = range(7)
 RECURRENCE_GRADIENT = 7
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
-TYPE_NAMES = (
-    *INTEGERS,
-    "bool",
-    "float16",
-    "bfloat16",
-    "float32",
-    "float64",
-    "complex64",
-    "complex128",
-)
+REALS = ["float16", "bfloat16", "float32", "float64"]
+TYPE_NAMES = (*INTEGERS, "bool", *REALS, "complex64", "complex128")
 
 Shape = tuple[int, ...]
 Results = tuple[Any, Any, Any]  # the result, the gradient of `a` and the totals, or None for each
