@@ -201,7 +201,7 @@ def report_ksscan(assembly: Path, launches: Path) -> Iterator[str]:
             yield f"{what}: the results are wrong"
         if count > limit:
             yield f"{what}: {count} instructions a KiB are over {limit}"
-        if launch.step == 1 and in_flight < MIN_BYTES_IN_FLIGHT:
+        if in_flight < MIN_BYTES_IN_FLIGHT:
             yield f"{what}: only {in_flight} bytes are in flight while it computes"
         if tile_bytes < MIN_TICKET_BYTES:
             yield f"{what}: a tile has only {tile_bytes} bytes"

@@ -23,7 +23,7 @@ struct CallStaging {
   int slots;
 
   // A full tile has no branch between its calls.
-  __device__ __forceinline__ void load(std::byte* buffer) const {
+  __device__ __forceinline__ void load(std::byte* buffer, const auto& /*early*/) const {
     auto* const shared = reinterpret_cast<Item*>(buffer);
     if constexpr (sizeof(Item) <= 16) {
       if (slots == threads * items) {

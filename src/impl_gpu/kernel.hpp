@@ -16,8 +16,8 @@
 #include "../problem/problem.hpp"
 #include "passed_carries.hpp"
 #include "row_kernel.hpp"
+#include "staging.hpp"
 #include "tile_counter.hpp"
-#include "tile_strides.hpp"
 #include "tiling.hpp"
 #include "vendor.hpp"
 
@@ -66,7 +66,8 @@ static void launch_grid(const Queue& queue, Index blocks, const Kernel& kernel,
                  const_cast<Kernel*>(&kernel));
 }
 
-// Where shared memory is scarce, the earlier tile `waits_in_registers` and needs no buffer.
+// Where shared memory is scarce, the earlier tile `waits_in_registers` and needs no buffer. Few
+// such blocks are resident, so each also loads its next tile into registers before it scans.
 template <class Agent>
 inline constexpr int second_buffer_bytes = Agent::waits_in_registers ? 0 : Agent::buffer_bytes;
 
@@ -75,24 +76,22 @@ __device__ __forceinline__ void exchange(Packet* registers, Packet* buffer) {
   __syncthreads();
 #pragma unroll
   for (int k = 0; k < divide_up(count, threads); ++k) {
-    const Packet waiting = registers[k];
-    if ((k + 1) * threads > count && thread_index() >= count % threads) continue;
-    registers[k] = buffer[thread_index() + k * threads];
-    buffer[thread_index() + k * threads] = waiting;
+    if ((k + 1) * threads <= count || thread_index() < count % threads)
+      Kokkos::kokkos_swap(registers[k], buffer[thread_index() + k * threads]);
   }
-  __syncthreads();
 }
 
 // An Agent has a Tiling `tiling`, a TileCounter `tile_counter`, the constants used below, and these
 // steps:
 //   find_job      one thread computes what `fetch` needs to know of a tile
+//   load_early    if the Agent `waits_in_registers`, starts to load it into those
 //   fetch         starts to load the tile into a buffer in shared memory
 //   complete_job  meanwhile, that thread computes the rest
 //   await_carries  meanwhile, in a passing chain, gets the inclusive prefixes of the tile before
 //   start         reduces the tile, publishes its total, and returns what `finish` needs
 //   finish        looks back, calls `waited()`, and scans and stores the tile
-// One without buffers may have `cannot_wait`. If that holds for a block's first tile, the block
-// finishes each tile at once.
+// One without buffers only finds, starts and finishes. If its `cannot_wait` holds for a block's
+// first tile, the block finishes each tile at once.
 template <class Agent>
 static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void scan_tiles(
     KSSCAN_IMPL_KERNEL_ARGUMENT Agent agent) {
@@ -103,6 +102,7 @@ static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void s
   };
   constexpr int packets = Agent::waits_in_registers ? Agent::buffer_bytes / packet_bytes : 0;
   [[maybe_unused]] Packet waiting[packets / Agent::threads + 1] = {};
+  EarlyLoad<packets / Agent::threads + 1> early[2] = {};  // input and factors
   const bool leader = thread_index() == 0;
   const int tiles = agent.tiling.tiles;
   int lag = agent.tiling.shared && static_cast<int>(gridDim.x) < tiles ? 1 : 0;
@@ -113,12 +113,16 @@ static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void s
   for (int iteration = 0, place = 0;; ++iteration, place = place == 2 ? 0 : place + 1) {
     const int earlier = place == 0 ? 2 : place - 1;
     auto& fresh = jobs[place];
-    if (leader) vendor::reread(agent).find_job(vendor::uniform(next), fresh);
+    if (leader && (packets == 0 || iteration == 0))
+      vendor::reread(agent).find_job(vendor::uniform(next), fresh);
     __syncthreads();
 
     const bool more = fresh.number < tiles;
-    if (more) vendor::reread(agent).fetch(fresh, buffer(iteration & lag));
-    if (more && leader) vendor::reread(agent).complete_job(fresh);
+    if constexpr (Agent::buffer_bytes > 0) {
+      if (more)
+        vendor::reread(agent).template fetch<Agent::items>(fresh, buffer(iteration & lag), early);
+      if (more && leader) vendor::reread(agent).complete_job(fresh);
+    }
     if constexpr (requires { agent.await_carries(fresh, pending); }) {
       if (more && agent.tiling.passes()) vendor::reread(agent).await_carries(fresh, pending);
     }
@@ -128,18 +132,24 @@ static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void s
     auto due = pending;
     if (more)
       pending = vendor::reread(agent).start(fresh, pending, buffer(iteration & lag), ksscan_shared);
-    if constexpr (requires { Agent::cannot_wait(fresh, pending); }) {
+    if constexpr (Agent::buffer_bytes == 0) {
       if (more && iteration == 0 && Agent::cannot_wait(fresh, pending)) lag = 0;
     }
     if (!lag) due = pending;
-    if constexpr (packets > 0) {
-      if (lag) exchange<Agent::threads, packets>(waiting, reinterpret_cast<Packet*>(buffer(0)));
-    }
 
     // Other blocks may wait for a tile as soon as it is claimed, so a block claims its next only
     // after its own look-back. Claiming before that costs a sixth of the speed.
-    const auto claim_next = [&] {
-      if (leader && more) next = agent.tile_counter.next_tile(fresh.number);
+    const auto claim_next = [&]() __attribute__((always_inline)) {
+      if (leader && more) next = vendor::reread(agent).tile_counter.next_tile(fresh.number);
+      if constexpr (packets > 0) {
+        auto& coming = jobs[place == 2 ? 0 : place + 1];
+        if (lag) exchange<Agent::threads, packets>(waiting, reinterpret_cast<Packet*>(buffer(0)));
+        if (leader) vendor::reread(agent).find_job(vendor::uniform(next), coming);
+        __syncthreads();
+        vendor::await_loads();  // or the compiler may wait for an unused one during the scan
+        if (coming.number < tiles)
+          vendor::reread(agent).template load_early<Agent::items>(coming, early);
+      }
     };
     if (lag ? iteration > 0 : more) {
       vendor::reread(agent).finish(jobs[lag ? earlier : place], due,

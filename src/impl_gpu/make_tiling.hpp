@@ -42,12 +42,6 @@ struct Capacity {
   Index slots() const { return Index{threads} * row_items; }
 };
 
-// Whether neighbours in memory belong to different lines.
-inline bool has_columns(const Shape& shape, const Layout& layout) {
-  return shape.batch_rank > 0 && layout.stride[0] != 0 &&
-         std::abs(layout.stride[0]) < std::abs(layout.step);
-}
-
 // The lines that lie between two elements of one of them, in either array.
 inline Index neighbours(const Shape& shape, const Layout& in, const Layout& out) {
   if (!has_columns(shape, in) && !has_columns(shape, out)) return 1;

@@ -149,10 +149,19 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
         origin_of(problem.shape, tiling, job.tile, impl::destination(problem.sink.memory), output);
   }
 
-  template <int count = Size::items>
-  __device__ __forceinline__ void fetch(const Job& job, std::byte* buffer) const {
+  template <int count>
+  __device__ __forceinline__ void load_early(const Job& job, auto* early) const {
+    if constexpr (!SingleLine<P>)
+      staging<count>(problem.source.memory, input, job.in).load_early(early[0]);
+    if constexpr (loads_factors)
+      staging<count>(problem.source.factors, factor_strides, job.factors).load_early(early[1]);
+  }
+
+  template <int count>
+  __device__ __forceinline__ void fetch(const Job& job, std::byte* buffer,
+                                        const auto* early) const {
     const auto load = [&](const auto& memory, const auto& box, const TileOrigin& origin, int at) {
-      staging<count>(memory, box, origin).load(buffer + at);
+      staging<count>(memory, box, origin).load(buffer + at, early[at == 0 ? 0 : 1]);
       if constexpr (Tuning::prefetch_tiles > 0 && !SingleLine<P>) {
         if (!has_columns())
           prefetch_tile<threads, Tuning::prefetch_tiles>(memory, problem.shape, tiling, job.tile,
@@ -187,37 +196,31 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
       pending.next = after_carry && tile.part > 0 ? combine(problem.op, previous.next, wide) : wide;
     };
 
-    if constexpr (!only_rows) {
-      if (is_serial()) {
+    if (is_serial()) {
+      if constexpr (!only_rows) {
         sink(job).prefetch_edges();
         Acc last = pending.carry;
 #pragma unroll 1
-        for (int column = thread_index(); column < tile.columns; column += threads) {
+        for (int column = thread_index(); column < tile.columns; column += threads)
           last = rows<Strip>(tile, items, {column, 0}, tile.span).scan(last, pending.carry);
-        }
         if (thread_index() < tile.columns) extend(last, Strip::keeps_base);
-        return pending;
       }
-    }
-    if constexpr (scans != Scans::in_order) {
+    } else if constexpr (scans != Scans::in_order) {
       const Acc total = reduce(tile, items, pending.prefix);
       // The look-back of columns uses the block's slots too.
       if (is_shared() && has_columns()) __syncthreads();
-      if (tile.part + 1 == tiling.parts.value()) return pending;
-      if (is_shared())
-        with_look_back(tile, [&](const auto& look_back) { look_back.publish(total); });
-      else if (only_rows || rows_of(tile, coord()) > 0) extend(total, true);
+      if (tile.part + 1 < tiling.parts.value()) {
+        if (is_shared()) with_look_back(tile, [&](const auto& own) { own.publish(total); });
+        else if (only_rows || rows_of(tile, coord()) > 0) extend(total, true);
+      }
     }
+    if (may_pass && tiling.passes() && thread_index() < tiling.width.value())
+      passed_carries.publish(tiling, tile, thread_index(), 0, pending.next);
     return pending;
   }
 
-  template <class Waited>
   __device__ __forceinline__ void finish(const Job& job, const Pending& pending, std::byte* buffer,
-                                         std::byte* spare, const Waited& waited) const {
-    if constexpr (may_pass) {
-      if (tiling.passes() && thread_index() < tiling.width.value())
-        passed_carries.publish(tiling, job.tile, thread_index(), 0, pending.next);
-    }
+                                         std::byte* spare, const auto& waited) const {
     if constexpr (scans != Scans::in_order) {
       if (!is_serial()) sink(job).prefetch_edges();
       if (looks_back(job)) {
@@ -279,8 +282,7 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
   static constexpr int strip_batch = Size::word_items == 1 ? Size::even_batch(9) : 8;
   using Strip =
       ThreadScan<P, Items<only_rows ? row_batch : strip_batch>, false, scans == Scans::in_order>;
-  // Eight items of 8 bytes, their outputs and the state of stacked lines would not fit in
-  // registers.
+  // Eight items of 8 bytes, their outputs and the state of stacked lines would spill.
   using Stack = ThreadScan<P, Items<sizeof(In) == 8 ? 4 : 8>, true>;
 
   __device__ __forceinline__ bool has_columns() const { return !only_rows && tiling.strided; }
@@ -400,8 +402,7 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
     return result;
   }
 
-  template <class Use>
-  __device__ __forceinline__ void with_look_back(const Tile& tile, const Use& use) const {
+  __device__ __forceinline__ void with_look_back(const Tile& tile, const auto& use) const {
     if constexpr (scans == Scans::any) {
       using Columns = LookBack<threads, strip_radix_bits, false, Acc, Op>;
       if (has_columns()) return use(Columns{tile_state, problem.op, tile, tiling.width.bits()});

@@ -66,8 +66,6 @@ struct SelectAgent {
   __device__ __forceinline__ void find_job(int number, Job& job) const {
     job = {number, tiling.part(number)};
   }
-  __device__ __forceinline__ void fetch(const Job& /*job*/, std::byte* /*buffer*/) const {}
-  __device__ __forceinline__ void complete_job(Job& /*job*/) const {}
 
   // With many hits, loading a tile's data again costs more than waiting for the look-back.
   __device__ __forceinline__ static bool cannot_wait(const Job& job, const Pending& pending) {
@@ -84,10 +82,9 @@ struct SelectAgent {
     return pending;
   }
 
-  template <class Waited>
   __device__ __forceinline__ void finish(const Job& job, const Pending& pending,
                                          std::byte* /*buffer*/, std::byte* spare,
-                                         const Waited& waited) const {
+                                         const auto& waited) const {
     const Tile tile = job.tile;
     auto* const selected = reinterpret_cast<std::uint16_t*>(spare);
     list_hits(pending, selected);

@@ -11,8 +11,16 @@
 
 namespace ksscan::impl::gpu {
 
-// The loads or stores of one tile, of which a thread copies up to `items` slots. Only contiguous
-// tiles take the non-temporal hint, as the others may share cache lines with a neighbour.
+// A thread's packets of a tile that is loaded before shared memory has room for it.
+template <int count>
+struct EarlyLoad {
+  Packet packets[count];
+  int slot;
+  int room;  // as in a Walk; positive only if the packets are the thread's whole share
+};
+
+// The loads or stores of one tile, of which a thread copies up to `items` slots. Only a Span
+// takes the non-temporal hint, as other tiles may share cache lines with a neighbour.
 template <class Tuning, int threads, int items, class Memory>
 struct Staging {
   using Item = typename Memory::Item;
@@ -21,12 +29,31 @@ struct Staging {
   const TileStrides& box;
   TileOrigin origin;
 
+  // Starts to load the thread's share into registers, if it is one Walk of packets.
+  __device__ __forceinline__ void load_early(auto& early) const {
+    Walk own{};
+    // A Span shares its packets differently, so no thread of a contiguous tile may have an end.
+    const bool ends = box.contiguous && (origin.shift | run_items() * item_bytes) % packet_bytes;
+    if (box.alignment == packet_bytes && !ends && sweep().starts <= threads) {
+      for_each_part<Packet, packet_bytes>([&](const Walk& middle) { own = middle; },
+                                          [&](const Walk& /*end*/) { own.room = 0; });
+    }
+    early.slot = own.slot;
+    early.room = own.room <= packets * sweep().step ? own.room : 0;
+    for_each_packet(data() + own.offset, sweep().advance, early.room, [&](int k, const void* from) {
+      early.packets[k] = *static_cast<const Packet*>(from);
+    });
+  }
+
   // Starts to copy the tile to `buffer` plus the origin's shift. It has arrived after
   // vendor::await_staged and a barrier.
-  __device__ __forceinline__ void load(std::byte* buffer) const {
-    std::byte* const shared = buffer + origin.shift;
-    if (box.contiguous) return span().template stage<Tuning::nontemporal_loads>(shared);
-    auto* const slots = reinterpret_cast<Item*>(shared);
+  __device__ __forceinline__ void load(std::byte* buffer, const auto& early) const {
+    auto* const slots = reinterpret_cast<Item*>(buffer + origin.shift);
+    const auto deposit = [&](int k, void* to) { *static_cast<Packet*>(to) = early.packets[k]; };
+    if (early.room > 0)
+      return for_each_packet(slots + early.slot, sweep().slot_step, early.room, deposit);
+    if (box.contiguous)
+      return span().template stage<Tuning::nontemporal_loads>(buffer + origin.shift);
     const auto load_items = [&](const Walk& walk) { load_walk<Item>(walk, slots); };
     const auto load_units = [&]<class Unit>(const Unit& /*type*/) {
       for_each_part<Unit, sizeof(Unit)>([&](const Walk& walk) { load_walk<Unit>(walk, slots); },
@@ -50,31 +77,23 @@ struct Staging {
           vendor::prefetch_sector(global);
         });
       };
-      if (box.alignment > 0)
-        for_each_part<Packet, store_bytes>([](const Walk& /*middle*/) {}, prefetch);
-      else for_each_item(prefetch);
+      for_each_stored([](const Walk& /*middle*/) {}, prefetch);
     }
   }
 
   // Copies the tile from `buffer + shift`. The shift may be that of the input.
   __device__ __forceinline__ void store(const std::byte* buffer, int shift) const {
     const auto* const shared = reinterpret_cast<const Item*>(buffer + shift);
+    vendor::await_loads();  // the early ones, which would later wait for these stores too
     if (box.contiguous && shift == origin.shift) return span().store(buffer + shift);
     const auto store_items = [&](const Walk& walk) {
       for_each_place(walk, shared, [](Item* to, const Item* from) { *to = *from; });
     };
-    if constexpr (packable) {
-      if (box.alignment > 0) {
-        return for_each_part<Packet, store_bytes>(
-            [&](const Walk& walk) { store_packets(walk, shared); }, store_items);
-      }
-    }
-    for_each_item(store_items);
+    for_each_stored([&](const auto& walk) { store_packets(walk, shared); }, store_items);
   }
 
   // Hands the tile's packets and its other items to a sink's memory that computes as it stores.
-  template <class Target>
-  __device__ __forceinline__ void store_through(const Target& to, const std::byte* tile) const {
+  __device__ __forceinline__ void store_through(const auto& to, const std::byte* tile) const {
     const auto units = [&](Walk walk, auto count) {
       const Item* from = reinterpret_cast<const Item*>(tile) + walk.slot;
 #pragma unroll 1
@@ -82,14 +101,14 @@ struct Staging {
            walk.room -= sweep().step, walk.offset += sweep().advance, from += sweep().slot_step)
         to.template store<decltype(count)::value>(walk.offset, from, box.axis[0].slots);
     };
-    const auto single = [&](const Walk& walk) { units(walk, std::integral_constant<int, 1>()); };
-    if (box.alignment == 0) return for_each_item(single);
     using Count = std::integral_constant<int, items_in_packet<Item>>;
-    for_each_part<Packet, store_bytes>([&](const Walk& walk) { units(walk, Count()); }, single);
+    for_each_stored([&](const Walk& walk) { units(walk, Count()); },
+                    [&](const Walk& walk) { units(walk, std::integral_constant<int, 1>()); });
   }
 
  private:
   static constexpr int item_bytes = sizeof(Item);
+  static constexpr int packets = divide_up(items * item_bytes, packet_bytes);
   static constexpr bool packable = Addressable<Memory> && packet_bytes % item_bytes == 0;
 
   // Every access to an array starts from this address.
@@ -98,8 +117,7 @@ struct Staging {
   __device__ __forceinline__ const Sweep& sweep() const { return box.sweep; }
   __device__ __forceinline__ int run_items() const { return origin.extent[0]; }
 
-  __device__ __forceinline__ Span<threads, divide_up(items* item_bytes, packet_bytes)> span()
-      const {
+  __device__ __forceinline__ Span<threads, packets> span() const {
     return {data() + origin.offset, run_items() * item_bytes};
   }
 
@@ -133,16 +151,14 @@ struct Staging {
   }
 
   // Calls visit(run, unit) for each of the thread's starts.
-  template <class Visit>
-  __device__ __forceinline__ void for_each_start(const Visit& visit) const {
+  __device__ __forceinline__ void for_each_start(const auto& visit) const {
 #pragma unroll 1
     for (int start = thread_index(); start < sweep().starts; start += threads) {
       visit(run_at(sweep().extent[0].quotient(start)), sweep().extent[0].remainder(start));
     }
   }
 
-  template <class Visit>
-  __device__ __forceinline__ void for_each_item(const Visit& visit) const {
+  __device__ __forceinline__ void for_each_item(const auto& visit) const {
     for_each_start([&](const Walk& run, int item) {
       visit(moved<0>(run, item, run_items(), box.axis[0].stride));
     });
@@ -166,10 +182,26 @@ struct Staging {
     });
   }
 
+  __device__ __forceinline__ void for_each_stored(const auto& middles, const auto& items_of) const {
+    if constexpr (packable) {
+      if (box.alignment > 0) return for_each_part<Packet, store_bytes>(middles, items_of);
+    }
+    for_each_item(items_of);
+  }
+
+  // Calls visit(k, address) at each place of a Walk, with a constant k.
+  template <int k = 0>
+  __device__ __forceinline__ void for_each_packet(auto* at, auto advance, int room,
+                                                  const auto& visit) const {
+    if (room <= 0) return;
+    visit(k, at);
+    if constexpr (k + 1 < packets)
+      for_each_packet<k + 1>(at + advance, advance, room - sweep().step, visit);
+  }
+
   // Calls visit(address in the array, address in shared memory) at each place of a Walk.
-  template <class Slot, class Visit>
-  __device__ __forceinline__ void for_each_place(const Walk& walk, Slot* slots,
-                                                 const Visit& visit) const {
+  __device__ __forceinline__ void for_each_place(const Walk& walk, auto* slots,
+                                                 const auto& visit) const {
     auto* global = data() + walk.offset;
     slots += walk.slot;
 #pragma unroll 3

@@ -26,13 +26,6 @@ struct TileSlots {
   std::conditional_t<is_flagged<typename P::Acc>, TileHeads<P>, Absent> heads;
 };
 
-// The results before and after an element.
-template <class Running>
-struct Step {
-  Running before;
-  Running after;
-};
-
 // Whether a thread has the registers for several elements at once.
 template <class P>
 inline constexpr bool has_small_items =
@@ -74,10 +67,8 @@ class ThreadItems {
     else return problem_.source.position(line, i);
   }
 
-  template <class Position>
-  __device__ __forceinline__ Acc decode(int k, const Position& at) const {
-    if constexpr (OneOf<Factor, Absent>) return problem_.source.decode(slots_.in[slot(k)], at);
-    else return problem_.source.decode(slots_.in[slot(k)], at, slots_.factors[slot(k)]);
+  __device__ __forceinline__ Acc decode(int k, const auto& at) const {
+    return decode(slots_.in, slots_.factors, slot(k), at);
   }
 
   // The fold of the batch from item k on.
@@ -85,7 +76,8 @@ class ThreadItems {
   __device__ __forceinline__ Acc fold(int k, const Position& at) const {
     Batch from = read<direction>(k);
     Acc total = placeholder<Acc>();
-    if (try_fold<batch>(problem_.op, [&](int j) { return decode(from, j, at + j); }, total))
+    if (try_fold<batch>(
+            problem_.op, [&](int j) { return decode(from.items, from.factors, j, at + j); }, total))
       return total;
     total = decode(k, at);
 #pragma unroll 1
@@ -93,10 +85,8 @@ class ThreadItems {
     return total;
   }
 
-  // Writes the output of item k. `advance(element)` returns its Step.
-  template <class Position, class Advance>
-  __device__ __forceinline__ void scan_one(int k, const Position& at,
-                                           const Advance& advance) const {
+  // Writes the output of item k. `advance(element)` returns the results before and after it.
+  __device__ __forceinline__ void scan_one(int k, const auto& at, const auto& advance) const {
     const auto [before, after] = advance(decode(k, at));
     write(k, problem_.sink.encode(convert<Acc>(before), convert<Acc>(after), at));
   }
@@ -111,7 +101,7 @@ class ThreadItems {
     [[maybe_unused]] Uninitialized<Running, batch> befores, results;
 #pragma unroll
     for (int j = 0; j < batch; ++j) {
-      const auto [before, after] = advance(j, decode(from, j, at + j));
+      const auto [before, after] = advance(j, decode(from.items, from.factors, j, at + j));
       if constexpr (TestsOffsets<P>) {
         befores[j] = before;
         results[j] = after;
@@ -128,16 +118,15 @@ class ThreadItems {
     slots_.out[slot(k)] = item;
   }
 
-  // With a unit pitch, the next tile's loads are in flight, and a wait for this load is one for
-  // them too. The shuffle changes nothing, but keeps that wait out of scans with a common seed.
+  // Where the next tile's loads are in flight to registers, a wait for this load is one for them
+  // too. The shuffle changes nothing, but keeps that wait out of scans with a common seed.
   __device__ __forceinline__ Acc seed(Index line) const {
-    if constexpr (pitch == Pitch::unit) {
-      if (problem_.source.seeds_vary()) {
-        const Acc own = problem_.source.seed(Shape{0, 0, 1}, line);
-        return vendor::shuffle_from(vendor::active_lanes(), own, lane_index());
-      }
-    }
-    return problem_.seed(line);
+    constexpr bool overlaps =
+        pitch == Pitch::unit || (!vendor::stages_asynchronously && Number<Acc>);
+    if (!overlaps || !problem_.source.seeds_vary()) return problem_.seed(line);
+    const Acc own =
+        pitch == Pitch::unit ? problem_.source.seed(Shape{0, 0, 1}, line) : problem_.seed(line);
+    return vendor::shuffle_from(vendor::active_lanes(), own, lane_index());
   }
 
   __device__ __forceinline__ void finish(Index line, const Running& result) const {
@@ -148,8 +137,7 @@ class ThreadItems {
   // Calls use(direction, count) with a compile-time direction: 1 or -1 if the `count` items are
   // whole words that run up or down through memory, and else 0. With a unit pitch they must also be
   // a full share, whose count is then a constant.
-  template <class Use>
-  __device__ __forceinline__ void with_direction(int count, const Use& use) const {
+  __device__ __forceinline__ void with_direction(int count, const auto& use) const {
     if constexpr (pitch == Pitch::unit || word_items > 1) {
       const int edge = first_ + (pitch_ < 0 ? 1 : 0);
       auto addresses = reinterpret_cast<std::uintptr_t>(slots_.in + edge);
@@ -179,10 +167,9 @@ class ThreadItems {
     Uninitialized<Factor, batch> factors;
   };
 
-  template <class Position>
-  __device__ __forceinline__ Acc decode(Batch& from, int j, const Position& at) const {
-    if constexpr (OneOf<Factor, Absent>) return problem_.source.decode(from.items[j], at);
-    else return problem_.source.decode(from.items[j], at, from.factors[j]);
+  __device__ __forceinline__ Acc decode(auto& in, auto& factors, int j, const auto& at) const {
+    if constexpr (OneOf<Factor, Absent>) return problem_.source.decode(in[j], at);
+    else return problem_.source.decode(in[j], at, factors[j]);
   }
 
   // The batch from item k on.
@@ -201,7 +188,7 @@ class ThreadItems {
 #pragma unroll
     for (int j = 0; j < batch; j += direction == 0 ? 1 : word_items) {
       if constexpr (direction == 0 || word_items == 1) {
-        slots_.out[word_slot<direction>(k + j)] = items[j];
+        slots_.out[slot<direction>(k + j)] = items[j];
       } else {
         struct alignas(4) {
           Out item[word_items];
@@ -209,16 +196,16 @@ class ThreadItems {
 #pragma unroll
         for (int w = 0; w < word_items; ++w)
           word.item[direction > 0 ? w : word_items - 1 - w] = items[j + w];
-        *reinterpret_cast<decltype(word)*>(slots_.out + word_slot<direction>(k + j)) = word;
+        *reinterpret_cast<decltype(word)*>(slots_.out + slot<direction>(k + j)) = word;
       }
     }
   }
 
-  __device__ __forceinline__ int slot(int k) const { return first_ + k * pitch_; }
-
-  template <int direction>
-  __device__ __forceinline__ int word_slot(int k) const {
-    return direction == 0 ? slot(k) : direction > 0 ? first_ + k : first_ - k - (word_items - 1);
+  // Of item k, or with a direction the lowest of its word.
+  template <int direction = 0>
+  __device__ __forceinline__ int slot(int k) const {
+    if constexpr (direction == 0) return first_ + k * pitch_;
+    else return direction > 0 ? first_ + k : first_ - k - (word_items - 1);
   }
 
   template <int direction, class T>
@@ -227,10 +214,9 @@ class ThreadItems {
 #pragma unroll
     for (int j = 0; j < batch; j += direction == 0 ? 1 : word_items) {
       if constexpr (direction == 0 || word_items == 1) {
-        items[j] = from[word_slot<direction>(k + j)];
+        items[j] = from[slot<direction>(k + j)];
       } else {
-        const auto word =
-            *reinterpret_cast<const std::uint32_t*>(from + word_slot<direction>(k + j));
+        const auto word = *reinterpret_cast<const std::uint32_t*>(from + slot<direction>(k + j));
 #pragma unroll
         for (int w = 0; w < word_items; ++w) {
           const int shift = (direction > 0 ? w : word_items - 1 - w) * 32 / word_items;

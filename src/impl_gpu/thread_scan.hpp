@@ -94,7 +94,7 @@ struct ThreadScan {
       if (starts && !problem.seeded()) running = convert<Running>(x);
       else if constexpr (!is_affine<Acc>) running = next(x);
       last = result(x);
-      return Step<Running>{before, last};
+      return Kokkos::pair<Running, Running>(before, last);
     };
 
     // Batches take one seed, and keep one line's total. With segments, they keep to one line.

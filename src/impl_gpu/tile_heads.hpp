@@ -6,7 +6,6 @@
 // that thread takes the last of them. So the scan never needs a segment's number.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 
 #include "../problem/segmented.hpp"

@@ -1,8 +1,6 @@
 // The seeds and totals of many lines at once.
 #pragma once
 
-#include <cstdlib>
-
 #include "../problem/problem.hpp"
 #include "schedule/heads.hpp"
 
@@ -15,15 +13,12 @@ inline Layout layout_of(LineRange lines, const Shape& shape, const Layout& layou
           lines.count > 1 ? offset_of(shape, layout, lines.first + lines.step) - origin : 0};
 }
 
-// Whether neighbouring lines are closer in an array than the neighbouring elements of a line, and
-// have the same heads.
+// Whether either array has columns, and they have the same heads.
 template <class P>
 bool has_columns(const P& problem, const Heads* heads) {
-  const auto interleaved = [](const Layout& layout) {
-    return layout.stride[0] != 0 && std::abs(layout.stride[0]) < std::abs(layout.step);
-  };
-  if (problem.shape.batch_rank == 0 || (heads != nullptr && heads->for_each_line)) return false;
-  return interleaved(problem.source.memory.layout) || interleaved(problem.sink.memory.layout);
+  if (heads != nullptr && heads->for_each_line) return false;
+  return impl::has_columns(problem.shape, problem.source.memory.layout) ||
+         impl::has_columns(problem.shape, problem.sink.memory.layout);
 }
 
 template <class P, class T>

@@ -1,6 +1,8 @@
 // The extents of a batch of lines, and the strides of an array that holds them.
 #pragma once
 
+#include <cstdlib>
+
 #include "../base/sizes.hpp"
 
 namespace ksscan::impl {
@@ -24,6 +26,12 @@ struct Layout {
   std::int64_t step = 1;
   std::int64_t stride[max_rank] = {};
 };
+
+// Whether neighbours in memory belong to different lines.
+inline bool has_columns(const Shape& shape, const Layout& layout) {
+  return shape.batch_rank > 0 && layout.stride[0] != 0 &&
+         std::abs(layout.stride[0]) < std::abs(layout.step);
+}
 
 KSSCAN_IMPL_CONSTEXPR Index offset_of(const Shape& shape, const Layout& layout, Index line) {
   Index offset = layout.origin;

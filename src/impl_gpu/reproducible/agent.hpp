@@ -31,6 +31,7 @@ struct ReproducibleAgent : Base {
   using typename Base::In, typename Base::Acc, typename Base::Out, typename Base::Job;
 
   static constexpr int leaf = bracketing::leaf;
+  static constexpr int items = own_leaves * leaf;
   static constexpr int radix = bracketing::radix;
   static constexpr int radix_bits = Bracketed<Tuning>::radix_bits;
 
@@ -75,10 +76,6 @@ struct ReproducibleAgent : Base {
     return {Base::make(given, tiles, scratch), Divisor(divide_up(tiles.span.value(), leaf))};
   }
 
-  __device__ __forceinline__ void fetch(const Job& job, std::byte* buffer) const {
-    Base::template fetch<own_leaves * leaf>(job, buffer);
-  }
-
   __device__ __forceinline__ Pending start(const Job& job, const Pending& /*previous*/,
                                            std::byte* buffer, std::byte* /*spare*/) const {
     __shared__ Acc leaves[tile_leaves];
@@ -107,9 +104,8 @@ struct ReproducibleAgent : Base {
     return pending;
   }
 
-  template <class Waited>
   __device__ __forceinline__ void finish(const Job& job, const Pending& pending, std::byte* buffer,
-                                         std::byte* /*spare*/, const Waited& waited) const {
+                                         std::byte* /*spare*/, const auto& waited) const {
     const Tile& tile = job.tile;
     const int levels = divide_up(32 - __clz(tile.part), radix_bits);  // that have earlier nodes
     const Acc* const offsets = levels > 0 ? await_offsets(tile, levels) : nullptr;
@@ -142,7 +138,7 @@ struct ReproducibleAgent : Base {
     for_each_leaf(job,
                   [&](int k, const Leaf& own) { own.write(buffer, job.out.shift, outputs[k]); });
     __syncthreads();
-    Base::template staging<own_leaves * leaf>(problem.sink.memory, this->output, job.out)
+    Base::template staging<items>(problem.sink.memory, this->output, job.out)
         .store(buffer, job.out.shift);
   }
 
@@ -150,8 +146,7 @@ struct ReproducibleAgent : Base {
   // The index in the tile of the thread's kth leaf.
   __device__ __forceinline__ static int place(int k) { return thread_index() + k * threads; }
 
-  template <class Visit>
-  __device__ __forceinline__ void for_each_leaf(const Job& job, const Visit& visit) const {
+  __device__ __forceinline__ void for_each_leaf(const Job& job, const auto& visit) const {
 #pragma unroll
     for (int k = 0; k < own_leaves; ++k) {
       visit(k, Leaf{strip_leaves.quotient(place(k)), strip_leaves.remainder(place(k)),
@@ -173,9 +168,9 @@ struct ReproducibleAgent : Base {
   template <bool ordered>
   __device__ __forceinline__ void scan_leaf(const Job& job, const Leaf& own,
                                             const std::byte* staged, Acc* sums) const {
-    const LeafOf<In> items = own.read<In, ordered>(staged, job.in.shift);
+    const LeafOf<In> inputs = own.read<In, ordered>(staged, job.in.shift);
 #pragma unroll
-    for (int j = 0; j < leaf; ++j) sums[j] = convert<Acc>(items[j]);
+    for (int j = 0; j < leaf; ++j) sums[j] = convert<Acc>(inputs[j]);
     bracketing::scan_leaf(sums);
   }
 

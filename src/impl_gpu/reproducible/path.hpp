@@ -32,7 +32,7 @@ struct TunedGpuReproduciblePath {
     if constexpr (!gpu::SingleLine<P>) {
       if (Lines<P>::suits(problem))
         return PlanType{{name, "fixed bracketing, a thread per line", 1}};
-      if (gpu::has_columns(problem.shape, problem.sink.memory.layout)) return plan_strips(problem);
+      if (has_columns(problem.shape, problem.sink.memory.layout)) return plan_strips(problem);
       if (!Agent::suits(problem.shape.length)) {
         if (const auto strips = plan_strips(problem)) return strips;
       }

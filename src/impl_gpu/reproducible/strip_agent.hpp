@@ -76,14 +76,6 @@ struct ReproducibleStripAgent : ScanAgent<Tuning, P, Tuning::threads, Scans::in_
     return previous;
   }
 
-  template <class Waited>
-  __device__ __forceinline__ void finish(const Job& job, const Pending& /*pending*/,
-                                         std::byte* buffer, std::byte* spare,
-                                         const Waited& waited) const {
-    waited();
-    this->store(job, buffer, spare);
-  }
-
  private:
   // Of all lines of a tile that is split, or whose lines have several.
   static constexpr int max_pieces = std::max(threads, 2 * threads * Base::items / piece);
@@ -104,9 +96,8 @@ struct ReproducibleStripAgent : ScanAgent<Tuning, P, Tuning::threads, Scans::in_
     return carries[level][k * tiling.width.value() + column];
   }
 
-  template <class Visit>
   __device__ __forceinline__ void for_each_leaf(const Tile& tile, int leaves,
-                                                const Visit& visit) const {
+                                                const auto& visit) const {
 #pragma unroll 1
     for (int k = thread_index(); k < leaves * tiling.width.value(); k += threads) {
       const int column = tiling.width.remainder(k);
@@ -115,8 +106,7 @@ struct ReproducibleStripAgent : ScanAgent<Tuning, P, Tuning::threads, Scans::in_
   }
 
   // Visits up to `count` items of a leaf. A whole one needs no tests, and so its loads overlap.
-  template <class Visit>
-  __device__ __forceinline__ static void for_each_item(int count, const Visit& visit) {
+  __device__ __forceinline__ static void for_each_item(int count, const auto& visit) {
     if (count >= leaf) {
 #pragma unroll
       for (int j = 0; j < leaf; ++j) visit(j);
@@ -130,10 +120,9 @@ struct ReproducibleStripAgent : ScanAgent<Tuning, P, Tuning::threads, Scans::in_
 
   // Calls visit(the leaf's items, j). Small items cost as many instructions for their addresses as
   // for their sums, unless their pitch is a constant.
-  template <class Visit>
   __device__ __forceinline__ void for_each_in_leaf(const Tile& tile, const TileSlots<P>& slots,
                                                    int number, int column,
-                                                   const Visit& visit) const {
+                                                   const auto& visit) const {
     const int count = tile.span - number * leaf;
     if constexpr (sizeof(typename P::In) < 4) {
       if (count >= leaf && tiling.pitch == 1 && !tiling.backwards) {

@@ -10,7 +10,7 @@ from pathlib import Path
 MUTATIONS = {
     "dropped_barrier": (
         "impl_gpu/scan_agent.hpp",
-        [(r"(fold_predecessors\(job\);)\s+__syncthreads\(\);", r"\1")],
+        [(r"__syncthreads\(\);(\s+if constexpr \(is_flagged<Acc>\) heads)", r"\1")],
     ),
     "swapped_operands": (
         "impl_gpu/thread_scan.hpp",
