@@ -31,6 +31,7 @@ build_wheel() {
   [ "${run[0]}" != in_root ] || use_old_glibc
   rm -rf "$here/build/wheel"
   stage "building a wheel" "${run[@]}" SKBUILD_BUILD_DIR=build/pip CMAKE_ARGS="$*" \
+    NVCC_APPEND_FLAGS="${NVCC_APPEND_FLAGS:-} -Xfatbin=-compress-all" \
     CMAKE_BUILD_PARALLEL_LEVEL="$jobs" "$python" -m build --no-isolation --outdir "$work" "$here"
   # A GPU's driver and runtime must be those of the machine, which PyTorch and JAX load too.
   stage "adding its libraries" env PATH="$wheel_tools/bin:$PATH" auditwheel repair --strip \

@@ -67,9 +67,11 @@ static void launch_grid(const Queue& queue, Index blocks, const Kernel& kernel,
 }
 
 // Where shared memory is scarce, the earlier tile `waits_in_registers` and needs no buffer. Few
-// such blocks are resident, so each also loads its next tile into registers before it scans.
+// such blocks are resident, so each also loads its next tile into registers before it scans. Nor
+// does it need one if the Agent `fetches_again` a tile just before it finishes it.
 template <class Agent>
-inline constexpr int second_buffer_bytes = Agent::waits_in_registers ? 0 : Agent::buffer_bytes;
+inline constexpr int second_buffer_bytes =
+    Agent::waits_in_registers || Agent::fetches_again ? 0 : Agent::buffer_bytes;
 
 template <int threads, int count>
 __device__ __forceinline__ void exchange(Packet* registers, Packet* buffer) {
@@ -136,6 +138,10 @@ static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void s
       if (more && iteration == 0 && Agent::cannot_wait(fresh, pending)) lag = 0;
     }
     if (!lag) due = pending;
+    if constexpr (Agent::fetches_again) {
+      if (lag && iteration > 0)
+        vendor::reread(agent).template fetch<Agent::items>(jobs[earlier], buffer(0), early);
+    }
 
     // Other blocks may wait for a tile as soon as it is claimed, so a block claims its next only
     // after its own look-back. Claiming before that costs a sixth of the speed.

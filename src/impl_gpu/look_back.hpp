@@ -39,26 +39,20 @@ struct LookBack {
     const int end = has_column() ? state.levels() : 0;
 #pragma unroll 1
     for (int k = reader(); k * share() < end; k += by_wave ? threads / vendor::wave_size() : end) {
-      bool any = false;
-      T value = placeholder<T>();
-#pragma unroll 1
-      for (int level = k * share(); level < (by_wave ? k + 1 : Kokkos::min((k + 1) * share(), end));
-           ++level) {
-        if (siblings(level) > 0) prepend(fold_siblings(level), value, any);
-      }
-      if (any && holds(siblings(k))) slot(k, column()) = value;
+      if (siblings(k * share(), share()) == 0) continue;
+      const T value = fold_siblings(k * share(), share());
+      if (holds(siblings(k))) slot(k, column()) = value;
     }
     rejoin_after_polling();
   }
 
   // The tile's exclusive prefix.
   __device__ __forceinline__ T carry(int of_column = 0) const {
-    const int bits = Kokkos::min(share() * radix_bits, 30);
     bool any = false;
     T value = placeholder<T>();
 #pragma unroll 1
-    for (int k = 0, rest = tile.part; rest > 0; ++k, rest >>= bits) {
-      if ((rest & ((1 << bits) - 1)) != 0) prepend(slot(k, of_column), value, any);
+    for (int k = 0, rest = tile.part; rest > 0; ++k, rest >>= share() * radix_bits) {
+      if ((rest & ((1 << share() * radix_bits) - 1)) != 0) prepend(slot(k, of_column), value, any);
     }
     return value;
   }
@@ -67,10 +61,13 @@ struct LookBack {
   static constexpr int radix = 1 << radix_bits;
   static_assert(radix <= 32);
   // The nodes that a thread polls at once. More would make the kernel spill.
-  static constexpr int batch = by_wave ? 1 : std::clamp(9 / Words<T>::count, 1, radix - 1);
+  static constexpr int batch = by_wave ? 1 : std::clamp(9 / Words<T>::count, 1, 8);
 
   __device__ __forceinline__ int node(int level) const { return tile.part >> (level * radix_bits); }
-  __device__ __forceinline__ int siblings(int level) const { return node(level) & (radix - 1); }
+  // The tile's earlier siblings on so many levels from `level` on, counted in nodes of the lowest.
+  __device__ __forceinline__ int siblings(int level, int levels = 1) const {
+    return node(level) & ((1 << levels * radix_bits) - 1);
+  }
 
   __device__ __forceinline__ int reader() const {
     return by_wave ? vendor::uniform(wave_index()) : thread_index() >> column_bits;
@@ -100,29 +97,36 @@ struct LookBack {
     any = true;
   }
 
-  // The level has some.
-  __device__ __forceinline__ T fold_siblings(int level) const {
-    const int count = siblings(level);
-    const int first = state.place(level, node(level) - count);
+  // There are some. A thread goes from the latest to the earliest, and its batches span levels.
+  __device__ __forceinline__ T fold_siblings(int level, int levels = 1) const {
+    int left = siblings(level, levels);
+    int place = state.place(level, node(level));
     Uninitialized<T, batch> nodes{};
     int places[batch];
     if constexpr (by_wave) {
-      places[0] = first + lane_index();
-      if (lane_index() < count) state.await(words(), places, nodes);
+      places[0] = place - left + lane_index();
+      if (lane_index() < left) state.await(words(), places, nodes);
       rejoin_after_polling();
       constexpr bool unrolls = vendor::has_dpp && sizeof(T) <= 8;
-      return scan_wave<(unrolls ? 6 : 1)>(op, nodes[0], lane_index() < count,
-                                          unrolls ? radix : count);
+      return scan_wave<(unrolls ? 6 : 1)>(op, nodes[0], lane_index() < left,
+                                          unrolls ? radix : left);
     } else {
       T value = nodes[0];
 #pragma unroll 1
-      for (int k = 0; k < count; k += batch) {
+      for (bool any = false; left > 0;) {
+        int count = 0;
 #pragma unroll
-        for (int j = 0; j < batch; ++j) places[j] = first + Kokkos::min(k + j, count - 1);
+        for (int j = 0; j < batch; places[j++] = place) {
+          if (left == 0) continue;
+#pragma unroll 1
+          for (; (left & (radix - 1)) == 0; left >>= radix_bits)
+            ++level, place = state.place(level, node(level));
+          --left, --place, ++count;
+        }
         state.await(words(), places, nodes);
 #pragma unroll
         for (int j = 0; j < batch; ++j) {
-          if (k + j < count) value = k + j == 0 ? nodes[0] : combine(op, value, nodes[j]);
+          if (j < count) prepend(nodes[j], value, any);
         }
       }
       return value;

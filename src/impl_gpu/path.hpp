@@ -26,14 +26,6 @@ inline constexpr bool is_in_order = false;
 template <class Tuning>
 inline constexpr bool is_in_order<InOrder<Tuning>> = true;
 
-// The Tuning for a `parallel_scan`. A thread's final calls wait for their loads one by one, so it
-// has few, and small values have more blocks. L2 still holds the input of such tiles by then.
-template <class Tuning, bool small>
-struct BodyTuning : Tuning {
-  static constexpr int bytes_per_thread = Tuning::body_bytes;
-  static constexpr int min_blocks = Tuning::min_blocks + (small ? Tuning::extra_word_blocks : 0);
-};
-
 // Whether tiles of these values fit in 64 KiB of shared memory, and may be moved as bytes. A value
 // with a copy constructor but no destructor owns nothing, and Kokkos moves it as bytes too.
 template <class P, class In = typename P::In, class Acc = typename P::Acc,
@@ -115,10 +107,8 @@ auto with_agent(const P& problem, const Use& use) {
   }
   if constexpr (Emits<decltype(P::sink.memory)>) {
     return use(std::type_identity<SelectAgent<Tuning, P>>());
-  } else if constexpr (CallsBody<decltype(P::source.memory)>) {
-    constexpr bool small = sizeof(typename P::Acc) <= 8;
-    constexpr int block = small ? light : Tuning::threads;
-    return use(std::type_identity<ScanAgent<BodyTuning<Tuning, small>, P, block, Scans::rows>>());
+  } else if constexpr (CallsBody<decltype(P::source.memory)> && sizeof(typename P::Acc) > 8) {
+    return use(std::type_identity<ScanAgent<Tuning, P, Tuning::threads, Scans::rows>>());
   } else if constexpr (SingleLine<P>) {
     return use(std::type_identity<Small>());
   } else if constexpr (is_in_order<Tuning>) {

@@ -86,7 +86,7 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
       capacity.passing_columns = problem.shape.lines * problem.shape.length / 112 *
                                  Size::read_bytes / (carries * PassedCarries<Wide>::value_bytes);
     }
-    if constexpr (CallsBody<decltype(problem.sink.memory)>) {
+    if constexpr (Size::calls_body) {
       // Its calls may be costly, and each thread makes its own one after another.
       capacity.single_tile_items = std::min(Size::items, 4);
       capacity.small_scan_tiles = Tuning::call_tiles;
@@ -221,22 +221,18 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
 
   __device__ __forceinline__ void finish(const Job& job, const Pending& pending, std::byte* buffer,
                                          std::byte* spare, const auto& waited) const {
+    if (!is_serial()) sink(job).prefetch_edges();
+    if (looks_back(job)) fold_predecessors(job);
+    if (looks_back(job) || Size::fetches_again) __syncthreads();
+    waited();
     if constexpr (scans != Scans::in_order) {
-      if (!is_serial()) sink(job).prefetch_edges();
-      if (looks_back(job)) {
-        fold_predecessors(job);
-        __syncthreads();
-      }
-      waited();
       if (!is_serial()) scan(job, pending, buffer, spare);
-    } else {
-      waited();
     }
     store(job, buffer, spare);
   }
 
   __device__ __forceinline__ bool looks_back(const Job& job) const {
-    return is_shared() && job.tile.part > 0;
+    return scans != Scans::in_order && is_shared() && job.tile.part > 0;
   }
 
   // A barrier must come between this and `scan`.

@@ -25,7 +25,7 @@ struct SelectAgent {
   static constexpr int batch = 8;  // of the calls in a smaller tile
   static constexpr int spare_bytes = threads * items * sizeof(std::uint16_t);
   static constexpr int buffer_bytes = 0;
-  static constexpr bool waits_in_registers = false;
+  static constexpr bool waits_in_registers = false, fetches_again = false;
 
   struct Job {
     int number;

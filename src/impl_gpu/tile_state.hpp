@@ -45,9 +45,7 @@ class TileState {
   // The place of a node among those of its chain.
   __device__ __forceinline__ int place(int level, int index) const {
     KSSCAN_IMPL_SCALAR_LOOP
-    for (int below = 0; below < level; ++below) {
-      index += publishing_parts_ >> (below * radix_bits_);
-    }
+    for (int below = 0; below < level; ++below) index += publishing_parts_ >> (below * radix_bits_);
     return index;
   }
 
