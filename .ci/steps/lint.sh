@@ -3,6 +3,8 @@
 step_lint() {
   need_python
   git ls-files '*.[ch]pp' '*.[ch]' | in_root xargs clang-format-21 --dry-run --Werror
+  # nvcc 13 gives such a struct one layout on the host and another on the device.
+  if git grep -n no_unique_address src; then die "make that empty member a base class"; fi
   "$python/bin/ruff" check --no-cache
   "$python/bin/ruff" format --no-cache --check
   git ls-files '*.py' | xargs "$python/bin/mypy" --cache-dir "$cache/mypy"

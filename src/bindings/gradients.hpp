@@ -51,14 +51,15 @@ struct Adjoint {
   }
 };
 
+struct WithExponent {
+  int exponent = 0;
+};
+
 // Those of the last element of a run, and the product of the run's other factors. That may leave
 // the range of T though every u is within it. So floats keep a double, and doubles an exponent.
-template <class T>
-struct AdjointRun : Adjoint<T> {
-  using Wide = std::conditional_t<is_complex<T>, Kokkos::complex<double>, double>;
-
+template <class T, class Wide = std::conditional_t<is_complex<T>, Kokkos::complex<double>, double>>
+struct AdjointRun : Adjoint<T>, std::conditional_t<OneOf<T, Wide>, WithExponent, Absent> {
   Wide scale = 1;
-  [[no_unique_address]] std::conditional_t<OneOf<T, Wide>, int, Absent> exponent{};
 
   AdjointRun() = default;
   KOKKOS_FORCEINLINE_FUNCTION explicit AdjointRun(const Adjoint<T>& last) : Adjoint<T>(last) {}
@@ -79,7 +80,7 @@ struct RecurBack {
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION AdjointRun<T> operator()(const AdjointRun<T>& earlier,
                                                        const AdjointRun<T>& later) const {
-    using Wide = typename AdjointRun<T>::Wide;
+    using Wide = decltype(later.scale);
     AdjointRun<T> both = later;
     if constexpr (OneOf<T, Wide>) {
       int exponent = later.exponent;

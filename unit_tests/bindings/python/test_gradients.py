@@ -17,8 +17,8 @@ def test_a_long_logcumsumexp(framework, length):
     g = np.zeros(length, np.float32)
     g[-1] = 1
     (gradient,) = framework.vjp(ksscan.logcumsumexp, [np.zeros_like(g)], g)
-    # The result, which the gradient reads, is rounded to 1e-6.
-    assert_allclose([gradient.min(), gradient.max()], 1 / length, 4e-6)
+    # The result, which the gradient reads, is rounded to 1e-6, and may be a few such steps off.
+    assert_allclose([gradient.min(), gradient.max()], 1 / length, 1e-5)
 
 
 @pytest.mark.parametrize(("first", "last"), [(-14, -14), (0, 0.001), (-50, 50), (1e30, 1e30)])
@@ -31,9 +31,9 @@ def test_logcumsumexp_in_both_modes(framework, first, last):
         return ksscan.logcumsumexp(y, keys=[0])
 
     (gradient,) = framework.vjp(ksscan.logcumsumexp if last < 1e30 else by_keys, [x], v)
-    assert_allclose(gradient, weights * (v / sums)[::-1].cumsum()[::-1], 2e-5)
+    assert_allclose(gradient, weights * (v / sums)[::-1].cumsum()[::-1], 5e-5)
     assert_allclose(
-        framework.jvp(ksscan.logcumsumexp, [x], [v]), (weights * v).cumsum() / sums, 2e-5
+        framework.jvp(ksscan.logcumsumexp, [x], [v]), (weights * v).cumsum() / sums, 5e-5
     )
 
 

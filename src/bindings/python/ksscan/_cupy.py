@@ -43,7 +43,7 @@ class _CuPy(NumPyLike):
                 return cupy.asarray(value, dtype)
             # Unlike a copy from the host, `full` can be captured in a graph.
             number = np.asarray(value, dtype)
-            bits = number.view(f"uint{8 * number.itemsize}")
+            bits = number if number.itemsize > 8 else number.view(f"uint{8 * number.itemsize}")
             return cupy.full((), bits[()], bits.dtype).view(number.dtype)
 
     def run(self, scan: Scan, arrays: Arrays, out: Any = None, total: Any = None) -> Results:
