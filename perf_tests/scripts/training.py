@@ -104,6 +104,7 @@ def main() -> None:
                 f"| {''.join(f'{share:.3f}' for share in theirs)} |",
                 flush=True,
             )
+        del prepared, calls  # or both types' arrays would need over 60 GB
     print(f"\ngeometric mean, without a time of 400: {statistics.geometric_mean(shares):.2f}")
 
 
