@@ -38,6 +38,10 @@ step_hip() {
   link_headers hipcc
   callers hipcc | compile_for_gpu hipcc /usr/include/kokkos in_root xargs -n1 -P "$jobs" hipcc \
     "${gfx90a[@]}" "${warnings[@]}" -Wpedantic -Wno-unused-command-line-argument
+  # The emulator has no MPI, and `across` gives the kernels problems that no other call does.
+  compile_for_gpu hipcc /usr/include/kokkos in_root hipcc "${gfx90a[@]}" --cuda-host-only \
+    -fsyntax-only -w -I unit_tests -isystem "/usr/lib/$(uname -m)-linux-gnu/mpich/include" \
+    unit_tests/mpi/{numbering,results}_test.cpp
 }
 
 # Outside the root, whose C library is too new for nvcc.

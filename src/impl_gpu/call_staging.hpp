@@ -3,14 +3,15 @@
 
 #include <cstddef>
 
-#include "../problem/problem.hpp"
+#include "../problem/checked.hpp"
 #include "vendor.hpp"
 
 namespace ksscan::impl::gpu {
 
-// The elements of such a problem come from a function of the index.
+// Such a problem calls a function of the index. With `across`, only its sink does.
 template <class P>
-concept SingleLine = !Addressable<decltype(P::source.memory)>;
+concept SingleLine = !Addressable<decltype(P::source.memory)> ||
+                     requires(const P& given) { impl::destination(given.sink.memory).function; };
 
 // The calls for one tile, of which a thread makes up to `items`.
 template <int threads, int items, class Memory>

@@ -66,9 +66,8 @@ static void launch_grid(const Queue& queue, Index blocks, const Kernel& kernel,
                  const_cast<Kernel*>(&kernel));
 }
 
-// Where shared memory is scarce, the earlier tile `waits_in_registers` and needs no buffer. Few
-// such blocks are resident, so each also loads its next tile into registers before it scans. Nor
-// does it need one if the Agent `fetches_again` a tile just before it finishes it.
+// The earlier tile needs no buffer if the Agent `fetches_again` before it finishes it, or where
+// shared memory is scarce: it then `waits_in_registers`, and the next tile is loaded early too.
 template <class Agent>
 inline constexpr int second_buffer_bytes =
     Agent::waits_in_registers || Agent::fetches_again ? 0 : Agent::buffer_bytes;
