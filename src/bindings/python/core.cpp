@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <exception>
 #include <fstream>
+#include <memory>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -47,20 +48,6 @@ auto or_wait_for_exit(const Function& function) {
   }
 }
 
-// Releases the GIL for as long as it lives.
-class Unlocked {
- public:
-  Unlocked() = default;
-  Unlocked(const Unlocked&) = delete;
-  Unlocked& operator=(const Unlocked&) = delete;
-  ~Unlocked() {  // NOLINT(bugprone-exception-escape): taking the GIL throws no C++ exception
-    or_wait_for_exit([&] { PyEval_RestoreThread(state_); });
-  }
-
- private:
-  PyThreadState* state_ = PyEval_SaveThread();
-};
-
 using Borrowed = nb::ndarray<nb::ro>;
 
 // Reads an array that Python lends for one call, and which `array` holds meanwhile. It is an object
@@ -84,7 +71,8 @@ Tensor tensor_of(const char* name, nb::handle given, Borrowed& array) {
 
 // Runs the scan without the GIL. Raises its message as Python's, in which `in` is `x`.
 std::size_t run(const TensorScan& call, void* scratch, const char* x) try {
-  const Unlocked unlocked;
+  const auto lock = [](auto* state) { or_wait_for_exit([&] { PyEval_RestoreThread(state); }); };
+  const std::unique_ptr<PyThreadState, decltype(lock)> unlocked(PyEval_SaveThread());
   return scan_tensors(call, scratch);
 } catch (const Error& error) {
   const std::int32_t status = status_of(error);

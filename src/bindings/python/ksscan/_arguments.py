@@ -10,11 +10,9 @@ import numpy as np
 from . import _containers
 from ._containers import LISTS, NUMBERS
 from ._kind import Kind
-from ._scan import INTEGERS, Scan, Shape, resized, rounds
+from ._scan import INTEGERS, REALS, Scan, Shape, resized, rounds
 
-_ROUNDED = dict.fromkeys(("float16", "bfloat16", "float32"), "float64") | {
-    "complex64": "complex128"
-}
+_ROUNDED = {"complex64": "complex128"} | dict.fromkeys(REALS[:-1], "float64")
 _RANGES = {"bool": (0, 1)} | {name: (np.iinfo(name).min, np.iinfo(name).max) for name in INTEGERS}
 
 
@@ -162,9 +160,8 @@ class Arguments:
     def keys(self, value: Any, axis: int) -> Any:
         keys, shape = self.input("keys", value), tuple(self.x.shape)
         if rounds(self.type_name("keys", keys.dtype)):
-            raise TypeError(
-                self.says(f"keys has dtype {keys.dtype}, but needs integers or booleans")
-            )
+            wanted = "integers or booleans"
+            raise TypeError(self.says(f"keys has dtype {keys.dtype}, but needs {wanted}"))
         given = tuple(keys.shape)
         keys = keys.reshape(resized((1,) * len(shape), axis, given[0])) if keys.ndim == 1 else keys
         if keys.ndim != len(shape) or not self.broadcasts(tuple(keys.shape), shape):

@@ -9,14 +9,14 @@ import numpy as np
 
 from . import _core
 from ._containers import NUMBERS
-from ._kind import KINDS
-from ._numpy import NumPyLike, type_name
+from ._kind import KINDS, name_of
+from ._numpy import NumPyLike
 from ._scan import Arrays, Results, Scan
 
 
 def _lend(array: Any) -> Any:
     """The scan runs on CuPy's own stream, so a stream of -1 asks for no synchronisation."""
-    if type_name(array.dtype) == "bfloat16":
+    if name_of(array.dtype) == "bfloat16":
         return (array.view(cupy.uint16).__dlpack__(stream=-1),)
     return array.__dlpack__(stream=-1)
 

@@ -12,10 +12,9 @@ from jax.interpreters import ad, batching, mlir
 from ._derivatives import Derivatives
 from ._jax_split import pieces_of, scan_pieces
 from ._kind import Kind
-from ._scan import RESET, SUM, TYPE_NAMES, Arrays, Results, Scan, rounds
+from ._scan import RESET, SUM, Arrays, Results, Scan, rounds
 from ._xla import lower
 
-_NAMES = {jnp.dtype(name): name for name in TYPE_NAMES}
 # The operands of the first two are the leaves of a `tree`, and their results those of Results.
 _scan_p, _tangent_p, _times_p = (Primitive(f"ksscan_{s}") for s in ("scan", "tangent", "times"))
 
@@ -32,12 +31,6 @@ class _Jax(Kind):
 
     def asarray(self, value: Any, like: Any, dtype: str | None) -> Any:
         return jnp.asarray(value, dtype)
-
-    def type_name(self, dtype: Any) -> str | None:
-        try:
-            return _NAMES.get(jnp.dtype(dtype))
-        except (TypeError, ValueError):
-            return None
 
     def promoted(self, a: Any, b: Any) -> Any:
         return jnp.result_type(a, b)

@@ -1,10 +1,15 @@
 """What a call needs to know of one library's arrays."""
 
 import contextlib
+import functools
 from abc import ABC, abstractmethod
 from typing import Any
 
-from ._scan import LOGADDEXP, MAX, MIN, RECURRENCE, Arrays, Results, Scan, plain_scan, rounds
+import numpy as np
+
+from ._scan import LOGADDEXP, MAX, MIN, TYPE_NAMES, Arrays, Results, Scan, plain_scan, rounds
+
+name_of = functools.cache(lambda dtype: dtype.name)  # which NumPy is slow to find
 
 
 class Kind(ABC):
@@ -12,6 +17,7 @@ class Kind(ABC):
 
     NAME: str
     xp: Any  # the library's own functions
+    TYPES: tuple[str, ...] = TYPE_NAMES
     MUTABLE = True
     HAS_DEVICES = True  # whether the caller must put a call's arrays on one device
     TAKES_NUMPY = False  # whether NumPy's arrays may stand for its own
@@ -27,16 +33,19 @@ class Kind(ABC):
         """Makes an array of a number, a list or a NumPy array, on the device of `like`."""
 
     @abstractmethod
-    def type_name(self, dtype: Any) -> str | None:
-        """The name of a type or of what stands for one, or None if ksscan lacks it."""
-
-    @abstractmethod
     def promoted(self, a: Any, b: Any) -> Any:
         """The type of `a * b`."""
 
     @abstractmethod
     def run(self, scan: Scan, arrays: Arrays, out: Any = None, total: Any = None) -> Results:
         """Scans into `out` and `total`, or where they are None into new arrays."""
+
+    def type_name(self, dtype: Any) -> str | None:
+        """The name of a type or of what stands for one, or None if ksscan lacks it."""
+        try:
+            return name if (name := name_of(np.dtype(dtype))) in self.TYPES else None
+        except (TypeError, ValueError):
+            return None
 
     def run_plain(self, op: int, x: Any, axis: int) -> Any:
         """A call without options, in half the time. Returns None if it needs the usual checks."""
@@ -47,7 +56,7 @@ class Kind(ABC):
         """The result's type for an input of type `given`."""
         if rounds(given) or op == MIN or op == MAX:
             return given
-        if op == LOGADDEXP or op == RECURRENCE:
+        if op >= LOGADDEXP:
             return "float64"
         return "uint64" if given.startswith("u") else "int64"
 

@@ -1,38 +1,19 @@
 """Scans of NumPy's arrays."""
 
-import functools
-from collections.abc import Container
 from typing import Any
 
 import numpy as np
 
 from . import _core, _long_double
 from ._containers import is_plain_numpy
-from ._kind import KINDS, Kind
-from ._scan import PRODUCT, SUM, TYPE_NAMES, Arrays, Results, Scan, at_least_float32
-
-_OWN_NAMES = {*TYPE_NAMES, *_long_double.NAMES}
-
-
-@functools.cache
-def _name(dtype: np.dtype[Any]) -> str:
-    return dtype.name
-
-
-def type_name(dtype: Any, known: Container[str] = TYPE_NAMES) -> str | None:
-    try:
-        return name if (name := _name(np.dtype(dtype))) in known else None
-    except TypeError:
-        return None
+from ._kind import KINDS, Kind, name_of
+from ._scan import PRODUCT, SUM, Arrays, Results, Scan, at_least_float32
 
 
 class NumPyLike(Kind):
     """What NumPy, CuPy and dask share."""
 
     CASTS_TO_OUT = True
-
-    def type_name(self, dtype: Any) -> str | None:
-        return type_name(dtype)
 
     def promoted(self, a: Any, b: Any) -> Any:
         return np.multiply.resolve_dtypes((a.dtype, b.dtype, None))[2]
@@ -46,7 +27,7 @@ class NumPyLike(Kind):
         return np.promote_types(*("float32" if t == "bfloat16" else t for t in (given, out))).name
 
     def run(self, scan: Scan, arrays: Arrays, out: Any = None, total: Any = None) -> Results:
-        x, dtype = arrays.x, scan.dtype if out is None else _name(out.dtype)
+        x, dtype = arrays.x, scan.dtype if out is None else name_of(out.dtype)
         if out is None:
             out = self.xp.empty_like(x, dtype, shape=scan.out_shape(x))
         if total is None and scan.total:
@@ -82,16 +63,17 @@ def _is_exportable(array: Any) -> bool:
 
 
 def _lend(array: Any, scan: Scan) -> Any:
-    if _name(array.dtype) in _long_double.NAMES:
+    if name_of(array.dtype) in _long_double.NAMES:
         array = array.astype(scan.total_dtype())
     if not _is_exportable(array):
         array = array.astype(array.dtype.newbyteorder("="))
-    return (array.view(np.uint16),) if _name(array.dtype) == "bfloat16" else array
+    return (array.view(np.uint16),) if name_of(array.dtype) == "bfloat16" else array
 
 
 class _NumPy(NumPyLike):
     NAME = "NumPy"
     xp = np
+    TYPES = *Kind.TYPES, *_long_double.NAMES
     HAS_DEVICES = False
     TAKES_NUMPY = True
 
@@ -103,9 +85,6 @@ class _NumPy(NumPyLike):
 
     def asarray(self, value: Any, like: Any, dtype: str | None) -> Any:
         return np.asarray(value, dtype)
-
-    def type_name(self, dtype: Any) -> str | None:
-        return type_name(dtype, _OWN_NAMES)
 
     def run(self, scan: Scan, arrays: Arrays, out: Any = None, total: Any = None) -> Results:
         for name, given in (("out", out), ("total", total)):

@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 _LIBRARIES = "torch", "jax"
+_searching: set[str] = set()
 
 
 def _register(library: str) -> None:
@@ -24,17 +25,14 @@ def _register(library: str) -> None:
 class _Finder:
     """Finds those libraries as Python would, and has their loaders register the scan afterwards."""
 
-    def __init__(self) -> None:
-        self._searching: set[str] = set()
-
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name not in _LIBRARIES or name in self._searching:
+        if name not in _LIBRARIES or name in _searching:
             return None
-        self._searching.add(name)
+        _searching.add(name)
         try:
             spec = importlib.util.find_spec(name)
         finally:
-            self._searching.remove(name)
+            _searching.remove(name)
         loader: Any = spec and spec.loader
         if isinstance(loader, SourceFileLoader):  # which serves this one module
 

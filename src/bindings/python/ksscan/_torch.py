@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from . import _numpy
 from ._containers import LISTS, as_list, listed_arrays
 from ._derivatives import Derivatives
 from ._kind import KINDS, Kind
@@ -44,7 +43,7 @@ class _PyTorch(Kind):
     def type_name(self, dtype: Any) -> str | None:
         if isinstance(dtype, (torch.dtype, str)) and dtype in _NAMES:
             return _NAMES[dtype]
-        return _numpy.type_name(dtype)
+        return super().type_name(dtype)
 
     def promoted(self, a: Any, b: Any) -> Any:
         """As `torch.result_type`, which the compiler cannot trace."""

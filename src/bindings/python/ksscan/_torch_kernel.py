@@ -12,14 +12,11 @@ from ._scan import TYPE_NAMES, Arrays, Results, Scan
 
 DTYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in TYPE_NAMES}
 
-_Key = torch._C.DispatchKey
 # The dispatch keys of dense tensors, and of a thread that is not traced or transformed.
+_DENSE = [name + device for name in ("", "Autograd", "Autocast") for device in ("CPU", "CUDA")]
 _PLAIN_KEYS = 0
-for _name in ("", "Autograd", "Autocast"):
-    for _device in ("CPU", "CUDA"):
-        _PLAIN_KEYS |= torch._C.DispatchKeySet(getattr(_Key, _name + _device)).raw_repr()
-for _name in ("ADInplaceOrView", "BackendSelect"):
-    _PLAIN_KEYS |= torch._C.DispatchKeySet(getattr(_Key, _name)).raw_repr()
+for _name in (*_DENSE, "ADInplaceOrView", "BackendSelect"):
+    _PLAIN_KEYS |= torch._C.DispatchKeySet(getattr(torch._C.DispatchKey, _name)).raw_repr()
 
 
 def is_differentiated(tensors: tuple[Tensor | None, ...]) -> bool:

@@ -30,17 +30,12 @@ def _check_ffi_version(library: ctypes.CDLL) -> None:
         )
 
 
-def _load_library() -> ctypes.CDLL:
-    # An editable install has the sources in one folder, and what CMake built in another.
-    path = Path(_version.__file__).with_name("libksscan_xla.so")
-    if not path.exists():
-        raise ImportError("ksscan was built without jaxlib. To scan JAX arrays, install it again.")
-    library = ctypes.CDLL(str(path))
-    _check_ffi_version(library)
-    return library
-
-
-_library = _load_library()
+# An editable install has the sources in one folder, and what CMake built in another.
+_path = Path(_version.__file__).with_name("libksscan_xla.so")
+if not _path.exists():
+    raise ImportError("ksscan was built without jaxlib. To scan JAX arrays, install it again.")
+_library = ctypes.CDLL(str(_path))
+_check_ffi_version(_library)
 for _platform in ("cpu", "CUDA", "ROCM"):
     _handler = jax.ffi.pycapsule(_library[f"ksscan_xla_{_platform.lower()}"])
     jax.ffi.register_ffi_target(_TARGET, _handler, platform=_platform)
