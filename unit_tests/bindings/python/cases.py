@@ -62,3 +62,14 @@ def torch_case(device, name, **options):
 
     function, inputs = function_and_inputs(name, **options)
     return function, [torch.tensor(each, device=device, requires_grad=True) for each in inputs]
+
+
+def with_bad_first_factors(seed):
+    """The a, b and options of a recurrence with a NaN or an infinity in each factor it ignores."""
+    rng = np.random.default_rng(seed)
+    a, b = rng.normal(size=(2, 3, 24))
+    ends = np.array([0, *sorted(rng.integers(1, 24, 6)), 24] if seed % 2 else [0, 24])
+    reverse = seed % 4 >= 2
+    a[:, ends[1:] - 1 if reverse else ends[:-1]] = [[np.nan], [np.inf], [-np.inf]]
+    options = {"axis": 1, "reverse": reverse, "exclusive": bool(rng.integers(2)), "total": True}
+    return a, b, options | {"segments": ends if seed % 2 else None}

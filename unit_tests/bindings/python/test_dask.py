@@ -1,5 +1,6 @@
 """Lazy scans of dask's arrays, in this process and on a local cluster."""
 
+import cases
 import ksscan
 import numpy as np
 import pytest
@@ -44,6 +45,14 @@ def test_further_options():
     y = np.random.default_rng(0).random(5000, np.float32)
     sums = ksscan.cumsum(da.from_array(y, 700), reproducible=True).compute()
     np.testing.assert_array_equal(sums, ksscan.cumsum(y, reproducible=True))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_recurrence_ignores_its_first_factors(seed):
+    a, b, options = cases.with_bad_first_factors(seed)
+    actual = ksscan.recurrence(da.from_array(a, 5), da.from_array(b, (2, 7)), **options)
+    for result, wanted in zip(da.compute(*actual), ksscan.recurrence(a, b, **options), strict=True):
+        np.testing.assert_allclose(result, wanted, 1e-12, 1e-12, equal_nan=False)
 
 
 def test_only_the_chunks_that_are_needed_are_computed():

@@ -78,6 +78,44 @@ def test_a_split_line_stays_split(axis_type, name):
         assert_close((y, totals), getattr(ksscan, name)(*factors, x, 1, total=True, **options))
 
 
+@each_axis_type
+@pytest.mark.parametrize("seed", range(4))
+def test_a_split_sum_never_falls(axis_type, seed):
+    mesh = jax.make_mesh((4,), ("time",), (axis_type,), devices=jax.devices("cpu"))
+    rng = np.random.default_rng(seed)
+    shape, exclusive, reverse = (4 * rng.integers(10, 400), 50), seed % 2 == 1, seed >= 2
+    x = (rng.random(shape) * (rng.random(shape) < 0.3)).astype("f" if reverse else "d")
+    options = {"init": 0.1, "segments": [0, 0, len(x)]} if exclusive == reverse else {}
+    y = ksscan.cumsum(split(x, mesh, "time"), 0, exclusive=exclusive, reverse=reverse, **options)
+    x, y = (np.asarray(each)[:: -1 if reverse else 1] for each in (x, y))
+    steps, terms = np.diff(y, axis=0), x[:-1] if exclusive else x[1:]
+    np.testing.assert_allclose(steps, terms, atol=1e-4)
+    assert (steps >= 0).all() and (steps[terms == 0] == 0).all()
+
+
+@each_axis_type
+@pytest.mark.parametrize("seed", range(4))
+def test_a_split_recurrence_ignores_its_first_factors(axis_type, seed):
+    mesh = jax.make_mesh((4,), ("time",), (axis_type,), devices=jax.devices("cpu"))
+    a, b, options = cases.with_bad_first_factors(seed)
+    actual = ksscan.recurrence(*(split(each, mesh, None, "time") for each in (a, b)), **options)
+    expected = ksscan.recurrence(a, b, **options)
+    assert np.isfinite(expected[0]).all()
+    assert_close(actual, expected)
+
+
+@pytest.mark.parametrize("factor", [7, 0, np.inf, np.nan])
+@pytest.mark.parametrize("place", [1000, 1900])
+def test_a_state_of_zero_outlasts_a_piece_that_overflows(factor, place):
+    mesh = jax.make_mesh((4,), ("time",), (AxisType.Auto,), devices=jax.devices("cpu"))
+    a, b = np.full(4000, 7.0), np.zeros(4000)
+    a[0], a[place], b[-2] = 0, factor, 1
+    expected = np.where((np.arange(4000) < place) | np.isfinite(factor), 0, np.nan)
+    np.testing.assert_array_equal(ksscan.cumprod(split(a, mesh, "time")), expected)
+    expected[-2:] += 1, 7
+    np.testing.assert_array_equal(ksscan.recurrence(a, split(b, mesh, "time")), expected)
+
+
 def test_only_totals_pass_along_a_split_line():
     mesh = jax.make_mesh((4,), ("time",), (AxisType.Explicit,), devices=jax.devices("cpu"))
 

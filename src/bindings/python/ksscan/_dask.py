@@ -12,16 +12,20 @@ from dask.highlevelgraph import HighLevelGraph
 
 from . import _numpy
 from ._containers import is_plain_numpy
-from ._scan import Arrays, Results, Scan, offsets_in_piece, resized
+from ._scan import Arrays, Results, Scan, offsets_in_piece, resized, without_first_factors
 
 
-def _scan_chunk(scan: Scan, begin: int, length: int, first: bool, *given: Any) -> Results:
+def _scan_chunk(
+    scan: Scan, begin: int, length: int, first: bool, seeded: bool, *given: Any
+) -> Results:
     arrays = Arrays(*given)
     kind, size = _numpy.KIND, arrays.x.shape[scan.axis]
     for chunk in given:
         if chunk is not None and not kind.owns(chunk):
             raise TypeError(f"ksscan: a chunk is a {type(chunk).__name__}, not a plain array")
     if arrays.segments is not None:
+        if arrays.a is not None and not seeded:
+            arrays = without_first_factors(np, scan, arrays, begin)
         segments = offsets_in_piece(kind.xp, arrays.segments, begin, size, length)
         arrays = arrays._replace(segments=segments)
     result, _, totals = kind.run(scan._replace(total=arrays.keys is None), arrays)
@@ -65,12 +69,12 @@ class _Dask(_numpy.NumPyLike):
         token = tokenize(scan, x, a, init, segments, keys)
         both, results, totals = (f"ksscan-{part}-{token}" for part in ("scan", "result", "total"))
         begins, tasks = [0, *itertools.accumulate(x.chunks[axis])], dict[Any, Any]()
-        order = sorted(range(x.numblocks[axis]), reverse=scan.reverse)
+        order, seeded = sorted(range(x.numblocks[axis]), reverse=scan.reverse), init is not None
         for line in np.ndindex(*resized(x.numblocks, axis, 1)):
             carry = key(init, line)
             for k in order:
                 index = resized(line, axis, k)
-                step = partial(_scan_chunk, scan, begins[k], begins[-1], k == order[0])
+                step = partial(_scan_chunk, scan, begins[k], begins[-1], k == order[0], seeded)
                 chunks = key(x, index), key(a, index), carry, key(segments, (0,)), key(keys, index)
                 carry = (totals, *line) if k == order[-1] else (f"ksscan-carry-{token}", *index)
                 tasks[both, *index] = step, *chunks

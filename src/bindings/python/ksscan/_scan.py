@@ -66,9 +66,8 @@ class Scan(NamedTuple):
 
     def without_seed(self, offsets: Any) -> Any:
         """The result of `offsets` without the end at which its scan starts."""
-        return offsets[
-            (slice(None),) * self.axis + (slice(-1) if self.reverse else slice(1, None),)
-        ]
+        kept = slice(-1) if self.reverse else slice(1, None)
+        return offsets[(slice(None),) * self.axis + (kept,)]
 
     def total_shape(self, x: Any, segments: Any) -> Shape:
         """The totals keep the scanned axis, even without segments."""
@@ -79,6 +78,14 @@ class Scan(NamedTuple):
         if self.op != RECURRENCE_GRADIENT or arrays.saved is None:
             return None
         return self.dtype if arrays.a.dtype == arrays.saved.dtype else self.total_dtype()
+
+
+def without_first_factors(xp: Any, scan: Scan, arrays: Arrays, begin: int = 0) -> Arrays:
+    """Zeroes each segment's first factor, which a piece of a line would apply to its seed."""
+    size = arrays.x.shape[scan.axis]
+    firsts = xp.isin(xp.arange(size) + (begin + scan.reverse), arrays.segments)
+    firsts = firsts.reshape(resized((1,) * arrays.x.ndim, scan.axis, size))
+    return arrays._replace(a=xp.where(firsts, 0, arrays.a))
 
 
 @functools.cache
