@@ -116,6 +116,14 @@ def test_a_state_of_zero_outlasts_a_piece_that_overflows(factor, place):
     np.testing.assert_array_equal(ksscan.recurrence(a, split(b, mesh, "time")), expected)
 
 
+def test_many_segments_of_a_split_line_take_little_memory():
+    mesh = mesh_of(AxisType.Explicit)
+    x, segments = split(np.ones(2**16), mesh, "rows"), np.arange(0, 2**16 + 1, 32)
+    with jax.set_mesh(mesh):
+        compiled = jax.jit(lambda y: ksscan.recurrence(y, y, segments=segments)).lower(x).compile()
+    assert compiled.memory_analysis().temp_size_in_bytes < 4 * x.nbytes
+
+
 def test_only_totals_pass_along_a_split_line():
     mesh = jax.make_mesh((4,), ("time",), (AxisType.Explicit,), devices=jax.devices("cpu"))
 

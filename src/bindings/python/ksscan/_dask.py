@@ -24,8 +24,10 @@ def _scan_chunk(
         if chunk is not None and not kind.owns(chunk):
             raise TypeError(f"ksscan: a chunk is a {type(chunk).__name__}, not a plain array")
     if arrays.segments is not None:
-        if arrays.a is not None and not seeded:
-            arrays = without_first_factors(np, scan, arrays, begin)
+        if arrays.a is not None and not seeded and not np.isfinite(arrays.a).all():
+            is_offset = np.zeros(size + 3, bool)  # its ends take the offsets of other chunks
+            is_offset[offsets_in_piece(np, arrays.segments, begin - 1, size + 2, length)] = True
+            arrays = without_first_factors(np, scan, arrays, is_offset[1:-1])
         segments = offsets_in_piece(kind.xp, arrays.segments, begin, size, length)
         arrays = arrays._replace(segments=segments)
     result, _, totals = kind.run(scan._replace(total=arrays.keys is None), arrays)

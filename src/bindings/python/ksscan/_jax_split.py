@@ -58,7 +58,8 @@ def scan_pieces(run: Callable[..., Results], scan: Scan, arrays: Arrays, pieces:
     segments, factors = arrays.segments, None
     if arrays.a is not None and arrays.a.shape[axis] > 1 and arrays.init is None:
         bounds = jnp.array([0, shape[axis]]) if segments is None else segments
-        arrays = without_first_factors(jnp, scan, arrays._replace(segments=bounds))
+        is_offset = jnp.zeros(shape[axis] + 1, bool).at[bounds].set(True)
+        arrays = without_first_factors(jnp, scan, arrays, is_offset)
     if segments is not None:
         begins = size * jnp.arange(pieces)[:, None]
         segments = offsets_in_piece(jnp, segments[None], begins, size, shape[axis])

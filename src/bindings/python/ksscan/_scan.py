@@ -80,11 +80,10 @@ class Scan(NamedTuple):
         return self.dtype if arrays.a.dtype == arrays.saved.dtype else self.total_dtype()
 
 
-def without_first_factors(xp: Any, scan: Scan, arrays: Arrays, begin: int = 0) -> Arrays:
+def without_first_factors(xp: Any, scan: Scan, arrays: Arrays, is_offset: Any) -> Arrays:
     """Zeroes each segment's first factor, which a piece of a line would apply to its seed."""
-    size = arrays.x.shape[scan.axis]
-    firsts = xp.isin(xp.arange(size) + (begin + scan.reverse), arrays.segments)
-    firsts = firsts.reshape(resized((1,) * arrays.x.ndim, scan.axis, size))
+    firsts = is_offset[1:] if scan.reverse else is_offset[:-1]
+    firsts = firsts.reshape(resized((1,) * arrays.x.ndim, scan.axis, len(firsts)))
     return arrays._replace(a=xp.where(firsts, 0, arrays.a))
 
 
