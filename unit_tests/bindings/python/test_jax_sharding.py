@@ -23,6 +23,10 @@ def mesh_of(axis_type):
     return jax.make_mesh((2,), ("rows",), (axis_type,), devices=jax.devices("cpu")[:2])
 
 
+def time_mesh(axis_type):
+    return jax.make_mesh((4,), ("time",), (axis_type,), devices=jax.devices("cpu"))
+
+
 def split(array, mesh, *spec):
     return jax.device_put(array, jax.NamedSharding(mesh, jax.P(*spec)))
 
@@ -62,7 +66,7 @@ def test_a_line_that_spans_devices(axis_type):
 @each_axis_type
 @pytest.mark.parametrize("name", ["cumsum", "cumprod", "cummax", "logcumsumexp", "recurrence"])
 def test_a_split_line_stays_split(axis_type, name):
-    mesh = jax.make_mesh((4,), ("time",), (axis_type,), devices=jax.devices("cpu"))
+    mesh = time_mesh(axis_type)
     for seed in range(2):
         rng = np.random.default_rng([seed, len(name)])
         x = rng.uniform(0.5, 1.5, (3, 40, 2))
@@ -81,7 +85,7 @@ def test_a_split_line_stays_split(axis_type, name):
 @each_axis_type
 @pytest.mark.parametrize("seed", range(4))
 def test_a_split_sum_never_falls(axis_type, seed):
-    mesh = jax.make_mesh((4,), ("time",), (axis_type,), devices=jax.devices("cpu"))
+    mesh = time_mesh(axis_type)
     rng = np.random.default_rng(seed)
     shape, exclusive, reverse = (4 * rng.integers(10, 400), 50), seed % 2 == 1, seed >= 2
     x = (rng.random(shape) * (rng.random(shape) < 0.3)).astype("f" if reverse else "d")
@@ -96,7 +100,7 @@ def test_a_split_sum_never_falls(axis_type, seed):
 @each_axis_type
 @pytest.mark.parametrize("seed", range(4))
 def test_a_split_recurrence_ignores_its_first_factors(axis_type, seed):
-    mesh = jax.make_mesh((4,), ("time",), (axis_type,), devices=jax.devices("cpu"))
+    mesh = time_mesh(axis_type)
     a, b, options = cases.with_bad_first_factors(seed)
     actual = ksscan.recurrence(*(split(each, mesh, None, "time") for each in (a, b)), **options)
     expected = ksscan.recurrence(a, b, **options)
@@ -107,7 +111,7 @@ def test_a_split_recurrence_ignores_its_first_factors(axis_type, seed):
 @pytest.mark.parametrize("factor", [7, 0, np.inf, np.nan])
 @pytest.mark.parametrize("place", [1000, 1900])
 def test_a_state_of_zero_outlasts_a_piece_that_overflows(factor, place):
-    mesh = jax.make_mesh((4,), ("time",), (AxisType.Auto,), devices=jax.devices("cpu"))
+    mesh = time_mesh(AxisType.Auto)
     a, b = np.full(4000, 7.0), np.zeros(4000)
     a[0], a[place], b[-2] = 0, factor, 1
     expected = np.where((np.arange(4000) < place) | np.isfinite(factor), 0, np.nan)
@@ -125,7 +129,7 @@ def test_many_segments_of_a_split_line_take_little_memory():
 
 
 def test_only_totals_pass_along_a_split_line():
-    mesh = jax.make_mesh((4,), ("time",), (AxisType.Explicit,), devices=jax.devices("cpu"))
+    mesh = time_mesh(AxisType.Explicit)
 
     def with_gradients(*given):
         h, pull_back = jax.vjp(lambda u, v: ksscan.recurrence(u, v, 1), *given)
