@@ -1,8 +1,6 @@
 #include "arrange.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
 #include <string>
 
 #include "overlap.hpp"
@@ -96,57 +94,43 @@ void check_extents(const Call& call, const ScanOperands& operands, int axis) {
   }
 }
 
-// A batch axis, with its stride in out, in, init, total, factors and keys.
-struct BatchAxis {
-  std::int64_t extent = 1;
-  std::array<std::int64_t, 6> stride{};
-
-  bool continues(const BatchAxis& inner) const {
-    return std::ranges::equal(stride, inner.stride, [&](std::int64_t outer, std::int64_t step) {
-      return outer == step * inner.extent;
-    });
-  }
-};
+// The layout of one line, in the order of the scan.
+Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse) {
+  return {.origin = reverse && length > 0 ? (length - 1) * stride : 0,
+          .step = reverse ? -stride : stride};
+}
 
 void arrange_batch(const ScanOperands& operands, const std::optional<Operand>& factors, int axis,
                    ScanGeometry& result) {
-  std::array<BatchAxis, max_rank - 1> axes;
-  int count = 0;
-  for (int batch = 0; batch + 1 < operands.in.rank; ++batch) {
-    const int full = batch < axis ? batch : batch + 1;
-    const int end = operands.segments ? full : batch;
-    const BatchAxis next{
-        operands.in.extent[full],
-        {operands.out.stride[full], operands.in.stride[full],
-         operands.init ? operands.init->stride[end] : 0,
-         operands.total ? operands.total->stride[end] : 0, factors ? factors->stride[full] : 0,
-         keys_for_each_line(operands) ? operands.keys->stride[full] : 0}};
-    result.shape.lines *= next.extent;
-    if (next.extent == 1) continue;
-    int place = count++;
-    for (; place > 0 && std::abs(axes[place - 1].stride[0]) > std::abs(next.stride[0]); --place) {
-      axes[place] = axes[place - 1];
-    }
-    axes[place] = next;
-  }
-
-  Shape& shape = result.shape;
-  const std::array layouts{&result.out,   &result.in,      &result.init,
-                           &result.total, &result.factors, &result.keys};
-  for (int next = 0; next < count; ++next) {
-    if (next > 0 && axes[next].continues(axes[next - 1])) {
-      shape.extent[shape.batch_rank - 1] *= axes[next].extent;
-      continue;
-    }
-    shape.extent[shape.batch_rank] = axes[next].extent;
-    for (std::size_t k = 0; k < layouts.size(); ++k) {
-      layouts[k]->stride[shape.batch_rank] = axes[next].stride[k];
-    }
-    ++shape.batch_rank;
+  for (const int batch : operands.out.axes_by_stride()) {
+    if (batch == axis || batch >= operands.out.rank) continue;
+    const int end = operands.segments || batch < axis ? batch : batch - 1;
+    add_batch_axis(result.shape, operands.out.extent[batch],
+                   {{&result.out, operands.out.stride[batch]},
+                    {&result.in, operands.in.stride[batch]},
+                    {&result.init, operands.init ? operands.init->stride[end] : 0},
+                    {&result.total, operands.total ? operands.total->stride[end] : 0},
+                    {&result.factors, factors ? factors->stride[batch] : 0},
+                    {&result.keys, result.keys_for_each_line ? operands.keys->stride[batch] : 0}});
   }
 }
 
 }  // namespace
+
+void add_batch_axis(Shape& shape, Index extent,
+                    std::initializer_list<std::pair<Layout*, Index>> strides) {
+  if (extent == 1) return;
+  const int last = shape.batch_rank - 1;
+  const auto continues = [&](const auto& next) {
+    return next.second == next.first->stride[last] * shape.extent[last];
+  };
+  if (last < 0 || !std::ranges::all_of(strides, continues)) {
+    for (const auto& [layout, stride] : strides) layout->stride[shape.batch_rank] = stride;
+    ++shape.batch_rank;
+  }
+  shape.extent[shape.batch_rank - 1] *= extent;
+  shape.lines *= extent;
+}
 
 Operand indices(const Call& call, const char* role, const Range& range) {
   if (range.length() < 0) {
@@ -176,11 +160,6 @@ Operand without_axis(Operand operand, int axis) {
   std::shift_left(operand.stride + axis, operand.stride + max_rank, 1);
   operand.extent[--operand.rank] = 0;
   return operand;
-}
-
-Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse) {
-  return {.origin = reverse && length > 0 ? (length - 1) * stride : 0,
-          .step = reverse ? -stride : stride};
 }
 
 void reject_segments(const Call& call, const ScanOperands& operands, const std::string& mistake) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "../problem/shape.hpp"
 #include "call.hpp"
@@ -54,8 +55,9 @@ Operand part_of(const Call& call, Operand view, std::int64_t first, const Range&
 
 Operand without_axis(Operand operand, int axis);
 
-// The layout of one line, in the order of the scan.
-Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse);
+// Appends an axis, with its stride in each layout. It joins the last one if all layouts allow that.
+void add_batch_axis(Shape& shape, Index extent,
+                    std::initializer_list<std::pair<Layout*, Index>> strides);
 
 // Throws if a View has no memory, or one that is written overlaps any other. Keys may lie in `out`:
 // they are then all read first.

@@ -1,9 +1,8 @@
 #include "call.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
-#include <functional>
+#include <numeric>
 #include <utility>
 
 #include "../error.hpp"
@@ -26,16 +25,26 @@ static std::string tuple_of(const std::int64_t* values, int count) {
 std::string Operand::extents() const { return tuple_of(extent, rank); }
 std::string Operand::strides() const { return tuple_of(stride, rank); }
 
-std::string Operand::indices(std::int64_t place) const {
-  std::array<std::pair<std::int64_t, int>, max_rank> axes{};
-  for (int axis = 0; axis < rank; ++axis) {
-    if (extent[axis] > 1) axes[axis] = {std::abs(stride[axis]), axis};
-    place -= std::min<std::int64_t>(stride[axis] * (extent[axis] - 1), 0);
+std::array<int, max_rank> Operand::axes_by_stride() const {
+  std::array<int, max_rank> axes{};
+  std::iota(axes.begin(), axes.end(), 0);
+  // By hand, as GCC warns of accesses past the array in a std::sort of part of it.
+  for (int axis = 1; axis < rank; ++axis) {
+    for (int k = axis; k > 0 && std::abs(stride[axes[k - 1]]) > std::abs(stride[axis]); --k)
+      std::swap(axes[k - 1], axes[k]);
   }
-  std::ranges::sort(axes, std::greater<>());
+  return axes;
+}
+
+std::string Operand::indices(std::int64_t place) const {
+  for (int axis = 0; axis < rank; ++axis)
+    place -= std::min<std::int64_t>(stride[axis] * (extent[axis] - 1), 0);
+  const auto axes = axes_by_stride();
   std::int64_t at[max_rank] = {};
-  for (const auto& [step, axis] : axes) {
-    if (step == 0) break;
+  for (int k = rank; k-- > 0;) {
+    const int axis = axes[k];
+    const std::int64_t step = std::abs(stride[axis]);
+    if (step == 0 || extent[axis] <= 1) continue;
     at[axis] = stride[axis] > 0 ? place / step : extent[axis] - 1 - place / step;
     place %= step;
   }

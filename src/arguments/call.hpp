@@ -1,6 +1,7 @@
 // A call's name and Views with their types erased, so that checks are compiled once.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -30,6 +31,9 @@ struct Operand {
   std::string extents() const;  // such as: (3, 4)
   std::string strides() const;
   std::string indices(std::int64_t place) const;  // of the element that many from the first
+
+  // From the smallest in magnitude. The axes past the rank come last.
+  std::array<int, max_rank> axes_by_stride() const;
 };
 
 template <ViewLike View>

@@ -106,14 +106,9 @@ ConvertRuns<run> in_runs(const Conversion& conversion) {
   Shape shape;
   Side source{from ? from.type : value.type, from.data, {}}, sink{to.type, to.data, {}};
   for (const int axis : to.axes_by_stride()) {
-    const int last = shape.batch_rank - 1;
-    if (to.extent[axis] <= 1) continue;
-    if (last < 0 || from.stride[axis] != source.layout.stride[last] * shape.extent[last] ||
-        to.stride[axis] != sink.layout.stride[last] * shape.extent[last]) {
-      source.layout.stride[last + 1] = from.stride[axis];
-      sink.layout.stride[shape.batch_rank++] = to.stride[axis];
-    }
-    shape.extent[shape.batch_rank - 1] *= to.extent[axis];
+    if (axis >= to.rank) break;
+    add_batch_axis(shape, to.extent[axis],
+                   {{&source.layout, from.stride[axis]}, {&sink.layout, to.stride[axis]}});
   }
   return {shape, source, sink, value, saturates};
 }

@@ -115,13 +115,6 @@ std::int64_t TypedArray::size() const {
   return std::accumulate(extent, extent + rank, std::int64_t{1}, std::multiplies<>());
 }
 
-std::array<int, max_rank> TypedArray::axes_by_stride() const {
-  std::array<int, max_rank> axes{};
-  std::iota(axes.begin(), axes.end(), 0);
-  std::ranges::sort(axes, {}, [&](int axis) { return std::pair(std::abs(stride[axis]), axis); });
-  return axes;
-}
-
 ScanGeometry Request::geometry() const {
   const auto along = static_cast<int>(axis);
   ScanOperands operands;

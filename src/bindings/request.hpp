@@ -32,7 +32,6 @@ struct TypedArray : Operand {
 
   explicit operator bool() const { return type != 0; }
   std::int64_t size() const;
-  std::array<int, max_rank> axes_by_stride() const;  // from the smallest in magnitude
 };
 
 // One value of any element type.
