@@ -10,14 +10,6 @@ namespace {
 
 using std::to_string;
 
-int resolve_axis(const Call& call, const Operand& in, int axis) {
-  if (axis < -in.rank || axis >= in.rank) {
-    call.fail("axis " + to_string(axis) + " is out of range for " + in.name() + " of rank " +
-              to_string(in.rank));
-  }
-  return axis < 0 ? axis + in.rank : axis;
-}
-
 // The subview that gives `operand` the extents of `wanted`, or nothing if it is too short for that.
 std::string suggest_subview(const Operand& operand, const Operand& wanted) {
   if (operand.rank != wanted.rank) return "";
@@ -116,6 +108,14 @@ void arrange_batch(const ScanOperands& operands, const std::optional<Operand>& f
 }
 
 }  // namespace
+
+int resolve_axis(const Call& call, const Operand& in, std::int64_t axis) {
+  if (axis < -in.rank || axis >= in.rank) {
+    call.fail("axis " + to_string(axis) + " is out of range for " + in.name() + " of rank " +
+              to_string(in.rank));
+  }
+  return static_cast<int>(axis < 0 ? axis + in.rank : axis);
+}
 
 void add_batch_axis(Shape& shape, Index extent,
                     std::initializer_list<std::pair<Layout*, Index>> strides) {

@@ -14,15 +14,15 @@ namespace ksscan::impl {
 
 // A call's type-erased Views, with its axis and direction.
 struct ScanOperands {
-  Operand in;
-  Operand out;
-  std::optional<Operand> factors;  // each of these only if it is a View
-  std::optional<Operand> init;
-  std::optional<Operand> total;
-  std::optional<Operand> segments;
-  std::optional<Operand> keys;
-  std::optional<Operand> scratch;
-  std::optional<Operand> loaded;  // what is read of a View that stands for `load` or `predicate`
+  Operand in{};
+  Operand out{};
+  std::optional<Operand> factors{};  // each of these only if it is a View
+  std::optional<Operand> init{};
+  std::optional<Operand> total{};
+  std::optional<Operand> segments{};
+  std::optional<Operand> keys{};
+  std::optional<Operand> scratch{};
+  std::optional<Operand> loaded{};  // what is read of a View that stands for `load` or `predicate`
   int axis = -1;
   bool reverse = false;
   bool scalar_total = false;
@@ -54,6 +54,9 @@ Operand indices(const Call& call, const char* role, const Range& range);
 Operand part_of(const Call& call, Operand view, std::int64_t first, const Range& range);
 
 Operand without_axis(Operand operand, int axis);
+
+// The axis counted from the first. Throws if `in` lacks it.
+int resolve_axis(const Call& call, const Operand& in, std::int64_t axis);
 
 // Appends an axis, with its stride in each layout. It joins the last one if all layouts allow that.
 void add_batch_axis(Shape& shape, Index extent,

@@ -60,13 +60,11 @@ template <class S, class... Args>
 ScanOperands make_operands(const Operand& in, const Operand& out, const Args&... args) {
   return {.in = in,
           .out = out,
-          .factors = {},
           .init = describe_option<Role::init>("init", args...),
           .total = describe_option<Role::total>("total", args...),
           .segments = describe_option<Role::segments>("segments", args...),
           .keys = describe_option<Role::keys>("keys", args...),
           .scratch = describe_option<Role::scratch>("scratch", args...),
-          .loaded = {},
           .axis = value_or<Role::axis>(-1, args...),
           .reverse = value_or<Role::reverse>(false, args...),
           .scalar_total = S::total_scalar,

@@ -117,9 +117,8 @@ std::int64_t TypedArray::size() const {
 
 ScanGeometry Request::geometry() const {
   const auto along = static_cast<int>(axis);
-  ScanOperands operands;
-  operands.in = in;
-  operands.out = out;
+  ScanOperands operands{
+      .in = in, .out = out, .axis = along, .reverse = reverse, .offsets = offsets};
   if (a) operands.factors = a;
   if (init) operands.init = segments ? Operand(init) : without_axis(init, along);
   if (total) operands.total = segments ? Operand(total) : without_axis(total, along);
@@ -132,9 +131,6 @@ ScanGeometry Request::geometry() const {
     }
     if (line.rank > 1) line = keys;
   }
-  operands.axis = along;
-  operands.reverse = reverse;
-  operands.offsets = offsets;
   return arrange(c_call, operands);
 }
 
@@ -143,12 +139,8 @@ Request read_request(const TensorScan& scan, bool addresses) {
   const auto& extents = scan.tensors[in].extents;
   const auto rank = static_cast<int>(extents.size());
   require_range("op", scan.op, KSSCAN_SUM, logaddexp_gradient);
-  if (scan.axis < -rank || scan.axis >= rank) {
-    c_call.fail("axis " + to_string(scan.axis) + " is out of range for in of rank " +
-                to_string(rank));
-  }
   Request request{scan};
-  request.axis += scan.axis < 0 ? rank : 0;
+  request.axis = resolve_axis(c_call, {.role = "in", .rank = rank}, scan.axis);
   // Along any other axes of theirs, the segments only repeat.
   const auto& offsets = scan.tensors[segments].extents;
   const std::int64_t ends = offsets.empty() ? 1 : offsets.back() - 1;

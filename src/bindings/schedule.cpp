@@ -92,10 +92,8 @@ void Schedule::run() const {
   const Request& scan = job_.request;
   if (widen_segments_) run_conversion(scan.target, *widen_segments_);
   if (scan.segments && scan.target.backend == KSSCAN_HOST) {
-    ScanOperands operands;
-    operands.in = scan.in;
-    operands.segments = scan.segments;
-    operands.axis = static_cast<int>(scan.axis);
+    const ScanOperands operands{
+        .in = scan.in, .segments = scan.segments, .axis = static_cast<int>(scan.axis)};
     require_valid_segments(c_call, operands, segment_offsets(scan));
   }
   for (const Conversion& conversion : before_) run_conversion(scan.target, conversion);
