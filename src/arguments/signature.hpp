@@ -38,20 +38,26 @@ constexpr auto loaded_type() {
   }
 }
 
+// Total is any non-integer where there is no total.
 template <class Op, class In, class Out, class Total, class Chosen>
 constexpr auto accumulator_type() {
   if constexpr (!OneOf<Chosen, Absent>) {
     return as_type<stored_t<Chosen>>;
   } else if constexpr (!requires { typename common_t<In, Out>; }) {
     return as_type<Absent>;
-  } else if constexpr (Extremum<Op> && Integer<stored_t<Out>> &&
-                       may_wrap<common_t<In, Out>, stored_t<Out>>) {
-    return as_type<std::conditional_t<(sizeof(In) > 8), Int128, std::int64_t>>;  // keeps the sign
-  } else if constexpr (std::is_invocable_v<const Op&, const common_t<In, Out>&,
-                                           const common_t<In, Out>&>) {
-    return as_type<accumulator_t<Op, common_t<In, Out>, Total>>;
   } else {
-    return as_type<common_t<In, Out>>;
+    using Value = common_t<In, Out>;
+    if constexpr (Extremum<Op> && Integer<stored_t<Out>> && may_wrap<Value, stored_t<Out>>) {
+      return as_type<std::conditional_t<(sizeof(In) > 8), Int128, std::int64_t>>;  // keeps the sign
+    } else if constexpr (OneOf<Op, Plus> && Integer<Value> && Integer<Total>) {
+      constexpr bool wider = sizeof(Total) > sizeof(Value) || OneOf<Value, bool>;
+      return as_type<std::conditional_t<wider, Total, Value>>;
+    } else if constexpr (!BuiltIn<Op> &&
+                         std::is_invocable_v<const Op&, const Value&, const Value&>) {
+      return as_type<widened_t<std::invoke_result_t<const Op&, const Value&, const Value&>>>;
+    } else {
+      return as_type<Value>;
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-// Properties of operators (identity, neutral value, carry type), and the choice of accumulator.
+// Properties of operators (identity, neutral value, carry type), and conversions between types.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -171,21 +171,5 @@ struct Common<Kokkos::complex<A>, Kokkos::complex<B>> {
 };
 template <class In, class Out>
 using common_t = typename Common<widened_t<In>, widened_t<Out>>::type;
-
-// The accumulator for elements of type Value. Total is any non-integer where there is no total.
-template <class Op, class Value, class Total>
-constexpr auto accumulator_rule() {
-  if constexpr (!BuiltIn<Op>) {
-    using Result = std::invoke_result_t<const Op&, const Value&, const Value&>;
-    return std::type_identity<widened_t<Result>>{};
-  } else if constexpr (OneOf<Op, Plus> && Integer<Value> && Integer<Total>) {
-    constexpr bool wider = sizeof(Total) > sizeof(Value) || OneOf<Value, bool>;
-    return std::type_identity<std::conditional_t<wider, Total, Value>>{};
-  } else {
-    return std::type_identity<Value>{};
-  }
-}
-template <class Op, class Value, class Total>
-using accumulator_t = typename decltype(accumulator_rule<Op, Value, Total>())::type;
 
 }  // namespace ksscan::impl
