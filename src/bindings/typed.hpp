@@ -51,9 +51,9 @@ auto line_problem(const Job& job) {
   if constexpr (recurs) {
     auto source =
         with_factors(terms, array_of<const typename Spec::A>(request.a, geometry.factors));
-    return Problem<decltype(source), Results, Op, Library>{geometry.shape, source, results, {}};
+    return make_problem<Library>(geometry.shape, source, results, Op{});
   } else {
-    return Problem<Terms, Results, Op, Library>{geometry.shape, terms, results, {}};
+    return make_problem<Library>(geometry.shape, terms, results, Op{});
   }
 }
 
@@ -83,8 +83,7 @@ auto gradient_problem(const Job& job) {
       {array_of<const T>(request.in, geometry.in)}, a, request.conjugates};
   const Sink<Acc, Memory, State> sink{memory, false,
                                       array_of<State>(request.total, geometry.total)};
-  return Problem<GradientSource<Acc, T, A>, Sink<Acc, Memory, State>, Op, Library>{
-      geometry.shape, source, sink, {}};
+  return make_problem<Library>(geometry.shape, source, sink, Op{});
 }
 
 template <class Path, class P>
@@ -122,8 +121,7 @@ template <class P>
 std::size_t scan_on_gpu(const Job& job, const P& problem, const Scratch* scratch) {
   const gpu::Queue queue = queue_of(job.request.target);
   // Only the library's own kernels launch without an initialised Kokkos.
-  using Own = Problem<decltype(P::source), decltype(P::sink), typename P::Op, Library>;
-  const Own own{problem.shape, problem.source, problem.sink, problem.op};
+  const auto own = make_problem<Library>(problem.shape, problem.source, problem.sink, problem.op);
   if constexpr (RealSum<P>) {
     using Tuned = TunedGpuReproduciblePath<vendor::Tuning>;
     const Tuned tuned{queue};

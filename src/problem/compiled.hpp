@@ -25,26 +25,10 @@
 
 namespace ksscan::impl {
 
-template <class T>
-inline constexpr bool is_compiled = false;
+#define KSSCAN_IMPL_OR_SUM_OF(T, P) || OneOf<P, ArrayProblem<T, Plus, ThisFile>>
 
-#define KSSCAN_IMPL_MARK_COMPILED(T, value) \
-  template <>                               \
-  inline constexpr bool is_compiled<T> = value;
-KSSCAN_IMPL_FOR_EACH_COMPILED_TYPE(KSSCAN_IMPL_MARK_COMPILED, true)
-
+// A user's problem whose kernels the library holds.
 template <class P>
-concept CompiledSum =
-    is_compiled<typename P::In> && OneOf<P, ArrayProblem<typename P::In, Plus, ThisFile>>;
-
-// Retags a problem as the library's, if the library holds its kernels. Other problems pass through.
-template <class P>
-decltype(auto) as_compiled(const P& problem) {
-  if constexpr (CompiledSum<P>) {
-    return ArrayProblem<typename P::In, Plus>{problem.shape, problem.source, problem.sink, {}};
-  } else {
-    return problem;
-  }
-}
+concept CompiledSum = false KSSCAN_IMPL_FOR_EACH_COMPILED_TYPE(KSSCAN_IMPL_OR_SUM_OF, P);
 
 }  // namespace ksscan::impl

@@ -194,9 +194,9 @@ struct Problem {
   }
 };
 
-template <class Source, class Sink, class Op>
-Problem<Source, Sink, Op> make_problem(const Shape& shape, const Source& source, const Sink& sink,
-                                       Op op) {
+template <class Owner = ThisFile, class Source, class Sink, class Op>
+Problem<Source, Sink, Op, Owner> make_problem(const Shape& shape, const Source& source,
+                                              const Sink& sink, Op op) {
   return {shape, source, sink, op};
 }
 

@@ -178,11 +178,12 @@ class Dispatcher {
  private:
   Tuned tuned() const { return {Backend<Exec>::executor(exec())}; }
 
-  // The library holds no kernels for `sequential`.
+  // Retags a problem as the library's, if that holds its kernels. It holds none for `sequential`.
   template <class P>
   static decltype(auto) for_path(const P& problem) {
-    if constexpr (OneOf<Generic, SequentialPath<Exec>>) return problem;
-    else return as_compiled(problem);
+    if constexpr (CompiledSum<P> && !OneOf<Generic, SequentialPath<Exec>>)
+      return make_problem<Library>(problem.shape, problem.source, problem.sink, problem.op);
+    else return problem;
   }
 
   Call call_;
