@@ -118,10 +118,6 @@ class Dispatcher {
   static constexpr bool same_bits = OneOf<Generic, GenericReproduciblePath<Exec>>;
 
  public:
-  template <class P>
-  static constexpr bool takes_generic_path =
-      OneOf<Generic, GenericPath<Exec>> && !Tuned::template holds<P>;
-
   Dispatcher(const Call& call, const Exec& exec, const char* label)
       : call_(call), generic_{exec, label} {}
 

@@ -61,10 +61,10 @@ class Execution {
   // Whether a line without elements has anything to write. Empty segments are left to MarkSegments.
   static constexpr bool has_totals =
       !S::segmented && (S::template has<Role::total> || S::form == Form::offsets);
+  using Path = typename PathChoice<S>::Chosen;
   // The generic path loads each element twice, but a predicate must run once.
   static constexpr bool marks_selected =
-      S::select && Steps::Dispatch::template takes_generic_path<BaseProblem>;
-  using Path = typename PathChoice<S>::Chosen;
+      S::select && !S::template has<Role::sequential> && !Path::template holds<BaseProblem>;
 
   using Inner = std::remove_cvref_t<decltype(std::declval<Steps>().checked(
       std::declval<BaseProblem>(), false))>;
@@ -242,12 +242,7 @@ template <class S, class P, class... Args>
 void execute(const Call& call, const ScanOperands& operands, const ScanGeometry& geometry,
              P problem, const Args&... args) {
   using Steps = CallSteps<S, P>;
-  Steps steps{call,
-              operands,
-              geometry,
-              problem,
-              Steps::make_dispatcher(call, args...),
-              Steps::has_dry_run && geometry.in_place};
+  Steps steps{call, operands, geometry, problem, Steps::make_dispatcher(call, args...)};
   std::conditional_t<S::template has<Role::across>, MpiExecution<S, P>, Execution<S, P>> execution(
       steps);
   if constexpr (S::template has<Role::explain>) {

@@ -42,7 +42,8 @@ struct CallSteps {
   const ScanGeometry& geometry;
   BaseProblem& base;
   Dispatch dispatcher;
-  bool needs_dry_run;        // a checked call in place must find any overflow before it overwrites
+  // A checked call in place must find any overflow before it overwrites.
+  bool needs_dry_run = has_dry_run && geometry.in_place;
   Report* report = nullptr;  // null in a call on a GPU that does not wait
   std::conditional_t<on_cpu, Report, Absent> own_report{};
 
