@@ -78,7 +78,8 @@ Schedule::Schedule(const Request& request, void* scratch)
   if (reserved_ > 0 || !before_.empty()) job_.geometry = scan.geometry();
   const bool bracketed = scan.op == KSSCAN_SUM && element_type(scan.out.type).is_real() &&
                          (scan.target.backend != KSSCAN_HOST || scan.reproducible);
-  if (bracketed && (scan.segments || scan.keys)) reserve_mask();
+  if (bracketed && (scan.segments || scan.keys))
+    job_.heads = static_cast<std::uint32_t*>(reserve(key_marker(job_).bytes()));
   const std::size_t path_bytes = kernel_->scan(kernel_->index, job_, nullptr);
   path_scratch_ = {static_cast<std::byte*>(reserve(path_bytes)), path_bytes};
 }
@@ -221,12 +222,6 @@ void Schedule::fill_with_seeds(const TypedArray& ends) {
   const Request& scan = job_.request;
   before_.push_back({is_gradient(scan.op) ? TypedArray{} : scan.init, ends,
                      scan.init_value.value_or(identity_of(scan.op, ends.type))});
-}
-
-void Schedule::reserve_mask() {
-  const auto words = static_cast<std::size_t>(HeadMask::words_for(job_.geometry.shape.length));
-  const auto lines = static_cast<std::size_t>(key_marker(job_).lines);
-  job_.heads = static_cast<std::uint32_t*>(reserve(lines * words * sizeof(std::uint32_t)));
 }
 
 void* Schedule::reserve(std::size_t bytes) {

@@ -29,7 +29,6 @@ class Schedule {
   void stage_output(TypedArray& output, TypeCode type, bool always = false);
   void stage_ends(TypeCode state);
   void fill_with_seeds(const TypedArray& ends);
-  void reserve_mask();
 
   void* reserve(std::size_t bytes);
   TypedArray temporary_like(const TypedArray& array, TypeCode type);

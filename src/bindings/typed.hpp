@@ -110,7 +110,7 @@ std::size_t sum_on_generic_path(const Job& job, const P& problem, const Scratch*
     mark_segments(loops, problem.source.segments);
   } else if constexpr (is_flagged<typename P::Acc>) {
     const auto keys = key_marker(job);
-    for_each_index("", loops, keys.lines * 4 * HeadMask::words_for(keys.shape.length), keys);
+    for_each_index("", loops, keys.bytes(), keys);
   }
   generic.run(local, *scratch);
   return generic.plan(local).scratch_bytes;

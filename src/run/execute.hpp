@@ -212,8 +212,8 @@ class Execution {
       for_each_index("ksscan::mark_selected", exec, line_words(),
                      Mark{base_.source.memory, mask_, length()});
     } else {
-      for_each_index("ksscan::mark_keys", exec, mask_lines() * line_words() * 4,
-                     MarkKeys<Key>{base_.shape, keys(args...), mask_lines(), mask_});
+      const MarkKeys<Key> mark{base_.shape, keys(args...), mask_lines(), mask_};
+      for_each_index("ksscan::mark_keys", exec, mark.bytes(), mark);
     }
   }
 

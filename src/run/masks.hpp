@@ -95,6 +95,8 @@ struct MarkKeys {
   Index lines;  // 1 if all have the same keys
   HeadMask mask;
 
+  Index bytes() const { return lines * HeadMask::words_for(shape.length) * 4; }
+
   KOKKOS_FUNCTION void operator()(Index work) const {
     Index line = 0;
     Index byte = work;
