@@ -36,17 +36,15 @@ KOKKOS_FORCEINLINE_FUNCTION void add_offset(Sums& sums, T offset) {
 template <class T, class Owner = ThisFile>
 class LevelCarries {
  public:
-  KOKKOS_INLINE_FUNCTION int levels() const { return levels_; }
-  KOKKOS_INLINE_FUNCTION const T* offsets() const { return offsets_; }
-
   KOKKOS_INLINE_FUNCTION T& offset(int level) {
     while (levels_ <= level) offsets_[levels_++] = negative_zero<T>();
     return offsets_[level];
   }
 
-  // Adds the total of a finished piece, the `number`th of its level in the line. The last piece of
-  // a group moves the group's sum up a level.
-  KOKKOS_INLINE_FUNCTION void advance(int level, Index number, T total) {
+  // Adds the total of a finished leaf, the `number`th in the line. The last piece of a group moves
+  // the group's sum up a level.
+  KOKKOS_INLINE_FUNCTION void advance(Index number, T total) {
+    int level = 0;
     for (; number % radix == radix - 1; number /= radix, ++level) {
       total = Plus{}(offset(level), total);
       offset(level) = negative_zero<T>();
@@ -61,14 +59,12 @@ class LevelCarries {
     add_offset(x, seed);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION T output(T sum, T seed) const {
-    T x[1] = {sum};
+  // The last output of the finished pieces.
+  KOKKOS_INLINE_FUNCTION T last(T seed) const {
+    T x[1] = {negative_zero<T>()};
     add_to(x, seed);
     return x[0];
   }
-
-  // The last output of the finished pieces.
-  KOKKOS_INLINE_FUNCTION T last(T seed) const { return output(negative_zero<T>(), seed); }
 
   // Advances over the elements from `begin`, which starts a piece, up to `end`. If it `writes`
   // their outputs, it returns the last.
@@ -95,7 +91,7 @@ class LevelCarries {
         elements.write(i + j, before, x[j]);
         before = x[j];
       }
-      advance(0, (i - begin) / leaf, total);
+      advance((i - begin) / leaf, total);
     }
     return before;
   }
