@@ -12,11 +12,8 @@
 namespace ksscan::impl {
 
 template <class T>
-inline constexpr bool is_index_pair = false;
-template <Integer Begin, Integer End>
-inline constexpr bool is_index_pair<std::pair<Begin, End>> = true;
-template <Integer Begin, Integer End>
-inline constexpr bool is_index_pair<Kokkos::pair<Begin, End>> = true;
+concept IndexPair = (is_instance<T, std::pair> || is_instance<T, Kokkos::pair>) &&
+                    Integer<typename T::first_type> && Integer<typename T::second_type>;
 
 // A TeamThreadRange, TeamVectorRange or ThreadVectorRange, whose types are private to Kokkos.
 template <class T>
@@ -34,7 +31,7 @@ concept RangePolicy = !NestedRange<T> && requires(const T& policy) {
 };
 
 template <class T>
-concept RangeLike = std::is_integral_v<T> || is_index_pair<T> || RangePolicy<T>;
+concept RangeLike = std::is_integral_v<T> || IndexPair<T> || RangePolicy<T>;
 
 struct Range {
   Index begin;
@@ -61,7 +58,7 @@ template <class T>
 KOKKOS_FORCEINLINE_FUNCTION Range range_from(const T& range) {
   if constexpr (RangePolicy<T>) {
     return {static_cast<Index>(range.begin()), static_cast<Index>(range.end())};
-  } else if constexpr (is_index_pair<T>) {
+  } else if constexpr (IndexPair<T>) {
     return {static_cast<Index>(range.first), static_cast<Index>(range.second)};
   } else {
     return {0, static_cast<Index>(range)};

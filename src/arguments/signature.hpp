@@ -102,10 +102,8 @@ struct Widest<Best, Next, Others...> {
   using type = typename Widest<std::conditional_t<wider, Counted, Best>, Others...>::type;
 };
 
-template <bool asked, class A, class B>
-struct Smaller : std::type_identity<Absent> {};
 template <class A, class B>
-struct Smaller<true, A, B> : std::conditional<(sizeof(B) < sizeof(A)), B, A> {};
+concept Smaller = sizeof(A) < sizeof(B);
 
 template <class Store, class T, bool asked = true>
 concept Stores = asked && !ViewLike<Store> && std::is_invocable_v<const Store&, Index, const T&>;
@@ -229,7 +227,7 @@ struct OwnedSignature {
   static constexpr bool integer_sum = OneOf<Op, Plus> && Integer<Acc> && Integer<Out>;
   static constexpr bool tests_offsets =
       form == Form::offsets && integer_sum && !OneOf<bool, Acc, Out>;
-  using Offset = typename Smaller<tests_offsets, Out, Acc>::type;  // whose range they have
+  using Offset = std::conditional_t<Smaller<Acc, Out>, Acc, Out>;  // whose range they have
 
   static constexpr bool saturates =
       Extremum<Op> && (may_wrap<Acc, In> || (init_view && may_wrap<Acc, Init>) ||

@@ -20,9 +20,7 @@ struct Flagged {
 };
 
 template <class T>
-inline constexpr bool is_flagged = false;
-template <class T>
-inline constexpr bool is_flagged<Flagged<T>> = true;
+inline constexpr bool is_flagged = is_instance<T, Flagged>;
 
 // Applies Op, but discards the earlier operand if the later one contains a head.
 template <class Op>
