@@ -64,7 +64,8 @@ struct PacketSteps {
   }
 
   __device__ __forceinline__ Loaded load(Index i) const {
-    return copy(reinterpret_cast<const Loaded*>(line.in.data)[position(i)]);
+    const auto words = reinterpret_cast<const AlignedWords<Loaded>*>(line.in.data)[position(i)];
+    return impl::bit_cast<Loaded>(words);
   }
 
   __device__ __forceinline__ Acc element(const Loaded& loaded, int k) const {
@@ -91,11 +92,6 @@ struct PacketSteps {
   struct alignas(T) AlignedWords {
     unsigned_t<(sizeof(T) < 4 ? sizeof(T) : 4)> words[(sizeof(T) + 3) / 4];
   };
-
-  __device__ __forceinline__ static Loaded copy(const Loaded& packet) {
-    const AlignedWords<Loaded> words = reinterpret_cast<const AlignedWords<Loaded>&>(packet);
-    return impl::bit_cast<Loaded>(words);
-  }
 
   __device__ __forceinline__ Index position(Index i) const {
     return line.reverse ? length() - 1 - i : i;

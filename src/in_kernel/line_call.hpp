@@ -68,13 +68,6 @@ KOKKOS_FORCEINLINE_FUNCTION auto line_factors(const Factors& a) {
   }
 }
 
-template <class Factors>
-KOKKOS_FORCEINLINE_FUNCTION bool broadcasts([[maybe_unused]] const Factors& a,
-                                            [[maybe_unused]] Index length) {
-  if constexpr (!ViewLike<Factors> || rank_of<Factors> == 0) return true;
-  else return impl::extent_of(a, 0) == 1 || impl::extent_of(a, 0) == length;
-}
-
 // False for a DynRankView that is no line, and for a View of a single value that has another rank
 // or no memory.
 template <class T>
@@ -133,7 +126,9 @@ KOKKOS_FORCEINLINE_FUNCTION auto make_line(const AbortMessages& messages, const 
     const auto& b = pick<Role::view, S::in_view>(args...);
     const auto& h = pick<Role::view, S::out_view>(args...);
     const Index length = impl::extent_of(h, 0);
-    const bool valid = length == impl::extent_of(b, 0) && broadcasts(a, length);
+    bool valid = length == impl::extent_of(b, 0);
+    if constexpr (ViewLike<typename S::Factors> && rank_of<typename S::Factors> != 0)
+      valid = valid && (impl::extent_of(a, 0) == 1 || impl::extent_of(a, 0) == length);
     if (!valid) Kokkos::abort(messages.recurrence_extents);
     auto factors = line_factors<typename Acc::State>(a);
     using In = RecurrenceSteps<Acc, decltype(factors), element_t<typename S::Input>>;
