@@ -35,7 +35,7 @@ struct GenericReproduciblePath {
                      generic_path::VisitPieces<P>{cuts, tree, pass});
     };
 
-    if constexpr (generic_path::Cuts<P>::many) {
+    if constexpr (is_flagged<typename P::Acc>) {
       for_each_index(label, exec, tree.starts.lines * tree.starts.count,
                      generic_path::FindLastHead<>{cuts.mask, tree.chunks.length, tree.starts});
       generic_path::fold_levels(label, exec, tree.starts);
@@ -58,7 +58,7 @@ struct GenericReproduciblePath {
   template <class P>
   auto tree_of(const P& problem, Scratch scratch) const {
     using T = typename generic_path::VisitPieces<P>::T;
-    constexpr bool segmented = generic_path::Cuts<P>::many;
+    constexpr bool segmented = is_flagged<typename P::Acc>;
     constexpr Index slot_bytes = sizeof(T) + (segmented ? sizeof(Index) : 0);
     const Index shortest = input_per_scratch * divide_up<Index>(slot_bytes, sizeof(typename P::In));
     const Shape& shape = problem.shape;

@@ -17,8 +17,6 @@ namespace ksscan::impl::generic_path {
 // The cuts of a problem: the indices at which a segment starts or the line ends.
 template <class P>
 struct Cuts {
-  static constexpr bool many = false;
-
   P problem;
 
   explicit Cuts(const P& whole) : problem(whole) {}
@@ -38,8 +36,6 @@ template <class Inner, class Heads>
 struct Cuts<SegmentedProblem<Inner, Heads>> : Segments<Inner, Heads> {
   using Base = Segments<Inner, Heads>;
   using Base::mask;
-
-  static constexpr bool many = true;
 
   explicit Cuts(const SegmentedProblem<Inner, Heads>& whole) : Base(whole.source.segments) {}
 
