@@ -3,8 +3,6 @@
 
 #include <Kokkos_Core.hpp>
 
-#include <cstdlib>
-
 #include "../arguments/arrange.hpp"
 #include "../problem/problem.hpp"
 
@@ -28,9 +26,9 @@ inline LineOrder line_order(const ScanOperands& operands) {
   for (int axis = 0; axis < out.rank; ++axis) {
     if (axis == scanned || out.extent[axis] == 1) continue;
     Index stride = 1;
-    for (int other = 0; other < out.rank; ++other) {
-      const Index gap = std::abs(out.stride[axis]) - std::abs(out.stride[other]);
-      if (other != scanned && (gap > 0 || (gap == 0 && other < axis))) stride *= out.extent[other];
+    for (const int inner : out.axes_by_stride()) {
+      if (inner == axis) break;
+      if (inner != scanned) stride *= out.extent[inner];
     }
     order.shape.extent[order.shape.batch_rank] = out.extent[axis];
     order.layout.stride[order.shape.batch_rank++] = stride;
