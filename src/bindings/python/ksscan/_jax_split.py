@@ -56,7 +56,7 @@ def scan_pieces(run: Callable[..., Results], scan: Scan, arrays: Arrays, pieces:
         return jnp.moveaxis(split, axis, 0)
 
     segments, factors = arrays.segments, None
-    if arrays.a is not None and arrays.a.shape[axis] > 1 and arrays.init is None:
+    if arrays.a is not None and arrays.init is None:
         bounds = jnp.array([0, shape[axis]]) if segments is None else segments
         is_offset = jnp.zeros(shape[axis] + 1, bool).at[bounds].set(True)
         arrays = without_first_factors(jnp, scan, arrays, is_offset)
