@@ -2,8 +2,6 @@
 // kernels get them.
 #pragma once
 
-#include <optional>
-
 #include "../arguments/faults.hpp"
 #include "../run/indexed_calls.hpp"
 
@@ -34,12 +32,6 @@ struct Arguments {
   using Exec = typename decltype(instance_type<Instance, First, Out, First>())::type;
   using GivenTotal = option_value_t<pick_t<Role::total, 0, Args...>>;
   using Total = std::conditional_t<has<Role::total, Args...>, element_t<GivenTotal>, Index>;
-
-  static Exec instance([[maybe_unused]] const Args&... args) {
-    if constexpr (!OneOf<Instance, Absent>) return pick<Role::instance>(args...);
-    else if constexpr (RangePolicy<First>) return pick<Role::positional>(args...).space();
-    else return Exec();
-  }
 
   // The first mistake in the instance and options. Those are the ones of all calls, and `more`.
   template <Role... more>
@@ -120,38 +112,16 @@ auto for_kernel(const F& given) {
   else return Strided<element_t<F>, dense>{impl::data_of(given), impl::stride_of(given, 0)};
 }
 
-template <class Function>
-struct Shifted {
-  Function function;
-  Index first;
-
-  KOKKOS_FORCEINLINE_FUNCTION result_t<Function> operator()(Index i) const {
-    return function(first + i);
-  }
-};
-
 // The same, with the range's begin as its index 0.
 template <class F>
 auto for_kernel(const F& given, const Range& range) {
   auto function = for_kernel(given);
   if constexpr (!ViewLike<F>) {
-    return Shifted<decltype(function)>{function, range.begin};
+    return Loader<result_t<F>, F>{function, range.begin, {}};
   } else {
     if (range.length() > 0) function.data = &function[range.begin - impl::first_index(given)];
     return function;
   }
-}
-
-using MaybeOperand = std::optional<Operand>;
-
-// Throws unless the function or View takes every index. Returns what is read of a View.
-template <class F>
-MaybeOperand check_input(const Call& call, const char* role, [[maybe_unused]] const F& given,
-                         const Range& range) {
-  indices(call, "", range);
-  require_parameter<parameter_t<F, Place::only>>(call, role, range);
-  if constexpr (!ViewLike<F>) return std::nullopt;
-  else return part_of(call, describe(role, given), impl::first_index(given), range);
 }
 
 // If it is a View, throws unless it has rank 1, `least` elements, and a type that holds `values`.

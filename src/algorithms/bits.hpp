@@ -29,7 +29,6 @@ struct RankedBits {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Index groups() const { return length / group + 1; }
-  KOKKOS_FORCEINLINE_FUNCTION Index total() const { return static_cast<Index>(before[groups()]); }
   KOKKOS_FORCEINLINE_FUNCTION bool test(Index i) const {
     return (words[i >> 5] >> (i & 31) & 1) != 0;
   }
@@ -67,7 +66,7 @@ struct RankedBits {
   void reserve(auto& passes) {
     passes.reserve(words, groups() * (group / 32));
     passes.reserve(before, groups() + 1);
-    if (summed) passes.plan_sum(groups());
+    if (summed) passes.plan(offsets_of(groups(), {}));
   }
 };
 
@@ -129,7 +128,7 @@ struct MarkBits {
 template <class Test>
 void mark_bits(auto& passes, const RankedBits& bits, const Test& test, Index tested) {
   passes.run(passes.parts_for(bits.length, pass_rounds), MarkBits<Test>{bits, test, tested});
-  if (bits.summed) passes.sum(bits.groups(), {bits.before});
+  if (bits.summed) passes.scan(offsets_of(bits.groups(), {bits.before}));
 }
 
 }  // namespace ksscan::impl

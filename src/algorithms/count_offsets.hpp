@@ -59,7 +59,7 @@ void count_offsets(const Call& call, const N& n, const Counts& count_of, const O
                 std::to_string(needed) + "), one more than the range has indices");
     }
     Passes passes(call, args...);
-    passes.check({loaded, describe_option<Role::init>("init", args...)}, slots);
+    passes.check(loaded, describe_option<Role::init>("init", args...), slots);
     if (!passes.start("", 1)) return;
     const Write write{for_kernel(count_of, range), for_kernel(out), passes.signal(slots)};
     for_each_index(label_of(call, args...), passes.exec(), range.length(), write);
@@ -71,7 +71,7 @@ void count_offsets(const Call& call, const N& n, const Counts& count_of, const O
     }
   };
   check_arguments(call, write_counts, args...);
-  const auto exec = Arguments<Args...>::instance(args...);
+  const auto exec = instance_among<typename Arguments<Args...>::Exec>(args...);
   scan_views<InPlaceOffsets<Args...>>(call, exec, out, Plus{}, if_option(args)...);
   if constexpr (has<Role::explain, Args...>) ++pick<Role::explain>(args...).value->launches;
 }

@@ -31,9 +31,9 @@ struct ExpandRows {
     constexpr int items = 12;  // of a lane, whose 16-byte accesses then meet no bank conflict
     int* const marks = lanes.template shared<int, items>();
     int* const own_marks = marks + items * lanes.lane();
+    lanes.sync();
     for (int k = 0; k < items; ++k) own_marks[k] = 0;
-    Index origin = -1;  // slots and rows count from these two
-    Index first_row = 0;
+    Index origin = -1, first_row = 0;  // slots and rows count from these two
     int begin = 0;
     int tile = 0;
     rows.each(lanes, [&](const RowPiece& own) {
@@ -81,14 +81,17 @@ void expand(const Call& call, const Offsets& offsets, const Emit& emit, const Ar
                                       most_in<parameter_t<Emit, Place::third>>());
   const Index most = out ? out->extent[0] : highest_slot + 1;
   Passes passes(call, args...);
-  passes.check({row_map}, out);
+  passes.check(row_map, {}, out);
 
-  if (!passes.start("equal parts of a merge path", 1 + passes.checked)) return;
+  if (!passes.start("equal parts of a merge path", 1)) return;
   using Kernel = ExpandRows<OffsetRows<decltype(for_kernel(offsets))>, decltype(for_kernel(emit))>;
-  const Kernel kernel{{for_kernel(offsets), count, most, passes.signal(row_map)}, for_kernel(emit)};
-  const Index slots = passes.on_cpu ? std::clamp<Index>(kernel.rows[count], 0, most) : most;
-  const Index parts = passes.parts_for(count + slots, out ? pass_rounds : 1);
-  const DataError error = run_on_offsets(passes, parts, kernel);
+  Kernel kernel{{for_kernel(offsets), count, most, passes.signal(row_map)}, for_kernel(emit)};
+  const Index slots = passes.on_cpu ? std::clamp<Index>(kernel.rows[count], 0, most)
+                      : out         ? most
+                                    : 4 * count;
+  const bool in_waves = passes.template launches<Kernel>;
+  passes.run(kernel.rows.plan(passes, in_waves, slots, out ? pass_rounds : 1), kernel);
+  const DataError error = passes.first_mistake(kernel.rows, count + 1);
   if (!error.found) return;
   call.fail(row_map.name() + " must start at 0, never fall, and not pass " + std::to_string(most) +
             (out ? ", the length of " + out->name() : ", the range of emit") +

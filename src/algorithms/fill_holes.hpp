@@ -13,7 +13,7 @@ struct MoveSurvivors {
   CountWriter<Total> count;
 
   KOKKOS_FUNCTION void operator()(auto lanes) const {
-    const Index survivors = alive.total();
+    const auto survivors = static_cast<Index>(alive.before[alive.groups()]);
     if (!count(lanes.leads(), survivors)) return;
     const Index staying = alive.rank(survivors);
     const Range own = lanes.share(alive.length - survivors, lanes.size());
@@ -35,7 +35,7 @@ void fill_holes(const Call& call, const N& n, const Keep& keep, const Move& move
                 const Args&... args) {
   const Range range = range_from(n);
   Passes passes(call, args...);
-  passes.check({check_input(call, "keep", keep, range)});
+  passes.check(check_input(call, "keep", keep, range), {});
   require_parameter<parameter_t<Move, Place::first>>(call, "move", range);
   require_parameter<parameter_t<Move, Place::second>>(call, "move", range);
 

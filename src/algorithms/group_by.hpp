@@ -12,11 +12,14 @@ namespace ksscan::impl {
 // Chooses the digits, reserves their memory, and returns their number.
 int plan_sort(auto& passes, auto& pass, bool in_blocks) {
   const Index length = pass.range.length();
-  Index parts = passes.parts_for(length + pass.bins / 16, 1, radix_tile,
-                                 in_blocks ? 4 * radix_blocks : radix_blocks);
-  if (in_blocks) parts /= block_parts;
+  const int blocks = in_blocks ? 4 * radix_blocks : radix_blocks;
+  Index parts = passes.parts_for(length + pass.bins / 16, 1, radix_tile, blocks);
+  // Each block adds up a few tiles' counts sooner than a scan could be launched.
+  pass.summed = !in_blocks || length >= 64 * radix_tile;
+  pass.tile = static_cast<int>(std::min<Index>(length / 8192 * 256 + 256, radix_tile));
+  if (in_blocks) parts = pass.summed ? parts / block_parts : length / pass.tile + 1;
   pass.parts = parts;
-  pass.tiles = static_cast<int>(length / (parts * radix_tile) + 1);
+  pass.tiles = static_cast<int>(length / (parts * pass.tile) + 1);
   // A part's counts should be few beside its entries.
   const int most_bits = passes.on_cpu ? std::clamp(bits_for(length / parts) - 2, 6, 11) : 8;
   const int digits = std::max(1, divide_up(bits_for(pass.bins), most_bits));
@@ -28,8 +31,8 @@ int plan_sort(auto& passes, auto& pass, bool in_blocks) {
   if (in_blocks) passes.reserve(pass.earlier, parts * pass.tiles << pass.bits);
   else passes.reserve(pass.cursors, parts * ((1 << pass.bits) + 16));
   passes.reserve(pass.kept, 1);
-  for (int k = 0; k < digits; ++k) passes.plan_sum(parts << pass.bits);
-  if (in_blocks && digits > 1) passes.plan_sum(pass.bins, pass.starts);
+  for (int k = 0; k < digits && pass.summed; ++k) passes.plan(offsets_of(parts << pass.bits, {}));
+  if (in_blocks && digits > 1) passes.plan(offsets_of(pass.bins, pass.starts));
   return digits;
 }
 
@@ -46,7 +49,7 @@ void group_by(const Call& call, const N& n, const Key& key, const Starts& starts
   require_parameter<parameter_t<Order, Place::first>>(call, "emit for slots", {0, range.length()});
   require_parameter<parameter_t<Order, Place::second>>(call, "emit", range);
   Passes passes(call, args...);
-  passes.check({loaded}, offsets, out);
+  passes.check(loaded, {}, offsets, out);
   const Index bins = offsets.extent[0] - 1;
   if (bits_for(range.length()) + bits_for(bins) > 63)
     call.fail("an index and a bin of " + offsets.name() + " together need over 63 bits");
@@ -70,9 +73,10 @@ void group_by(const Call& call, const N& n, const Key& key, const Starts& starts
     pass.to = k + 1 < digits ? buffers[k % 2] : nullptr;
     for (const bool scatters : {false, true}) {
       pass.scatters = scatters;
-      if (scatters) passes.sum(pass.parts << pass.bits, {pass.counts});
-      const Index blocks = scatters ? range.length() / radix_tile + 1 : pass.parts;
-      if constexpr (in_blocks) passes.run(blocks * block_parts, RadixBlocks<Pass>{pass});
+      if (scatters && pass.summed) passes.scan(offsets_of(pass.parts << pass.bits, {pass.counts}));
+      const Index blocks = scatters ? range.length() / pass.tile + 1 : pass.parts;
+      if constexpr (in_blocks)
+        passes.template run<radix_blocks>(blocks * block_parts, RadixBlocks<Pass>{pass});
       else passes.run(pass.parts, pass);
       const DataError error =
           k > 0 || scatters ? DataError{} : passes.first_mistake(pass, range.length());
@@ -80,7 +84,7 @@ void group_by(const Call& call, const N& n, const Key& key, const Starts& starts
         call.fail(offsets.name() + " has " + std::to_string(bins) + " bins" + but("key", error));
     }
   }
-  if (in_blocks && digits > 1) passes.sum(bins, words);
+  if (in_blocks && digits > 1) passes.scan(offsets_of(bins, words));
   if (passes.wait().count > most_in<Start>()) throw_overflow<Start, Absent>(call, offsets);
   passes.finish(out);
 }

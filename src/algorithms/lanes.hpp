@@ -13,7 +13,7 @@ namespace ksscan::impl {
 
 // A pass on a GPU has blocks of so many threads, and so many of them to a multiprocessor.
 inline constexpr int pass_threads = 256;
-inline constexpr int block_parts = pass_threads / 32;  // half as many run if a wave has 64 lanes
+inline constexpr int block_parts = pass_threads / 32;  // a wave of 64 lanes takes two in turn
 inline constexpr int pass_blocks = 6;  // on an H200, `reduce` is up to 1.1 times as fast as with 4
 inline constexpr int pass_rounds = 8;  // there, `expand` is up to 1.17 times as fast as with 1
 
@@ -33,6 +33,7 @@ struct Thread {
   KOKKOS_FORCEINLINE_FUNCTION static int size() { return 1; }
   KOKKOS_FORCEINLINE_FUNCTION static int lane() { return 0; }
   KOKKOS_FORCEINLINE_FUNCTION static int count(bool vote) { return vote ? 1 : 0; }
+  KOKKOS_FORCEINLINE_FUNCTION static auto fold(const auto& /*op*/, auto value) { return value; }
 
   // Starts to fetch what lies some way past element i, if the function is a View.
   template <class F>
@@ -44,7 +45,7 @@ struct Thread {
   }
 };
 
-template <class Kernel>
+template <class Kernel, int blocks>
 struct ByWave;  // in a build for CUDA or HIP
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
@@ -54,13 +55,11 @@ struct Wave : Thread {
 
   __device__ __forceinline__ bool leads() const { return part == 0 && lane() == 0; }
   __device__ __forceinline__ static int size() { return vendor::wave_size(); }
-  __device__ __forceinline__ static int lane() { return static_cast<int>(threadIdx.x % size()); }
-  __device__ __forceinline__ static int count(bool vote) {
-    return vendor::count_lanes(ballot(vote));
-  }
+  __device__ __forceinline__ static int lane() { return gpu::lane_index(); }
   __device__ __forceinline__ static vendor::LaneMask ballot(bool vote) {
     return vendor::ballot(vendor::all_lanes, vote);
   }
+  __device__ __forceinline__ static int count(bool on) { return vendor::count_lanes(ballot(on)); }
 
   // On an H200, this makes `reduce` of short rows about 1.08 times as fast.
   template <class F>
@@ -74,9 +73,18 @@ struct Wave : Thread {
   template <class T, int each>
   __device__ __forceinline__ static T* shared() {
     __shared__ __attribute__((aligned(16))) T values[pass_threads * each];
-    return values + (static_cast<int>(threadIdx.x) - lane()) * each;
+    return values + (gpu::thread_index() - lane()) * each;
   }
   __device__ __forceinline__ static void sync() { vendor::sync_lanes(vendor::all_lanes); }
+
+  // Counts an arrival at the kth counter in a path's scratch, after the lane's earlier stores, and
+  // returns their number. The launch's tag above the count makes that start at 0.
+  __device__ __forceinline__ static unsigned arrive(const Scratch& scratch, Index k) {
+    auto* const word = gpu::tagged_words(scratch) + k;
+    atomicMax(word, vendor::Word{scratch.epoch * gpu::launch_tags} << 32);
+    __threadfence();
+    return static_cast<unsigned>(atomicAdd(word, 1)) + 1;
+  }
 
   template <class T>
   __device__ __forceinline__ static T from(int source, const T& value) {
@@ -92,35 +100,35 @@ struct Wave : Thread {
     }
     return value;
   }
+  __device__ __forceinline__ static auto fold(const auto& op, const auto& value) {
+    return from(size() - 1, scan(op, value));
+  }
 };
 
-template <class Kernel>
-inline constexpr int blocks_of = pass_blocks;
-
 // Calls kernel(Wave) on each wave of a launch.
-template <class Kernel>
+template <class Kernel, int blocks>
 struct ByWave {
   static constexpr int threads = pass_threads;
-  static constexpr int min_blocks = blocks_of<Kernel>;
+  static constexpr int min_blocks = blocks;
 
   Kernel kernel;
 
   // The shuffle tells the compiler that a wave's lanes have one part, which saves registers.
   __device__ __forceinline__ void operator()() const {
-    const int waves = threads / Wave::size();
-    const unsigned own = Wave::from(0, threadIdx.x / Wave::size());
-    kernel(Wave{{blockIdx.x * waves + own, gridDim.x * waves}});
+    const unsigned turns = Wave::size() / 32;
+    const unsigned own = blockIdx.x * block_parts + Wave::from(0, gpu::wave_index()) * turns;
+    for (unsigned k = 0; k < turns; ++k) kernel(Wave{{own + k, gridDim.x * block_parts}});
   }
 };
 #endif
 
-// The same for the threads of a Kokkos::parallel_for.
+// The same for the threads of a Kokkos::parallel_for. No store can change a copy's members.
 template <class Kernel>
 struct ByThread {
   Kernel kernel;
   Index parts;
 
-  KOKKOS_FUNCTION void operator()(Index part) const { kernel(Thread{part, parts}); }
+  KOKKOS_FUNCTION void operator()(Index part) const { Kernel{kernel}(Thread{part, parts}); }
 };
 
 }  // namespace ksscan::impl

@@ -32,6 +32,17 @@ inline std::string but(const std::string& what, const DataError& error) {
   return ", but " + what + ' ' + std::to_string(error.place) + " is " + std::to_string(error.value);
 }
 
+// Turns `length` counts into offsets, in place. The last of those follows the counts.
+template <class T = std::uint64_t>
+ArrayProblem<T, Plus, ThisFile> offsets_of(Index length, Strided<T> counts) {
+  const Layout layout{.step = counts.stride};
+  const Array<T> end{counts.data, {.origin = length * counts.stride, .step = counts.stride}};
+  return {{.length = length},
+          {.memory = {counts.data, layout}, .seeded = true, .common_seed = 0},
+          {.memory = {counts.data, layout}, .exclusive = true, .ends = end},
+          {}};
+}
+
 template <class... Args>
 class Passes {
   using A = Arguments<Args...>;
@@ -43,17 +54,18 @@ class Passes {
   using Total = typename A::Total;
 
   static constexpr bool on_cpu = OneOf<typename Backend<Exec>::Tuned, HostPath>;
-  static constexpr bool checked = has<Role::checked, Args...>;
-  static constexpr bool waits = !on_cpu && (checked || has<Role::across, Args...> ||
-                                            std::is_pointer_v<typename A::GivenTotal>);
+  static constexpr bool waits =
+      !on_cpu && (has<Role::checked, Args...> || has<Role::across, Args...> ||
+                  std::is_pointer_v<typename A::GivenTotal>);
   // Whether the GPU's own kernels run a job of that type. It must fit their arguments.
   template <class Job>
-  static constexpr bool launches = !on_cpu && !OneOf<Tuned, NoPath> && sizeof(Job) <= 3072;
+  static constexpr bool launches = !on_cpu && !OneOf<Tuned, NoPath> && sizeof(Job) <= 3072 &&
+                                   !requires { requires !Job::takes_waves; };
 
   Passes(const Call& call, const Args&... args)
       : call_(call),
         label_(label_of(call, args...)),
-        dispatcher_(call, A::instance(args...), label_),
+        dispatcher_(call, instance_among<typename A::Exec>(args...), label_),
         total_(describe_option<Role::total>("total", args...)),
         scratch_(describe_option<Role::scratch>("scratch", args...)) {
     if constexpr (has<Role::explain, Args...>) plan_ = pick<Role::explain>(args...).value;
@@ -63,21 +75,11 @@ class Passes {
 
   const Exec& exec() const { return dispatcher_.exec(); }
 
-  // Throws if an output has no memory, or overlaps any other View.
-  void check(std::initializer_list<MaybeOperand> read, MaybeOperand out = {},
-             MaybeOperand other_out = {}) const {
+  void check(const MaybeOperand& in, const MaybeOperand& other_in, const MaybeOperand& out = {},
+             const MaybeOperand& other_out = {}) const {
     if (total_ && total_->rank != 0) call_.fail(total_->name() + " must have rank 0");
-    const auto written = {out, other_out, total_, scratch_};
-    for (const MaybeOperand& view : written) {
-      if (!view) continue;
-      require_allocated(call_, *view);
-      require_distinct_elements(call_, *view);
-      for (const auto& others : {read, written}) {
-        for (const MaybeOperand& other : others) {
-          if (other && &other != &view) require_disjoint(call_, *other, *view);
-        }
-      }
-    }
+    require_separate(call_, {if_given(in), if_given(other_in)},
+                     {if_given(scratch_), if_given(out), if_given(other_out), if_given(total_)});
   }
 
   // A CPU does 4,096 steps on the calling thread sooner than its other threads could start. A GPU
@@ -99,12 +101,17 @@ class Passes {
     needs_.mask_bytes += round_up(count * sizeof(T), scratch_alignment);
   }
 
-  // Before `start`, for each later `sum`. The address of the counts may still be missing.
-  template <class T = std::uint64_t>
-  void plan_sum(Index length, Strided<T> counts = {}) {
-    const PathPlan plan = dispatcher_.plan(sum_problem(length, counts));
-    needs_.path_plan.launches += plan.launches;
-    needs_.path_plan.scratch_bytes = std::max(needs_.path_plan.scratch_bytes, plan.scratch_bytes);
+  // Before `start`, for each later `scan`. The addresses in the problem may still be missing.
+  void plan(const auto& problem) {
+    const PathPlan own = dispatcher_.plan(problem);
+    needs_.path_plan.launches += own.launches;
+    needs_.path_plan.scratch_bytes = std::max(needs_.path_plan.scratch_bytes, own.scratch_bytes);
+  }
+
+  // Before `start`, which then sets `counters` for Wave::arrive. A call with those has no `scan`.
+  void reserve(Scratch& counters, Index count) {
+    needs_.path_plan.scratch_bytes = scratch_alignment + count * sizeof(std::uint64_t);
+    counters_ = &counters;
   }
 
   // Returns false if the call is only to be explained.
@@ -120,30 +127,30 @@ class Passes {
       auto* const address = reinterpret_cast<std::byte*>(workspace_->mask()) + reserved_[k].second;
       std::memcpy(reserved_[k].first, static_cast<const void*>(&address), sizeof address);
     }
+    if (counters_ != nullptr) *counters_ = workspace_->next_scratch();
     error_ = on_cpu ? &own_error_ : waits ? &workspace_->report()->error : nullptr;
     if (Kokkos::Tools::profileLibraryLoaded()) region_.emplace(label_);
     return true;
   }
 
   // Calls kernel(Thread or Wave) for each part. A CPU runs a `brief` one on the calling thread.
-  template <class Kernel>
+  template <int blocks = pass_blocks, class Kernel>
   void run(Index parts, const Kernel& kernel, [[maybe_unused]] bool brief = false) const {
-    if constexpr (launches<Kernel> && !requires { requires !Kernel::takes_waves; }) {
-      const auto queue = Backend<Exec>::executor(exec());
-      dispatcher_.launch([&] { launch_grid(queue, parts / block_parts, ByWave<Kernel>{kernel}); });
+    if constexpr (launches<Kernel>) {
+      dispatcher_.launch([&] {
+        launch_grid(Backend<Exec>::executor(exec()), parts / block_parts,
+                    ByWave<Kernel, blocks>{kernel}, counters_ != nullptr ? *counters_ : Scratch{});
+      });
     } else if (!on_cpu || (parts > 1 && !brief)) {
       for_each_index(label_, exec(), parts, ByThread<Kernel>{kernel, parts});
     } else if constexpr (on_cpu) {
       dispatcher_.launch([&] {
-        for (Index part = 0; part < parts; ++part) kernel(Thread{part, parts});
+        for (Index part = 0; part < parts; ++part) ByThread<Kernel>{kernel, parts}(part);
       });
     }
   }
 
-  // Turns `length` counts into offsets, in place. The last of those follows the counts.
-  template <class T = std::uint64_t>
-  void sum(Index length, Strided<T> counts) {
-    const auto problem = sum_problem(length, counts);
+  void scan(const auto& problem) {
     dispatcher_.run(problem, dispatcher_.plan(problem), workspace_->next_scratch());
   }
 
@@ -182,17 +189,6 @@ class Passes {
   }
 
  private:
-  // The library holds its kernels.
-  template <class T>
-  static ArrayProblem<T, Plus, ThisFile> sum_problem(Index length, Strided<T> counts) {
-    const Layout layout{.step = counts.stride};
-    const Array<T> end{counts.data, {.origin = length * counts.stride, .step = counts.stride}};
-    return {{.length = length},
-            {.memory = {counts.data, layout}, .seeded = true, .common_seed = 0},
-            {.memory = {counts.data, layout}, .exclusive = true, .ends = end},
-            {}};
-  }
-
   Call call_;
   const char* label_;
   Dispatcher<Exec, Tuned, GenericPath<Exec>> dispatcher_;
@@ -204,6 +200,7 @@ class Passes {
   std::pair<void*, std::size_t> reserved_[5] = {};  // a pointer, and its place in the memory
   int reservations_ = 0;
   std::optional<Workspace> workspace_;
+  Scratch* counters_ = nullptr;
   ToolsRegion region_;
   DataError own_error_;
   DataError* error_ = nullptr;

@@ -10,22 +10,22 @@ namespace ksscan::impl {
 template <class Pass>
 struct RadixBlocks : Pass {
   using Entry = typename Pass::Entry;
-  using Pass::from, Pass::to, Pass::bits, Pass::bins, Pass::starts, Pass::digit, Pass::key_of;
+  using Pass::from, Pass::to, Pass::bits, Pass::bins, Pass::starts, Pass::digit, Pass::tile;
 
   static constexpr int threads = pass_threads;  // each has one value of the digit
   static constexpr int items = radix_tile / threads;
-  static constexpr int tile = radix_tile;
 
-  __device__ __forceinline__ void operator()(Wave /*wave*/) const {
-    if (this->scatters) scatter(static_cast<int>(threadIdx.x), blockIdx.x);
-    else count_digits(static_cast<int>(threadIdx.x));
+  __device__ __forceinline__ void operator()(Wave wave) const {
+    if (wave.part % (Wave::size() / 32) > 0) return;  // a block works once
+    this->scatters ? scatter(gpu::thread_index(), blockIdx.x) : count_digits(gpu::thread_index());
   }
 
   // Each wave has a stretch of the tile, and its lanes take turns in that. No branch separates the
   // loads of a whole tile, so they start together. Calls see(index, key) in the first pass.
   __device__ __forceinline__ void load(Entry (&entries)[items], Index number,
                                        const auto& see) const {
-    const int place = (static_cast<int>(threadIdx.x) - Wave::lane()) * items + Wave::lane();
+    const int stretch = tile / threads * Wave::size();
+    const int place = gpu::wave_index() * stretch + Wave::lane();
     const Index first = number * tile + place;
     const auto each = [&](const auto& get, int count) {
 #pragma unroll
@@ -35,8 +35,9 @@ struct RadixBlocks : Pass {
     const auto key_at = [&](Index i) { return this->key(i); };
     const auto count =
         static_cast<int>(Kokkos::clamp<Index>(this->length() - number * tile, 0, tile));
-    if (from != nullptr) return each([&](Index i) { return from[i]; }, count - place);
-    count == tile ? each(key_at, tile) : each(key_at, count - place);
+    const int own = Kokkos::min(count - place, stretch);
+    if (from != nullptr) return each([&](Index i) { return from[i]; }, own);
+    count == radix_tile ? each(key_at, radix_tile) : each(key_at, own);
     Index shifted = first << this->key_bits;
 #pragma unroll
     for (int k = 0; k < items; ++k, shifted += Index{Wave::size()} << this->key_bits) {
@@ -47,13 +48,14 @@ struct RadixBlocks : Pass {
 
   __device__ __forceinline__ void count_digits(int thread) const {
     __shared__ unsigned histogram[threads];
+    const bool owns = thread < 1 << bits;
     Index bad = -1;
     histogram[thread] = 0;
     for (int step = 0; step < this->tiles; ++step) {
       const Index number = Index{blockIdx.x} * this->tiles + step;
       Entry entries[items];
       load(entries, number, [&](Index i, Index key) { bad = key >= bins ? i : bad; });
-      if (thread < 1 << bits) this->earlier[(number << bits) + thread] = histogram[thread];
+      if (owns) this->earlier[(number << bits) + thread] = histogram[thread];
       __syncthreads();
 #pragma unroll
       for (int k = 0; k < items; ++k) {
@@ -61,7 +63,8 @@ struct RadixBlocks : Pass {
       }
       __syncthreads();
     }
-    if (thread < 1 << bits) this->counts[thread * gridDim.x + blockIdx.x] = histogram[thread];
+    if (owns && this->summed) this->counts[thread * gridDim.x + blockIdx.x] = histogram[thread];
+    else if (owns) this->earlier[(blockIdx.x << bits) + thread] = histogram[thread];
     const Index cleared = from != nullptr && to == nullptr ? bins : 0;
     for (Index bin = blockIdx.x * threads + thread; bin < cleared; bin += gridDim.x * threads)
       starts[bin] = 0;
@@ -70,20 +73,21 @@ struct RadixBlocks : Pass {
   }
 
   __device__ __forceinline__ void scatter(int thread, unsigned number) const {
-    __shared__ Entry sorted[tile];
+    __shared__ Entry sorted[radix_tile];
     __shared__ int histograms[threads / 32][threads];  // by wave and digit
     __shared__ Index moves[threads];  // by digit, from a place in `sorted` to its slot
     const int waves = threads / Wave::size();
-    int* const histogram = histograms[threadIdx.x / Wave::size()];
+    int* const histogram = histograms[gpu::wave_index()];
 
     Entry entries[items];
     int ranks[items];
     const int value = thread & ((1 << bits) - 1);
     const std::uint64_t in_earlier_parts = this->counts[value * this->parts + number / this->tiles];
     const unsigned in_earlier_tiles = this->earlier[(Index{number} << bits) + value];
-    const std::uint64_t total = this->counts[this->parts << bits];
+    std::uint64_t total = this->counts[this->parts << bits];
     load(entries, number, [](Index /*i*/, Index /*key*/) {});
     moves[thread] = static_cast<Index>(in_earlier_parts + in_earlier_tiles);
+    if (!this->summed) total = sum_counts(value, number, moves[thread]);
     if (from == nullptr && to == nullptr && number == 0 && thread < bins)
       starts(thread, moves[thread]);
     for (int w = 0; w < waves; ++w) histogram[w * Wave::size() + Wave::lane()] = 0;
@@ -121,6 +125,23 @@ struct RadixBlocks : Pass {
     if (from != nullptr && to == nullptr) count_keys(sorted, thread, present);
   }
 
+  // Finds the slot of the tile's first entry with that digit, and returns the number of entries.
+  __device__ __forceinline__ int sum_counts(int value, unsigned number, Index& slot) const {
+    int in_earlier = 0, in_all = 0, lower = 0;
+    for (unsigned first = 0; first < gridDim.x; first += 16) {
+#pragma unroll
+      for (unsigned j = 0, k = first; j < 16; ++j, ++k) {
+        const int count = this->earlier[(Kokkos::min(k, gridDim.x - 1) << bits) + value];
+        in_earlier += k < number ? count : 0;
+        in_all += k < gridDim.x ? count : 0;
+      }
+    }
+    if (gpu::thread_index() != value) in_all = 0;
+    const int total = vendor::block_exclusive_scan<threads>(in_all, Plus{}, lower);
+    slot = lower + in_earlier;
+    return total;
+  }
+
   // How many of the wave's earlier entries have the same digit. A ballot for each bit finds the
   // lanes.
   template <int most_bits>
@@ -128,6 +149,7 @@ struct RadixBlocks : Pass {
                                                int* histogram) const {
 #pragma unroll
     for (int k = 0; k < items; ++k) {
+      if (k * threads >= tile) continue;
       const int own = digit(entries[k]);
       const auto peers = vendor::match<most_bits>(own) & Wave::ballot(entries[k] >= 0);
       ranks[k] = histogram[own] + vendor::count_lanes(peers & ~(vendor::all_lanes << Wave::lane()));
@@ -142,16 +164,13 @@ struct RadixBlocks : Pass {
   __device__ __forceinline__ void count_keys(const Entry* sorted, int thread, int present) const {
     using Start = decltype(starts(0));
     for (int end = thread + 1; end <= present; end += threads) {
-      const Index key = key_of(sorted[end - 1]);
-      const Index next = end < present ? key_of(sorted[end]) : -1;
+      const Index key = this->key_of(sorted[end - 1]);
+      const Index next = end < present ? this->key_of(sorted[end]) : -1;
       if (key == next) continue;
       Kokkos::atomic_add(&starts[key], static_cast<Start>(end));
       if (next >= 0) Kokkos::atomic_sub(&starts[next], static_cast<Start>(end));
     }
   }
 };
-
-template <class Pass>
-inline constexpr int blocks_of<RadixBlocks<Pass>> = radix_blocks;
 
 }  // namespace ksscan::impl

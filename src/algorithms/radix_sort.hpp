@@ -38,6 +38,8 @@ struct RadixPass {
   unsigned* earlier = nullptr;  // for each tile of a GPU and value, the count in its part so far
   Index parts = 0;
   int tiles = 0;  // in a part
+  int tile = radix_tile;
+  bool summed = true;  // if not, a part is one tile, and `earlier` has its own count
   Index* kept = nullptr;
   CountWriter<Total> count{};
   ErrorSignal signal{};
@@ -73,10 +75,7 @@ struct RadixPass {
     else emit(slot, range.begin + (entry >> key_bits));
   }
 
-  KOKKOS_FUNCTION void operator()(Thread thread) const { RadixPass(*this).run(thread); }
-
-  // On a copy, whose members no store can change.
-  KOKKOS_FORCEINLINE_FUNCTION void run(Thread thread) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Thread thread) const {
     const Range own = thread.share(length());
     std::uint64_t* const table = counts + thread.part;
     std::uint64_t* const next = cursors + thread.part * ((1 << bits) + 16);

@@ -42,19 +42,19 @@ void reduce_segments(const Call& call, const ScanOperands& operands, Values valu
   auto init = for_kernel(value_or<Role::init>(Absent{}, args...));
   using Kernel = ReduceRows<Acc, typename Sums::Item, Op, OffsetRows<decltype(offsets)>, Values,
                             decltype(init), Sums>;
-  Kernel kernel{{}, values, op, init, sums};
-
-  // Whole rows spare a GPU's waves the searches and a launch, which matter only in a small call.
+  Kernel kernel{{offsets, count, length, {}, true}, values, op, init, sums};
   Passes passes(call, args...);
-  const Index parts = passes.parts_for(count + length);
-  constexpr bool in_waves = Passes<Args...>::template launches<Kernel> && Kernel::takes_waves;
-  const bool cuts = parts > 1 && (!in_waves || length > std::min<Index>(1024 * count, 1 << 21));
-  if (cuts) passes.reserve(kernel.records, parts);
-  if (!passes.start("equal parts of a merge path", 1 + passes.checked + cuts)) return;
-  kernel.rows = {offsets, count, length, passes.signal(*operands.segments), true, cuts};
-  require_no_bad_offset(call, operands, run_on_offsets(passes, parts, kernel));
+  const Index parts = kernel.rows.plan(passes, passes.template launches<Kernel>, length, 1);
+  const Index shares = kernel.rows.shares;
+  const bool joins = shares > 1 && parts == shares;
+  if (shares > 1) passes.reserve(kernel.records, shares);
+  if (shares > 1 && !joins) passes.reserve(kernel.counters, shares);
+  if (!passes.start("equal parts of a merge path", 1 + joins)) return;
+  kernel.rows.signal = passes.signal(*operands.segments);
+  passes.run(parts, kernel);
+  require_no_bad_offset(call, operands, passes.first_mistake(kernel.rows, count + 1));
   kernel.joins = true;
-  if (cuts) passes.run(parts, kernel, true);
+  if (joins) passes.run(parts, kernel, true);
   passes.wait();
 }
 
@@ -81,7 +81,7 @@ void reduce(const Call& call, const Values& values, const Sums& sums, const Op& 
     const Discard<typename Types<S>::Out> out{geometry.out};
     const auto problem = make_problem(geometry.shape, make_source<S>(memory, geometry, args...),
                                       make_sink<S>(out, false, geometry, total), op);
-    const auto exec = Arguments<Args...>::instance(args...);
+    const auto exec = instance_among<typename S::Exec>(args...);
     execute<S>(call, operands, geometry, problem, exec, total, if_option(args)...);
   }
 }

@@ -36,43 +36,62 @@ struct ReduceRows {
   Init init;
   Emit emit;
   Index origin = 0;           // the index of slot 0
-  Record* records = nullptr;  // null if no row is cut
+  Record* records = nullptr;  // for each share; null if no row is cut
+  Scratch counters{};         // if there are any, the first step also joins
   bool joins = false;
 
   KOKKOS_FUNCTION void operator()(auto lanes) const {
-    if (joins) return join(lanes);
+    if (joins) return join(lanes, records[lanes.part].row, 0, lanes.part);
     const auto none = placeholder<Carry>();
-    if (records != nullptr && lanes.lane() == 0)
+    if (records != nullptr && counters.bytes == 0 && lanes.lane() == 0)
       construct(records + lanes.part, {{none, 0}, none, -1});
+    constexpr bool may_join = lanes.is_wave && requires { rows.shares; };
+    Index cut[2] = {-1, -1};  // the rows of the lane's head and tail
     rows.each(lanes, [&](const RowPiece& own) __attribute__((always_inline)) {
       const Carry value = fold(lanes, own);
       const Index first = own.from == own.first ? own.first : -1;
       if (own.from < own.to) {
-        if (own.ends && first >= 0) finish(own.row, first, value);
-        else if (records == nullptr) return;  // an offset is negative
-        else if (own.ends) records[lanes.part].head = value, records[lanes.part].row = own.row;
-        else records[lanes.part].tail = {value, first};
+        if (own.ends && first >= 0) return finish(own.row, first, value);
+        if (records == nullptr) return;  // an offset is bad
+        Index share = lanes.part;
+        if constexpr (may_join) share = rows.share_of(lanes, own.row, own.from);
+        if (own.ends) records[share].head = value, records[share].row = own.row;
+        else records[share].tail = {value, first};
+        cut[own.ends ? 0 : 1] = own.row;
       } else if (own.row >= 0 && own.ends) {
         if constexpr (!OneOf<Init, Absent>) write(own.row, 0, seed(own.row));
         else if constexpr (HasIdentity<Op, Value>) write(own.row, 0, identity<Op, Value>());
       }
     });
+    if constexpr (may_join) join_if_last(lanes, cut[0]);
+    if constexpr (may_join) join_if_last(lanes, cut[1]);
   }
 
- private:
-  // Finishes the row that ends in this part and began in an earlier one.
-  KOKKOS_FUNCTION void join(auto lanes) const {
-    if (records[lanes.part].row < 0) return;
+ protected:
+  // The wave that is the last to record a piece of a row joins them all. That saves a launch, but
+  // its fences would cost more if most waves had such a row.
+  KOKKOS_FORCEINLINE_FUNCTION void join_if_last(auto lanes, Index own) const {
+    if (counters.bytes == 0 || lanes.count(own >= 0) == 0) return;
+    const Index row = lanes.fold(Maximum{}, own);
+    const Index first = rows.share_of(lanes, row, Kokkos::max<Index>(rows[row], 0));
+    const Index last = rows.share_of(lanes, row, rows[row + 1] - 1);
+    if (lanes.count(own >= 0 && lanes.arrive(counters, last) == last - first + 1) > 0)
+      join(lanes, row, first, last);
+  }
+
+  // Finishes the row, if there is one, that ends in share `last` and began no earlier than `first`.
+  KOKKOS_FUNCTION void join(auto lanes, Index row, Index first, Index last) const {
+    if (row < 0) return;
+    if (!joins) Kokkos::memory_fence();
     const auto follow = [&](const Fold& left, const Fold& right) {
       return right.first >= 0 ? right : Fold{combine(op, left.value, right.value), left.first};
     };
-    Fold whole{records[lanes.part].head, -1};
-    for (Index end = lanes.part; end > 0 && whole.first < 0; end -= lanes.size()) {
-      Fold tails = records[Kokkos::max<Index>(end - lanes.size() + lanes.lane(), 0)].tail;
-      if constexpr (lanes.is_wave) tails = lanes.from(lanes.size() - 1, lanes.scan(follow, tails));
-      whole = follow(tails, whole);
+    Fold whole{records[last].head, -1};
+    for (Index end = last; end > first && whole.first < 0; end -= lanes.size()) {
+      const Index share = Kokkos::max(end - lanes.size() + lanes.lane(), first);
+      whole = follow(lanes.fold(follow, records[share].tail), whole);
     }
-    if (lanes.lane() == 0) finish(records[lanes.part].row, whole.first, whole.value);
+    if (lanes.lane() == 0) finish(row, whole.first, whole.value);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static Value decode(const auto& item) {

@@ -1,5 +1,8 @@
-// The rows of CSR offsets, cut into parts of equal work. The work is a merge path: a step for the
+// The rows of CSR offsets, cut into shares of equal work. The work is a merge path: a step for the
 // start of each row, and one for each slot. So one huge row costs no more than many short ones.
+//
+// A GPU takes longer to find a share than to fold a few rows. So most of its parts take a group of
+// whole rows each, and only a group with more work than a share is cut where shares begin.
 #pragma once
 
 #include "passes.hpp"
@@ -24,8 +27,22 @@ struct OffsetRows {
   Index most;  // slots
   ErrorSignal signal{};
   bool exact = false;  // whether there must be just that many
-  bool cuts = true;    // if not, each part takes as many whole rows, and needs no search
-  bool dry_run = false;
+  Index shares = 1;    // parts from 1 up to this start at a share, and the others at a group
+  Index group = std::max<Index>(count, 1);  // rows
+
+  // Divides the work for about so many slots, and returns the number of parts. Many long rows are
+  // worth the search, and need no groups.
+  Index plan(const auto& passes, bool in_waves, Index slots, int share_rounds) {
+    const Index work = count + slots;
+    const Index bound = passes.on_cpu ? work : count + most;
+    shares = passes.parts_for(bound, share_rounds);
+    if (!in_waves || (work > 1 << 22 && slots / group > 9 + (1 << 28) / work)) return shares;
+    shares = std::min(std::max(std::min<Index>(bound / 2048, 768), bound / 8192) + 1,
+                      passes.parts_for(bound));
+    group = divide_up(group, passes.parts_for(work, pass_rounds));
+    group = round_up<Index>(group, group > 16 ? 32 : 1);
+    return round_up<Index>(shares + count / group, block_parts);
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION Index operator[](Index k) const {
     return static_cast<Index>(offsets(k));
@@ -40,23 +57,14 @@ struct OffsetRows {
   // Calls visit(RowPiece) on all lanes together, for consecutive rows. It stops at a bad offset.
   KOKKOS_FORCEINLINE_FUNCTION void each(auto lanes, const auto& visit) const {
     const auto reject = [&](Index k, bool reports) {
-      if (reports)
-        signal(" must start at 0, never fall, and fit # slots, but offset # is #", most, k,
-               (*this)[k]);
+      constexpr auto format = " must start at 0, never fall, and fit # slots, but offset # is #";
+      if (reports) signal(format, most, k, (*this)[k]);
     };
     const Index total = (*this)[count];
     const Index bad_end = mistake(0).found ? 0 : mistake(count).found ? count : -1;
     if (bad_end >= 0) return reject(bad_end, lanes.leads());
 
-    Range rows = lanes.share(count);
-    Range slots{0, total};
-    if (cuts) {
-      const Range steps = lanes.share(count + total, 256);
-      if (steps.begin == steps.end) return;
-      rows = {rows_within(lanes, steps.begin, total), rows_within(lanes, steps.end, total)};
-      slots = {steps.begin - rows.begin, steps.end - rows.end};
-      if (rows.begin > 0 && (*this)[rows.begin] > slots.begin) --rows.begin;
-    }
+    const auto [rows, slots] = stretch_of(lanes, total);
     using Offset = typename Offsets::Item;
     for (Index base = rows.begin; base < rows.end; base += lanes.size()) {
       const int left =
@@ -78,8 +86,38 @@ struct OffsetRows {
         piece.from = Kokkos::min(Kokkos::max(begin, slots.begin), piece.to);
         piece.ends = piece.to == end;
       }
-      if (!dry_run) visit(piece);
+      visit(piece);
     }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Index share_steps(auto lanes) const {
+    return Kokkos::max<Index>((count + (*this)[count]) / shares + 1, lanes.is_wave ? 2048 : 256);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Index share_of(auto lanes, Index row, Index slot) const {
+    return (row + 1 + slot) / share_steps(lanes);
+  }
+
+  // A part's rows and slots. In a group with more work than a share, they end with the share.
+  KOKKOS_FORCEINLINE_FUNCTION Kokkos::pair<Range, Range> stretch_of(auto lanes, Index total) const {
+    const auto slot = [&](Index row) { return Kokkos::clamp<Index>((*this)[row], 0, total); };
+    const Index steps = share_steps(lanes);
+    Index cut = lanes.part < shares ? lanes.part * steps : 0;
+    if (cut >= count + total && cut > 0) return {};
+    const Index started = rows_within(lanes, cut, total);
+    const Index number = cut > 0 ? (started - 1) / group : lanes.part - shares + 1;
+    const Index first = Kokkos::clamp<Index>(number * group, 0, count);
+    Range rows{first, Kokkos::min(first + group, count)};
+    Range slots{slot(rows.begin), slot(rows.end)};
+    if (rows.length() + slots.length() <= steps) return {cut > 0 ? Range{} : rows, slots};
+
+    if (cut > 0) slots.begin = cut - started;
+    if (cut > 0) rows.begin = started - (started > 0 && slot(started) > slots.begin ? 1 : 0);
+    else cut = (rows.begin + slots.begin) / steps * steps;
+    cut = Kokkos::min(cut + steps, count + total);
+    const Index end = rows_within(lanes, cut, total);
+    return {{rows.begin, Kokkos::min(rows.end, end)},
+            {slots.begin, Kokkos::min(slots.end, cut - end)}};
   }
 
   // The number of rows that start within so many steps. Each lane tries one row at a time. The
@@ -95,16 +133,5 @@ struct OffsetRows {
     return low;
   }
 };
-
-// Runs a kernel on its OffsetRows, and returns the first bad offset. A `checked` call tests them
-// all before it writes.
-template <class Kernel>
-DataError run_on_offsets(const auto& passes, Index parts, Kernel kernel) {
-  for (kernel.rows.dry_run = passes.checked;; kernel.rows.dry_run = false) {
-    passes.run(parts, kernel);
-    const DataError error = passes.first_mistake(kernel.rows, kernel.rows.count + 1);
-    if (error.found || !kernel.rows.dry_run) return error;
-  }
-}
 
 }  // namespace ksscan::impl

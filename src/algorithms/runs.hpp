@@ -26,25 +26,21 @@ struct RunRows {
   // Each part adds up a few groups' counts sooner than a sum could be launched.
   RunRows(Index length) : lasts{.length = length, .summed = length > 1 << 18} {}
 
-  // The numbers of runs that end before that group of bits, and in all.
-  KOKKOS_FORCEINLINE_FUNCTION Range ranks(auto lanes, Index group) const {
-    if (lasts.summed) return {static_cast<Index>(lasts.before[group]), lasts.total()};
-    std::uint64_t both = 0;  // in its halves
-    for (int first = 0; first < lasts.groups(); first += lanes.size()) {
-      const int k = first + lanes.lane();
-      if (k < lasts.groups()) both += lasts.before[k] << (k < group ? 0 : 32);
-    }
-    if constexpr (lanes.is_wave) both = lanes.from(lanes.size() - 1, lanes.scan(Plus{}, both));
-    const Index before = static_cast<std::uint32_t>(both);
-    return {before, before + static_cast<Index>(both >> 32)};
+  // The number of runs that end before that group of bits.
+  KOKKOS_FORCEINLINE_FUNCTION Index rank(auto lanes, Index group) const {
+    if (lasts.summed) return static_cast<Index>(lasts.before[group]);
+    int sum = 0;
+    for (int k = lanes.lane(); k < group; k += lanes.size())
+      sum += static_cast<int>(lasts.before[k]);
+    return lanes.fold(Plus{}, sum);
   }
 
   // Returns the number of runs.
   KOKKOS_FORCEINLINE_FUNCTION Index each(auto lanes, const auto& visit) const {
     const Range own = lanes.share(lasts.length, RankedBits::group);
-    const auto [run, total] = ranks(lanes, own.begin / RankedBits::group);
+    const Index total = rank(lanes, lasts.groups());
     if (lanes.count(total <= count.most && own.begin < own.end) > 0)
-      each(lanes, visit, own, run, lasts.length < 5 * total);
+      each(lanes, visit, own, rank(lanes, own.begin / RankedBits::group), lasts.length < 5 * total);
     count(lanes.leads(), total);
     return total;
   }
@@ -64,8 +60,6 @@ struct RunRows {
       std::uint32_t word = ahead | (base + 32 * (lanes.lane() + 1) == own.end ? 1U << 31 : 0);
       ahead = word_at(base + 32 * (lanes.size() + lanes.lane()));
       if constexpr (lanes.is_wave) {
-        lanes.prefetch(Strided<std::uint32_t, true>{lasts.words}, (base >> 5) + lanes.lane(),
-                       own.end >> 5);
         // Each lane lists the ends in its word, and then they take turns in the list.
         auto* const ends = lanes.template shared<std::uint16_t, 32>();
         int k = lanes.scan(Plus{}, lasts.count(word));
@@ -118,15 +112,15 @@ void runs(const Call& call, const N& n, const Key& key, const Out& out, const Ar
   require_parameter<parameter_t<Out, Place::first>>(call, "emit for runs", {0, range.length()});
   require_parameter<parameter_t<Out, Place::second>>(call, "emit", range);
   Passes passes(call, args...);
-  passes.check({loaded}, starts);
+  passes.check(loaded, {}, starts);
 
   using Kernel = EmitStarts<typename decltype(passes)::Total, decltype(for_kernel(out))>;
+  using Ends = EndsRun<decltype(for_kernel(key, range))>;
   Kernel kernel{{range.length()}, for_kernel(out), range.begin};
   kernel.rows.lasts.reserve(passes);
   if (!passes.start("marks the runs, ranks them, and emits their starts", 2)) return;
   kernel.rows.count = passes.count_writer(starts, starts ? starts->extent[0] - 1 : range.length());
-  auto keys = for_kernel(key, range);
-  mark_bits(passes, kernel.rows.lasts, EndsRun<decltype(keys)>{keys}, range.length() - 1);
+  mark_bits(passes, kernel.rows.lasts, Ends{for_kernel(key, range)}, range.length() - 1);
   passes.run(passes.parts_for(range.length(), pass_rounds), kernel);
   passes.finish(starts, 1);
 }

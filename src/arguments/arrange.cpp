@@ -92,7 +92,7 @@ Layout along_axis(std::int64_t stride, std::int64_t length, bool reverse) {
           .step = reverse ? -stride : stride};
 }
 
-void arrange_batch(const ScanOperands& operands, const std::optional<Operand>& factors, int axis,
+void arrange_batch(const ScanOperands& operands, const MaybeOperand& factors, int axis,
                    ScanGeometry& result) {
   for (const int batch : operands.out.axes_by_stride()) {
     if (batch == axis || batch >= operands.out.rank) continue;
@@ -170,28 +170,12 @@ void reject_segments(const Call& call, const ScanOperands& operands, const std::
 }
 
 void check_memory(const Call& call, const ScanOperands& operands, bool in_place) {
-  const Operand& in = operands.in;
-  const Operand& out = operands.out;
-  const auto given = [](const std::optional<Operand>& view) { return view ? &*view : nullptr; };
-  for (const Operand* view :
-       {&in, &out, given(operands.factors), given(operands.init), given(operands.total),
-        given(operands.segments), given(operands.keys), given(operands.loaded)}) {
-    if (view == nullptr) continue;
-    require_allocated(call, *view);
-    if (operands.scratch) require_disjoint(call, *operands.scratch, *view);
-  }
-  if (out.data != nullptr) require_distinct_elements(call, out);
-  if (!in_place) require_disjoint(call, in, out);
-  for (const auto* read :
-       {&operands.factors, &operands.init, &operands.segments, &operands.loaded}) {
-    if (*read) require_disjoint(call, **read, out);
-    if (*read && operands.total) require_disjoint(call, **read, *operands.total);
-  }
-  if (operands.total) {
-    require_distinct_elements(call, *operands.total);
-    require_disjoint(call, in, *operands.total);
-    require_disjoint(call, out, *operands.total);
-  }
+  require_separate(
+      call,
+      {in_place ? nullptr : &operands.in, if_given(operands.factors), if_given(operands.init),
+       if_given(operands.segments), if_given(operands.loaded)},
+      {if_given(operands.scratch), &operands.out, if_given(operands.total)});
+  require_separate(call, {if_given(operands.keys)}, {if_given(operands.scratch)});
 }
 
 ScanGeometry arrange(const Call& call, const ScanOperands& operands) {
@@ -213,7 +197,7 @@ ScanGeometry arrange(const Call& call, const ScanOperands& operands) {
   result.shape.length = length;
   result.in = along_axis(operands.in.stride[axis], length, operands.reverse);
   result.out = along_axis(operands.out.stride[axis], length, operands.reverse);
-  std::optional<Operand> factors;
+  MaybeOperand factors;
   if (operands.factors) {
     factors = broadcast(call, *operands.factors, operands.in);
     result.factors = along_axis(factors->stride[axis], length, operands.reverse);

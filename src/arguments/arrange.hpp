@@ -16,13 +16,13 @@ namespace ksscan::impl {
 struct ScanOperands {
   Operand in{};
   Operand out{};
-  std::optional<Operand> factors{};  // each of these only if it is a View
-  std::optional<Operand> init{};
-  std::optional<Operand> total{};
-  std::optional<Operand> segments{};
-  std::optional<Operand> keys{};
-  std::optional<Operand> scratch{};
-  std::optional<Operand> loaded{};  // what is read of a View that stands for `load` or `predicate`
+  MaybeOperand factors{};  // each of these only if it is a View
+  MaybeOperand init{};
+  MaybeOperand total{};
+  MaybeOperand segments{};
+  MaybeOperand keys{};
+  MaybeOperand scratch{};
+  MaybeOperand loaded{};  // what is read of a View that stands for `load` or `predicate`
   int axis = -1;
   bool reverse = false;
   bool scalar_total = false;

@@ -47,8 +47,8 @@ struct Types {
 };
 
 template <Role role, class... Args>
-std::optional<Operand> describe_option([[maybe_unused]] const char* name,
-                                       [[maybe_unused]] const Args&... args) {
+MaybeOperand describe_option([[maybe_unused]] const char* name,
+                             [[maybe_unused]] const Args&... args) {
   if constexpr (ViewLike<option_value_t<pick_t<role, 0, Args...>>>) {
     return describe(name, pick<role>(args...).value);
   } else {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "../base/views.hpp"
@@ -35,6 +36,8 @@ struct Operand {
   // From the smallest in magnitude. The axes past the rank come last.
   std::array<int, max_rank> axes_by_stride() const;
 };
+
+using MaybeOperand = std::optional<Operand>;
 
 template <ViewLike View>
 Operand describe(const char* role, const View& view) {

@@ -106,8 +106,6 @@ Answer undoes(const Operand& operand, int axis) {
   return sums.reach(distance, 0);
 }
 
-}  // namespace
-
 void require_distinct_elements(const Call& call, const Operand& operand) {
   if (std::count(operand.extent, operand.extent + operand.rank, 0) > 0) return;
   for (int axis = 0; axis < operand.rank; ++axis) {
@@ -123,6 +121,8 @@ void require_distinct_elements(const Call& call, const Operand& operand) {
               operand.strides());
   }
 }
+
+}  // namespace
 
 bool same_elements(const Operand& a, const Operand& b) {
   for (int axis = 0; axis < a.rank; ++axis) {
@@ -141,6 +141,21 @@ void require_disjoint(const Call& call, const Operand& a, const Operand& b) {
   call.fail(a.name() + " and " + b.name() + (answer == Answer::yes ? "" : " may") +
             " overlap: their extents are " + a.extents() + " and " + b.extents() +
             ", and they start " + std::to_string(std::abs(distance)) + " bytes apart");
+}
+
+void require_separate(const Call& call, std::initializer_list<const Operand*> read,
+                      std::initializer_list<const Operand*> written) {
+  const auto check = [&](const Operand* view, const Operand* const* outputs) {
+    if (view != nullptr) require_allocated(call, *view);
+    for (; view != nullptr && outputs != written.end(); ++outputs) {
+      if (*outputs != nullptr) require_disjoint(call, *view, **outputs);
+    }
+  };
+  for (const Operand* view : read) check(view, written.begin());
+  for (const Operand* const& view : written) {
+    if (view != nullptr && view->data != nullptr) require_distinct_elements(call, *view);
+    check(view, &view + 1);
+  }
 }
 
 }  // namespace ksscan::impl

@@ -5,9 +5,6 @@
 
 namespace ksscan::impl {
 
-// Throws if two elements have the same address.
-void require_distinct_elements(const Call& call, const Operand& operand);
-
 // Whether two operands of equal extents have each element at the same address.
 bool same_elements(const Operand& a, const Operand& b);
 
@@ -16,5 +13,10 @@ bool may_overlap(const Operand& a, const Operand& b);
 
 // Throws if `may_overlap`. Interleaved Views, such as two columns of a matrix, pass.
 void require_disjoint(const Call& call, const Operand& a, const Operand& b);
+
+// Throws if a View has no memory, or one that is written overlaps itself or any other.
+void require_separate(const Call& call, std::initializer_list<const Operand*> read,
+                      std::initializer_list<const Operand*> written);
+inline const Operand* if_given(const MaybeOperand& view) { return view ? &*view : nullptr; }
 
 }  // namespace ksscan::impl

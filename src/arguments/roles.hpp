@@ -64,6 +64,15 @@ KOKKOS_INLINE_FUNCTION constexpr const auto& value_or([[maybe_unused]] const T& 
   else return fallback;
 }
 
+// The instance that a call from the host is given, or that of its RangePolicy, or else the default.
+template <class Exec, class... Args>
+decltype(auto) instance_among([[maybe_unused]] const Args&... args) {
+  if constexpr (has<Role::instance, Args...>) return pick<Role::instance>(args...);
+  else if constexpr (RangePolicy<pick_t<Role::other, 0, Args...>>)
+    return pick<Role::other>(args...).space();
+  else return Exec();
+}
+
 // The type of an option's value; Absent for any other argument.
 template <class T>
 struct OptionValue {

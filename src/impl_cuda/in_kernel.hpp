@@ -18,9 +18,6 @@ __device__ __forceinline__ int lane_id() {
   return lane;
 }
 
-__device__ __forceinline__ int lowest_lane(LaneMask lanes) { return __clz(__brev(lanes)); }
-__device__ __forceinline__ int highest_lane(LaneMask lanes) { return 31 - __clz(lanes); }
-
 // A scan over a block of x * y * z threads, with a built-in operator on an arithmetic type.
 template <class T, int x, int y, int z, bool raking, class Op>
 class ShapedScan {

@@ -12,7 +12,6 @@
 #include "tuning.hpp"
 
 #define KSSCAN_IMPL_KERNEL_ARGUMENT const __grid_constant__
-#define KSSCAN_IMPL_SCALAR_LOOP _Pragma("unroll 1")
 
 namespace ksscan::impl::vendor {
 
@@ -52,8 +51,6 @@ inline void launch(const void* kernel, unsigned blocks, int threads, int shared_
 }
 
 // Waves and blocks.
-
-inline constexpr bool unrolls_any_loop = true;
 
 #if defined(__CUDA_ARCH__)
 inline constexpr int arch = __CUDA_ARCH__;

@@ -17,7 +17,6 @@ concept SingleLine = !Addressable<decltype(P::source.memory)> ||
 template <int threads, int items, class Memory>
 struct CallStaging {
   using Item = typename Memory::Item;
-  static constexpr int unrolled_item_stores = vendor::unrolls_any_loop ? 8 : 1;
 
   const Memory& memory;
   Index origin;
@@ -39,9 +38,8 @@ struct CallStaging {
     }
     constexpr int batch = divide_up<int>(16, sizeof(Item) < 4 ? 4 : sizeof(Item));
 #pragma unroll 1
-    for (int first = thread_index(); first < slots; first += batch * threads) {
+    for (int first = thread_index(); first < slots; first += batch * threads)
       load_batch<batch>(shared, first, [&](int k) { return first + k * threads < slots; });
-    }
   }
 
   __device__ __forceinline__ void prefetch_edges() const {}
@@ -49,10 +47,8 @@ struct CallStaging {
   __device__ __forceinline__ void store(std::byte* buffer, int shift) const {
     const auto* const shared = reinterpret_cast<const Item*>(buffer + shift);
     const Index first = origin + thread_index();
-#pragma unroll unrolled_item_stores
-    for (int k = 0; k < slots - thread_index(); k += threads) {
+    for (int k = 0; k < slots - thread_index(); k += threads)
       memory.store(first + k, shared[thread_index() + k]);
-    }
   }
 
  private:

@@ -66,11 +66,9 @@ static void launch_grid(const Queue& queue, Index blocks, const Kernel& kernel,
                  const_cast<Kernel*>(&kernel));
 }
 
-// The earlier tile needs no buffer if the Agent `fetches_again` before it finishes it, or where
-// shared memory is scarce: it then `waits_in_registers`, and the next tile is loaded early too.
+// Where shared memory is scarce, the earlier tile `waits_in_registers`, and the next loads early.
 template <class Agent>
-inline constexpr int second_buffer_bytes =
-    Agent::waits_in_registers || Agent::fetches_again ? 0 : Agent::buffer_bytes;
+inline constexpr int second_buffer_bytes = Agent::waits_in_registers ? 0 : Agent::buffer_bytes;
 
 template <int threads, int count>
 __device__ __forceinline__ void exchange(Packet* registers, Packet* buffer) {
@@ -86,6 +84,7 @@ __device__ __forceinline__ void exchange(Packet* registers, Packet* buffer) {
 // steps:
 //   find_job      one thread computes what `fetch` needs to know of a tile
 //   load_early    if the Agent `waits_in_registers`, starts to load it into those
+//   prefetch      if there is one, prepares for the tile that is due
 //   fetch         starts to load the tile into a buffer in shared memory
 //   complete_job  meanwhile, that thread computes the rest
 //   await_carries  meanwhile, in a passing chain, gets the inclusive prefixes of the tile before
@@ -119,6 +118,10 @@ static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void s
     __syncthreads();
 
     const bool more = fresh.number < tiles;
+    if constexpr (requires { agent.prefetch(fresh, buffer(0)); }) {
+      if (more && lag && iteration > 0)
+        vendor::reread(agent).prefetch(jobs[earlier], buffer(iteration & 1));
+    }
     if constexpr (Agent::buffer_bytes > 0) {
       if (more)
         vendor::reread(agent).template fetch<Agent::items>(fresh, buffer(iteration & lag), early);
@@ -137,14 +140,10 @@ static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void s
       if (more && iteration == 0 && Agent::cannot_wait(fresh, pending)) lag = 0;
     }
     if (!lag) due = pending;
-    if constexpr (Agent::fetches_again) {
-      if (lag && iteration > 0)
-        vendor::reread(agent).template fetch<Agent::items>(jobs[earlier], buffer(0), early);
-    }
 
     // Other blocks may wait for a tile as soon as it is claimed, so a block claims its next only
     // after its own look-back. Claiming before that costs a sixth of the speed.
-    const auto claim_next = [&]() __attribute__((always_inline)) {
+    const auto advance = [&]() __attribute__((always_inline)) {
       if (leader && more) next = vendor::reread(agent).tile_counter.next_tile(fresh.number);
       if constexpr (packets > 0) {
         auto& coming = jobs[place == 2 ? 0 : place + 1];
@@ -158,16 +157,18 @@ static __global__ __launch_bounds__(Agent::threads, min_blocks_of<Agent>) void s
     };
     if (lag ? iteration > 0 : more) {
       vendor::reread(agent).finish(jobs[lag ? earlier : place], due,
-                                   buffer((iteration - lag) & lag), ksscan_shared, claim_next);
+                                   buffer((iteration - lag) & lag), ksscan_shared, advance);
     } else {
-      claim_next();
+      advance();
     }
     if (!more || (!lag && agent.tile_counter.is_last(fresh.number, tiles))) return;
   }
 }
 
 template <class Agent>
-static void launch(Agent agent, const Queue& queue, const Scratch& scratch) {
+static void launch(const auto& problem, const Tiling& tiles, const Queue& queue,
+                   const Scratch& scratch) {
+  Agent agent{Agent::make(problem, tiles, scratch)};
   constexpr bool rows = requires { typename Agent::Registers; };
   const void* kernel = nullptr;
   if constexpr (rows) kernel = reinterpret_cast<const void*>(scan_rows<Agent>);

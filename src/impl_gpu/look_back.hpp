@@ -47,7 +47,7 @@ struct LookBack {
   }
 
   // The tile's exclusive prefix.
-  __device__ __forceinline__ T carry(int of_column = 0) const {
+  __device__ __forceinline__ T carry(int of_column) const {
     bool any = false;
     T value = placeholder<T>();
 #pragma unroll 1

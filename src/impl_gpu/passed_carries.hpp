@@ -8,7 +8,6 @@
 #include <cstdint>
 
 #include "tagged_words.hpp"
-#include "tile_counter.hpp"
 #include "tiling.hpp"
 
 namespace ksscan::impl::gpu {
@@ -23,15 +22,12 @@ class PassedCarries {
  public:
   static constexpr int value_bytes = Words<T>::count * sizeof(Word);
 
-  PassedCarries(const Scratch& scratch, const Tiling& tiling)
-      : words_(tiling.passes() && scratch.bytes > 0
-                   ? reinterpret_cast<Word*>(scratch.data + TileCounter::bytes)
-                   : nullptr),
-        first_tag_(first_tag(scratch)) {}
+  explicit PassedCarries(const Scratch& scratch)
+      : words_(tagged_words(scratch)), first_tag_(first_tag(scratch)) {}
 
   static std::size_t bytes(const Tiling& tiling) {
-    return TileCounter::bytes + static_cast<std::size_t>(tiling.most_chains) * tiling.carries *
-                                    tiling.width.value() * value_bytes;
+    return tagged_bytes(Index{tiling.most_chains} * tiling.carries * tiling.width.value() *
+                        Words<T>::count);
   }
 
   // Waits for the tile that had the slots before, if any. Values past its last are copies of that.

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "../problem/path_plan.hpp"
+#include "body_agent.hpp"
 #include "kernel.hpp"
 #include "line_kernel.hpp"
 #include "row_agent.hpp"
@@ -22,9 +23,7 @@ namespace gpu {
 template <class Tuning>
 struct InOrder : Tuning {};
 template <class Tuning>
-inline constexpr bool is_in_order = false;
-template <class Tuning>
-inline constexpr bool is_in_order<InOrder<Tuning>> = true;
+inline constexpr bool is_in_order = is_instance<Tuning, InOrder>;
 
 // Whether tiles of these values fit in 64 KiB of shared memory, and may be moved as bytes. A value
 // with a copy constructor but no destructor owns nothing, and Kokkos moves it as bytes too.
@@ -37,34 +36,6 @@ inline constexpr bool fits_a_tile =
     std::max({alignof(In), alignof(Acc), alignof(Out)}) <= 64 &&
     std::is_trivially_destructible_v<In> && std::is_trivially_destructible_v<Acc> &&
     std::is_trivially_destructible_v<Out>;
-
-}  // namespace gpu
-
-template <class Tuning>
-struct TunedGpuPath {
-  using PlanType = TiledPlan<gpu::Tiling>;
-
-  static constexpr const char* name = vendor::name;
-  static constexpr bool finds_heads = true;
-  template <class P>
-  static constexpr bool holds = !(gpu::is_in_order<Tuning> && gpu::SingleLine<P>) &&
-                                sizeof(P) <= gpu::max_problem_bytes && gpu::fits_a_tile<P>;
-
-  gpu::Queue queue;
-
-  template <class P>
-  PlanType plan(const P& problem) const;
-
-  template <class P>
-  static PlanType plan_tiles(const P& problem);
-
-  template <class P>
-  void run(const P& problem, const PlanType& plan, Scratch scratch) const;
-};
-
-using GpuPath = TunedGpuPath<vendor::Tuning>;
-
-namespace gpu {
 
 inline const char* describe_kernel(const Tiling& tiling, bool vendor_scan) {
   const auto texts = [](const std::string& tiles) {
@@ -107,8 +78,8 @@ auto with_agent(const P& problem, const Use& use) {
   }
   if constexpr (Emits<decltype(P::sink.memory)>) {
     return use(std::type_identity<SelectAgent<Tuning, P>>());
-  } else if constexpr (CallsBody<decltype(P::source.memory)> && sizeof(typename P::Acc) > 8) {
-    return use(std::type_identity<ScanAgent<Tuning, P, Tuning::threads, Scans::rows>>());
+  } else if constexpr (CallsBody<decltype(P::source.memory)>) {
+    return use(std::type_identity<BodyAgent<Tuning, P>>());
   } else if constexpr (SingleLine<P>) {
     return use(std::type_identity<Small>());
   } else if constexpr (is_in_order<Tuning>) {
@@ -127,6 +98,43 @@ auto with_agent(const P& problem, const Use& use) {
 }  // namespace gpu
 
 template <class Tuning>
+struct TunedGpuPath {
+  using PlanType = TiledPlan<gpu::Tiling>;
+
+  static constexpr const char* name = vendor::name;
+  static constexpr bool finds_heads = true;
+  template <class P>
+  static constexpr bool holds = !(gpu::is_in_order<Tuning> && gpu::SingleLine<P>) &&
+                                sizeof(P) <= gpu::max_problem_bytes && gpu::fits_a_tile<P>;
+
+  gpu::Queue queue;
+
+  template <class P>
+  PlanType plan(const P& problem) const;
+  template <class P>
+  void run(const P& problem, const PlanType& plan, Scratch scratch) const;
+
+  template <class P>
+  static PlanType plan_tiles(const P& problem) {
+    return gpu::with_agent<Tuning>(
+        problem, [&]<class Agent>(std::type_identity<Agent>) -> PlanType {
+          const gpu::Tiling tiling = Agent::tiling_of(problem);
+          if (tiling.tiles == 0) {
+            if (problem.shape.lines == 1 || HasOffsets<P>)
+              throw LaunchError("the scan has more than 2^30 tiles");
+            return {{name, "a thread per line", 1}};
+          }
+          const char* kernel =
+              gpu::describe_kernel(tiling, BuiltInNumeric<typename P::Op, typename P::Acc>);
+          if (Emits<decltype(P::sink.memory)>) kernel = "tiles of the predicate's bits";
+          return {{name, kernel, 1, Agent::scratch_bytes(tiling), tiling.passes()}, tiling};
+        });
+  }
+};
+
+using GpuPath = TunedGpuPath<vendor::Tuning>;
+
+template <class Tuning>
 template <class P>
 TiledPlan<gpu::Tiling> TunedGpuPath<Tuning>::plan(const P& problem) const {
   using Small = gpu::SmallKernel<Tuning, P>;
@@ -138,27 +146,10 @@ TiledPlan<gpu::Tiling> TunedGpuPath<Tuning>::plan(const P& problem) const {
 
 template <class Tuning>
 template <class P>
-TiledPlan<gpu::Tiling> TunedGpuPath<Tuning>::plan_tiles(const P& problem) {
-  return gpu::with_agent<Tuning>(problem, [&]<class Agent>(std::type_identity<Agent>) -> PlanType {
-    const gpu::Tiling tiling = Agent::tiling_of(problem);
-    if (tiling.tiles == 0) {
-      if (problem.shape.lines == 1 || HasOffsets<P>)
-        throw LaunchError("the scan has more than 2^30 tiles");
-      return {{name, "a thread per line", 1}};
-    }
-    const char* kernel =
-        gpu::describe_kernel(tiling, BuiltInNumeric<typename P::Op, typename P::Acc>);
-    if (Emits<decltype(P::sink.memory)>) kernel = "tiles of the predicate's bits";
-    return {{name, kernel, 1, Agent::scratch_bytes(tiling), tiling.passes()}, tiling};
-  });
-}
-
-template <class Tuning>
-template <class P>
 void TunedGpuPath<Tuning>::run(const P& problem, const PlanType& plan, Scratch scratch) const {
   if (plan.tiling.tiles > 0) {
     gpu::with_agent<Tuning>(problem, [&]<class Agent>(std::type_identity<Agent>) {
-      gpu::launch(Agent{Agent::make(problem, plan.tiling, scratch)}, queue, scratch);
+      gpu::launch<Agent>(problem, plan.tiling, queue, scratch);
     });
   } else if constexpr (gpu::has_small_kernel<Tuning, P>) {
     const gpu::SmallKernel<Tuning, P> kernel{problem};

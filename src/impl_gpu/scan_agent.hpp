@@ -86,8 +86,7 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
       capacity.passing_columns = problem.shape.lines * problem.shape.length / 112 *
                                  Size::read_bytes / (carries * PassedCarries<Wide>::value_bytes);
     }
-    if constexpr (Size::calls_body) {
-      // Its calls may be costly, and each thread makes its own one after another.
+    if constexpr (Size::calls_body) {  // which may be costly, and a thread calls one at a time
       capacity.single_tile_items = std::min(Size::items, 4);
       capacity.small_scan_tiles = Tuning::call_tiles;
     }
@@ -116,7 +115,7 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
             strides(impl::destination(problem.sink.memory), false),
             strides(impl::factors_of(problem.source), true),
             {scratch, tiling, radix_bits(tiling)},
-            {scratch, tiling},
+            PassedCarries<Wide>(scratch),
             {}};
   }
 
@@ -135,13 +134,12 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
   __device__ __forceinline__ void find_job(int number, Job& job) const {
     job.number = number;
     if (number >= tiling.tiles) return;
-    const Tile tile = SingleLine<P> ? tiling.part(number) : tiling.tile(number);
+    const Tile tile = tiling.tile(number);
     if (tile.chain >= tiling.chains) job.number = tiling.tiles;
     job.tile = tile;
     job.in = origin_of(problem.shape, tiling, tile, problem.source.memory, input);
-    if constexpr (loads_factors) {
+    if constexpr (loads_factors)
       job.factors = origin_of(problem.shape, tiling, tile, problem.source.factors, factor_strides);
-    }
   }
 
   __device__ __forceinline__ void complete_job(Job& job) const {
@@ -174,7 +172,7 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
     if constexpr (loads_factors)
       load(problem.source.factors, factor_strides, job.factors, Size::factors_offset);
     if constexpr (is_flagged<Acc>)
-      heads(job, buffer, nullptr).template mark<threads, Size::items, Tuning::prefetch_offsets>();
+      heads(job, buffer, nullptr).template mark<threads, Size::items, 4 * Tuning::prefetch_tiles>();
   }
 
   __device__ __forceinline__ void await_carries(const Job& job, Pending& previous) const
@@ -209,10 +207,9 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
       const Acc total = reduce(tile, items, pending.prefix);
       // The look-back of columns uses the block's slots too.
       if (is_shared() && has_columns()) __syncthreads();
-      if (tile.part + 1 < tiling.parts.value()) {
-        if (is_shared()) with_look_back(tile, [&](const auto& own) { own.publish(total); });
-        else if (only_rows || rows_of(tile, coord()) > 0) extend(total, true);
-      }
+      if (is_shared()) publish(tile, total);
+      else if (tile.part + 1 < tiling.parts.value() && (only_rows || rows_of(tile, coord()) > 0))
+        extend(total, true);
     }
     if (may_pass && tiling.passes() && thread_index() < tiling.width.value())
       passed_carries.publish(tiling, tile, thread_index(), 0, pending.next);
@@ -223,7 +220,7 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
                                          std::byte* spare, const auto& waited) const {
     if (!is_serial()) sink(job).prefetch_edges();
     if (looks_back(job)) fold_predecessors(job);
-    if (looks_back(job) || Size::fetches_again) __syncthreads();
+    if (looks_back(job)) __syncthreads();
     waited();
     if constexpr (scans != Scans::in_order) {
       if (!is_serial()) scan(job, pending, buffer, spare);
@@ -247,9 +244,7 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
     const TileSlots<P> items = slots(job, buffer, spare);
     const int count = is_interior(tile) ? Size::items : rows_of(tile, coord());
     if (count <= 0) return;
-    Acc carry = pending.carry;
-    if (looks_back(job))
-      with_look_back(tile, [&](const auto& look_back) { carry = look_back.carry(coord().column); });
+    const Acc carry = carry_of(job, pending.carry);
     if (is_interior(tile)) interior(tile, items).scan(pending.prefix, carry);
     else if (has_stacked_strips())
       rows<Stack>(tile, items, coord(), count).scan(pending.prefix, carry);
@@ -396,6 +391,18 @@ struct ScanAgent : TileSize<Tuning, P, block, contiguous> {
           reinterpret_cast<const factor_t<P>*>(buffer + Size::factors_offset + job.factors.shift);
     }
     return result;
+  }
+
+  // After `fold_predecessors`, what the look-back has found, or `carry` for a tile without one.
+  __device__ __forceinline__ Acc carry_of(const Job& job, Acc carry) const {
+    if (looks_back(job))
+      with_look_back(job.tile, [&](const auto& found) { carry = found.carry(coord().column); });
+    return carry;
+  }
+
+  __device__ __forceinline__ void publish(const Tile& tile, const Acc& total) const {
+    if (tile.part + 1 < tiling.parts.value())
+      with_look_back(tile, [&](const auto& look_back) { look_back.publish(total); });
   }
 
   __device__ __forceinline__ void with_look_back(const Tile& tile, const auto& use) const {

@@ -3,45 +3,31 @@
 // block then lists the selected indices in shared memory, and emits them with all its lanes busy.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-
 #include "../problem/indexed.hpp"
-#include "block_scan.hpp"
-#include "look_back.hpp"
-#include "make_tiling.hpp"
+#include "scan_agent.hpp"
 
 namespace ksscan::impl::gpu {
 
-template <class Tuning, class P>
-struct SelectAgent {
-  // A user's `emit` usually reads what the predicate has read. That stays in L2 only if the tiles
-  // in flight are small.
-  static constexpr bool reads_again = !is_index_writer<decltype(P::sink.memory.function)>;
-  static constexpr int threads = Tuning::threads;
-  static constexpr int min_blocks = 2 * Tuning::min_blocks;
-  static constexpr int items = reads_again ? Tuning::compact_items : 32;
+// A user's `emit` usually reads what the predicate has read. Its tiles then wait for their
+// look-back, and so should be few.
+template <class Tuning, class P,
+          bool reads_again = !is_index_writer<decltype(P::sink.memory.function)>,
+          class Base = ScanAgent<Tuning, P, Tuning::threads*(reads_again ? 2 : 1), Scans::rows>>
+struct SelectAgent : Base {
+  using Base::problem, Base::tiling, Base::threads, typename Base::Job;
+
+  static constexpr int min_blocks = Tuning::min_blocks * (reads_again ? 1 : 2);
+  static constexpr int items = 32;
   static constexpr int batch = 8;  // of the calls in a smaller tile
   static constexpr int spare_bytes = threads * items * sizeof(std::uint16_t);
   static constexpr int buffer_bytes = 0;
-  static constexpr bool waits_in_registers = false, fetches_again = false;
-
-  struct Job {
-    int number;
-    Tile tile;
-  };
+  static constexpr bool waits_in_registers = false;
 
   struct Pending {
     std::uint32_t hits;  // a bit for each of 32 consecutive indices
     int before;          // the hits of the earlier threads
     int total;
   };
-
-  P problem;
-  Tiling tiling;
-  TileState<Index> tile_state;
-  TileCounter tile_counter;
 
   static Tiling tiling_of(const P& scan) {
     // A predicate may be costly, and each thread makes its calls one after another. So a short
@@ -55,18 +41,6 @@ struct SelectAgent {
     return make_tiling(scan.shape, {}, {}, capacity);
   }
 
-  static std::size_t scratch_bytes(const Tiling& tiles) {
-    return TileState<Index>::bytes(tiles, Tuning::radix_bits);
-  }
-
-  static SelectAgent make(const P& scan, const Tiling& tiles, const Scratch& scratch) {
-    return {scan, tiles, {scratch, tiles, Tuning::radix_bits}, {}};
-  }
-
-  __device__ __forceinline__ void find_job(int number, Job& job) const {
-    job = {number, tiling.part(number)};
-  }
-
   // With many hits, loading a tile's data again costs more than waiting for the look-back.
   __device__ __forceinline__ static bool cannot_wait(const Job& job, const Pending& pending) {
     return reads_again && 16 * pending.total > job.tile.span;
@@ -74,11 +48,10 @@ struct SelectAgent {
 
   __device__ __forceinline__ Pending start(const Job& job, const Pending& /*previous*/,
                                            std::byte* /*buffer*/, std::byte* /*spare*/) const {
-    const Tile tile = job.tile;
-    Pending pending{transposed(find_hits(tile)), 0, 0};
+    Pending pending{transposed(find_hits(job.tile)), 0, 0};
     const int own = static_cast<int>(__popc(pending.hits));
     pending.total = scan_block<threads, true>(Plus{}, own, threads, pending.before);
-    if (tile.part + 1 < tiling.parts.value()) look_back(tile).publish(pending.total);
+    this->publish(job.tile, pending.total);
     return pending;
   }
 
@@ -88,27 +61,21 @@ struct SelectAgent {
     const Tile tile = job.tile;
     auto* const selected = reinterpret_cast<std::uint16_t*>(spare);
     list_hits(pending, selected);
-    look_back(tile).fold_predecessors();
+    this->fold_predecessors(job);
     __syncthreads();
     waited();
 
-    const Index first = Plus{}(problem.seed(0), tile.part > 0 ? look_back(tile).carry() : 0);
+    const Index first = Plus{}(problem.seed(0), this->carry_of(job, 0));
     const Index origin = offset(tile, 0);
     const auto step = static_cast<int>(problem.source.memory.layout.step);
 #pragma unroll 1
     for (int k = thread_index(); k < pending.total; k += threads)
       problem.sink.memory.store(origin + Index{step} * selected[k], Plus{}(first, Index{k}));
-    if (thread_index() == 0 && tile.part + 1 == tiling.parts.value() &&
-        problem.sink.wants_total()) {
-      problem.finish(0, Plus{}(first, Index{pending.total}));
-    }
+    const bool ends = thread_index() == 0 && tile.part + 1 == tiling.parts.value();
+    if (ends && problem.sink.wants_total()) problem.finish(0, Plus{}(first, Index{pending.total}));
   }
 
  private:
-  __device__ __forceinline__ auto look_back(const Tile& tile) const {
-    return LookBack<threads, Tuning::radix_bits, true, Index, Plus>{tile_state, problem.op, tile};
-  }
-
   // A group of 32 threads takes consecutive indices, one for each thread at a time.
   __device__ __forceinline__ static int rank_in_group() { return thread_index() % 32; }
   __device__ __forceinline__ int group_place() const {

@@ -9,7 +9,7 @@
 
 #include "../base/bits.hpp"
 #include "../problem/path_plan.hpp"
-#include "vendor.hpp"
+#include "tile_counter.hpp"
 
 namespace ksscan::impl::gpu {
 
@@ -20,6 +20,12 @@ inline constexpr std::uint32_t launch_tags = 1U << 12;
 static_assert(max_epoch <= UINT32_MAX / launch_tags);
 
 inline std::uint32_t first_tag(const Scratch& scratch) { return scratch.epoch * launch_tags; }
+
+// The words follow the TileCounter.
+inline std::size_t tagged_bytes(Index words) { return TileCounter::bytes + words * sizeof(Word); }
+KOKKOS_FORCEINLINE_FUNCTION Word* tagged_words(const Scratch& scratch) {
+  return scratch.bytes > 0 ? reinterpret_cast<Word*>(scratch.data + TileCounter::bytes) : nullptr;
+}
 
 // Lanes that leave a polling loop at different times stay apart on NVIDIA GPUs, and each of their
 // later shuffles would take a slow path.

@@ -103,7 +103,7 @@ struct TileHeads {
       __syncthreads();
       const bool seeds = Heads::ends == SegmentEnds::both && segments.inner.source.seeds_vary();
       Index suspect = -1;
-      for_each_segment<threads>(seeds, [&](Index k, Index low, Index high, int line) {
+      for_each_segment<threads, 5>(seeds, [&](Index k, Index low, Index high, int line) {
         if (high < low) suspect = k;
         const int row = row_of(segments.heads.reverse ? high - 1 : low);
         if (row < 0 || high <= low) return;
@@ -125,7 +125,7 @@ struct TileHeads {
       const auto& inner = problem.source.segments.inner;
       if (!inner.sink.wants_total()) return;
       const bool reverse = problem.source.segments.heads.reverse;
-      for_each_segment<threads>(true, [&](Index k, Index low, Index high, int line) {
+      for_each_segment<threads, 3>(true, [&](Index k, Index low, Index high, int line) {
         const bool empty = high <= low;
         const int row = row_of(empty     ? Kokkos::min(low, tiling.length - 1)
                                : reverse ? low
@@ -199,10 +199,9 @@ struct TileHeads {
   }
 
   // Calls visit(segment, its two offsets, line) for the range, on the tile's first line or on
-  // `all_lines`.
-  template <int threads, class Visit>
-  __device__ __forceinline__ void for_each_segment(bool all_lines, const Visit& visit) const {
-    constexpr int batch = 3;
+  // `all_lines`. A thread loads the offsets of a batch together.
+  template <int threads, int batch>
+  __device__ __forceinline__ void for_each_segment(bool all_lines, const auto& visit) const {
     const Heads& heads = problem.source.segments.heads;
     const int lines = all_lines ? tile.lines : 1;
     const int line_bits = 32 - static_cast<int>(__clz(Kokkos::min(lines, int{threads}) - 1));

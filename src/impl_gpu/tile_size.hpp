@@ -24,17 +24,14 @@ struct TileSize {
   static constexpr bool overwrites = in_bytes == out_bytes && alignof(In) == alignof(Out);
   static constexpr bool large = sizeof(Acc) > 32 || in_bytes + out_bytes > 32;
   static constexpr int threads = large ? 64 : block;
-  // A body's final calls wait for their loads one by one, so a thread has few. For small values,
-  // more blocks are resident, and the other calls are repeated just before, which fills L1.
   static constexpr bool calls_body = CallsBody<decltype(P::source.memory)>;
-  static constexpr bool fetches_again = calls_body && sizeof(Acc) <= 8;
   // The call that reports an overflow of offsets would make fewer registers spill.
   static constexpr bool light_words = overwrites && !TestsOffsets<P> && read_bytes == 4 &&
                                       sizeof(Acc) == 4 && Addressable<decltype(P::source.memory)>;
   static constexpr int resident_threads =
-      (Tuning::min_blocks + (light_words || fetches_again ? Tuning::extra_word_blocks : 0)) *
-      Tuning::threads;
-  static constexpr int min_blocks = sizeof(Acc) > 16 && large ? 1
+      (Tuning::min_blocks + (light_words ? Tuning::extra_word_blocks : 0)) * Tuning::threads;
+  static constexpr int min_blocks = calls_body && sizeof(Acc) <= 8 ? 2 * Tuning::min_blocks
+                                    : sizeof(Acc) > 16 && large    ? 1
                                     : factor_bytes > 0 && is_flagged<Acc>
                                         ? Tuning::min_blocks
                                         : resident_threads / block - (sizeof(Acc) > 16 ? 1 : 0);
@@ -44,13 +41,12 @@ struct TileSize {
   static constexpr bool light_16_bit = block < Tuning::threads && overwrites && in_bytes == 2;
   // A small block with two arrays takes a large one's tile, to spread the cost of a block scan.
   static constexpr int thread_bytes =
-      calls_body ? Tuning::body_bytes
-      : factor_bytes > 0
+      factor_bytes > 0
           ? (Tuning::bytes_per_thread - word_bytes) * Tuning::threads / block + word_bytes
           : Tuning::bytes_per_thread + (light_16_bit ? 4 * Tuning::extra_16_bit_words : 0);
   static constexpr int spare_item_bytes = overwrites ? 0 : out_bytes;
   static constexpr int buffers = row_kernel || Tuning::waits_in_registers ? 1 : 2;
-  static constexpr bool waits_in_registers = buffers == 1 && !large && !fetches_again;
+  static constexpr bool waits_in_registers = buffers == 1 && !large && !calls_body;
   // Seeds and totals of segments may take a quarter more, or half in a small tile. A tile has room
   // for totals even if there are none, so that asking for them changes no bit of the output.
   using Segments = SegmentBytes<P>;
@@ -62,7 +58,8 @@ struct TileSize {
       budget / slot_bytes, (threads * budget <= 36 << 10 ? 6 : 5) * budget / 4 /
                                (slot_bytes + std::max(buffers * Segments::seeds, Segments::value)));
   static constexpr int items =
-      std::max((affordable / word_items - (buffers == 1 ? 1 : 0)) | 1, 1) * word_items;
+      calls_body ? Tuning::body_bytes / std::max(in_bytes, word_bytes) | 1
+                 : std::max((affordable / word_items - (buffers == 1 ? 1 : 0)) | 1, 1) * word_items;
 
   // The longest batch of whole words that leaves the fewest of a thread's items over.
   static constexpr int even_batch(int longest) {

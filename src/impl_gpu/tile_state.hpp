@@ -9,41 +9,35 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../problem/path_plan.hpp"
 #include "tagged_words.hpp"
-#include "tile_counter.hpp"
 #include "tiling.hpp"
-#include "vendor.hpp"
 
 namespace ksscan::impl::gpu {
 
 template <class T>
 class TileState {
  public:
-  static constexpr int value_words = Words<T>::count;
-
   TileState(const Scratch& scratch, const Tiling& tiling, int radix_bits)
-      : words_(tiling.shared ? reinterpret_cast<Word*>(scratch.data + TileCounter::bytes)
-                             : nullptr),
+      : words_(tagged_words(scratch)),
         tag_(first_tag(scratch)),
         publishing_parts_(tiling.parts.value() - 1),
-        node_words_(tiling.width.value() * value_words),
+        node_words_(tiling.width.value() * Words<T>::count),
         radix_bits_(radix_bits),
         levels_(
             divide_up<int>(std::bit_width(static_cast<unsigned>(publishing_parts_)), radix_bits)),
-        chain_nodes_(nodes_in_chain(tiling, radix_bits)) {}
+        chain_nodes_(place(levels_, 0)) {}
 
   static std::size_t bytes(const Tiling& tiling, int radix_bits) {
-    if (!tiling.shared) return 0;
-    const auto nodes =
-        static_cast<std::size_t>(tiling.most_chains) * nodes_in_chain(tiling, radix_bits);
-    return TileCounter::bytes + nodes * tiling.width.value() * value_words * sizeof(Word);
+    const TileState state({}, tiling, radix_bits);
+    return tiling.shared
+               ? tagged_bytes(Index{tiling.most_chains} * state.chain_nodes_ * state.node_words_)
+               : 0;
   }
 
   __device__ __forceinline__ int levels() const { return levels_; }
 
   // The place of a node among those of its chain.
-  __device__ __forceinline__ int place(int level, int index) const {
+  KOKKOS_FORCEINLINE_FUNCTION int place(int level, int index) const {
     KSSCAN_IMPL_SCALAR_LOOP
     for (int below = 0; below < level; ++below) index += publishing_parts_ >> (below * radix_bits_);
     return index;
@@ -51,7 +45,7 @@ class TileState {
 
   // The first word of a column of a chain.
   __device__ __forceinline__ Word* column_of(int chain, int column) const {
-    return words_ + (Index{chain * chain_nodes_} * node_words_ + column * value_words);
+    return words_ + (Index{chain * chain_nodes_} * node_words_ + column * Words<T>::count);
   }
 
   __device__ __forceinline__ void publish(Word* column, int place, const T& value) const {
@@ -69,12 +63,6 @@ class TileState {
   __device__ __forceinline__ Word* word_at(Word* column, int place) const {
     return column +
            std::uint64_t{static_cast<unsigned>(place)} * static_cast<unsigned>(node_words_);
-  }
-
-  static int nodes_in_chain(const Tiling& tiling, int radix_bits) {
-    int nodes = 0;
-    for (int level = tiling.parts.value() - 1; level > 0; level >>= radix_bits) nodes += level;
-    return nodes;
   }
 
   Word* words_;

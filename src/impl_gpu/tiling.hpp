@@ -108,12 +108,6 @@ struct Tiling {
             .span = at_most(length - first, span.value())};
   }
 
-  // The same for a single line.
-  KOKKOS_FORCEINLINE_FUNCTION Tile part(int number) const {
-    const Index first = Index{number} * span.value();
-    return {0, number, 0, first, 1, 1, 1, at_most(length - first, span.value())};
-  }
-
  private:
   KOKKOS_FORCEINLINE_FUNCTION static int at_most(Index count, int limit) {
     return count < limit ? static_cast<int>(count) : limit;

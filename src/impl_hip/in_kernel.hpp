@@ -10,9 +10,6 @@ namespace ksscan::impl::vendor {
 
 __device__ __forceinline__ int lane_id() { return static_cast<int>(__lane_id()); }
 
-__device__ __forceinline__ int lowest_lane(LaneMask lanes) { return __builtin_ctzll(lanes); }
-__device__ __forceinline__ int highest_lane(LaneMask lanes) { return 63 - __builtin_clzll(lanes); }
-
 // A scan over a block of x * y * z threads, with a built-in operator on an arithmetic type.
 template <class T, int x, int y, int z, bool raking, class Op>
 class ShapedScan {

@@ -31,9 +31,7 @@ struct Gfx90aTuning : HopperTuning {
   static constexpr int min_blocks = 2;
   static constexpr int extra_word_blocks = 0;
   static constexpr int small_loads = 4;  // each takes two scalar registers for its mask
-  static constexpr int body_bytes = 44;
   static constexpr int prefetch_tiles = 0;
-  static constexpr int prefetch_offsets = 0;
   static constexpr bool nontemporal_loads = false;  // transform, gfx90a, float: load_default
 };
 

@@ -13,8 +13,6 @@
 #include "tuning.hpp"
 
 #define KSSCAN_IMPL_KERNEL_ARGUMENT const
-// Clang would vectorise a sum of bytes, which only costs registers.
-#define KSSCAN_IMPL_SCALAR_LOOP _Pragma("clang loop unroll(disable) vectorize(disable)")
 
 namespace ksscan::impl::vendor {
 
@@ -73,10 +71,6 @@ __device__ __forceinline__ T* in_global(T* address) {
 }
 
 // Waves and blocks.
-
-// Whether a loop of unknown length may be told to unroll, whatever it calls. Clang warns that it
-// cannot if a user's function has a ballot, as Kokkos's atomics with locks do.
-inline constexpr bool unrolls_any_loop = false;
 
 // The second argument of __launch_bounds__.
 template <int threads, int wanted>

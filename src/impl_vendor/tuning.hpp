@@ -24,8 +24,7 @@ struct HopperTuning {
   static constexpr int min_blocks = 3;
   static constexpr int extra_word_blocks = 1;   // for 4-byte elements; 6% on a user's operator
   static constexpr int unshared_row_tiles = 6;  // a row of more tiles is always shared
-  static constexpr int prefetch_tiles = 128;    // how far ahead; 3% to 7% on a long row
-  static constexpr int prefetch_offsets = 512;  // the same for those of segments; 4%
+  static constexpr int prefetch_tiles = 128;    // ahead, and 4 times that for offsets; 3% to 7%
   static constexpr int small_loads = 9;         // of a word or less, that a thread has in flight
   static constexpr int load_bytes = 64;  // the same of packets, where they pass through registers
   static constexpr int strip_radix_bits = 3;  // of the tree of tile totals, for columns
@@ -49,9 +48,8 @@ struct HopperTuning {
   static constexpr int short_segmented_line = 1 << 18;  // at worst, one block scans it all
 
   // Of the calls that take a user's functions.
-  static constexpr int call_tiles = 256;    // a short range is spread over this many
-  static constexpr int body_bytes = 68;     // of a thread's calls of a `parallel_scan` body
-  static constexpr int compact_items = 20;  // its calls of the predicate of `compact`; at most 32
+  static constexpr int call_tiles = 256;  // a short range is spread over this many
+  static constexpr int body_bytes = 44;   // of a thread's calls of a `parallel_scan` body
 };
 
 }  // namespace ksscan::impl::vendor

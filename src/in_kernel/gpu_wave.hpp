@@ -17,7 +17,8 @@ __device__ __forceinline__ LaneMask first_lanes(int count) {
 // The lane of a set that a scan reaches last, or `fallback` if the set is empty.
 __device__ __forceinline__ int last_lane(LaneMask lanes, bool reverse, int fallback) {
   if (lanes == 0) return fallback;
-  return reverse ? vendor::lowest_lane(lanes) : vendor::highest_lane(lanes);
+  if (reverse) return Kokkos::Experimental::countr_zero_builtin(lanes);
+  return gpu::max_wave_size - 1 - Kokkos::Experimental::countl_zero_builtin(lanes);
 }
 
 // The lanes of `mask`, as the group of a scan in registers.

@@ -123,7 +123,7 @@ class MpiExecution {
     return std::max<Index>(1, std::min(lines(), message_limit / row_bytes));
   }
 
-  void allocate(const Ranks& ranks, const std::optional<Operand>& scratch) {
+  void allocate(const Ranks& ranks, const MaybeOperand& scratch) {
     const Instance instance = steps_.dispatcher.instance();
     steps_.attach(workspace_.emplace(steps_.call, instance, requirements(), scratch));
     seeds_ = reinterpret_cast<Acc*>(workspace_->mask());
@@ -172,7 +172,7 @@ class MpiExecution {
     steps_.require_room();
   }
 
-  void find_seeds(Ranks& ranks, const std::optional<Operand>& scratch) {
+  void find_seeds(Ranks& ranks, const MaybeOperand& scratch) {
     const auto total_piece = [&] {
       scan(totalling());
       steps_.wait();

@@ -125,10 +125,15 @@ struct BodyCalls {
     return convert<Item>(value);
   }
 
-  // The result is the value after the last final call. A fold of all elements may round otherwise.
-  KOKKOS_FORCEINLINE_FUNCTION void store(Index element, const Item& before) const {
+  KOKKOS_FORCEINLINE_FUNCTION auto call_final(Index element, const Item& before) const {
     auto value = convert<typename B::Value>(before);
     run(element, value, true);
+    return value;
+  }
+
+  // The result is the value after the last final call. A fold of all elements may round otherwise.
+  KOKKOS_FORCEINLINE_FUNCTION void store(Index element, const Item& before) const {
+    const auto value = call_final(element, before);
     const bool last = grained ? end - begin - element * grain <= grain : element == end - begin - 1;
     if (last && total != nullptr) construct(total, convert<Total>(value));
   }

@@ -42,6 +42,7 @@ struct Loader {
   KOKKOS_FORCEINLINE_FUNCTION Item load(Index offset) const {
     return convert<Item>(value_of(function(first + offset)));
   }
+  KOKKOS_FORCEINLINE_FUNCTION Item operator()(Index offset) const { return load(offset); }
 };
 
 template <class T, class Store>

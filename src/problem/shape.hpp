@@ -36,11 +36,8 @@ inline bool has_columns(const Shape& shape, const Layout& layout) {
 KSSCAN_IMPL_CONSTEXPR Index offset_of(const Shape& shape, const Layout& layout, Index line) {
   Index offset = layout.origin;
   int axis = 0;
-
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
-#pragma unroll 1  // a 64-bit division is a hundred instructions
-#endif
-  for (; axis + 1 < shape.batch_rank; ++axis) {
+  KSSCAN_IMPL_SCALAR_LOOP  // a 64-bit division is a hundred instructions
+      for (; axis + 1 < shape.batch_rank; ++axis) {
     const Index rest = line / shape.extent[axis];
     offset += (line - rest * shape.extent[axis]) * layout.stride[axis];
     line = rest;

@@ -20,7 +20,7 @@ namespace ksscan::impl {
 struct BodyOptions {
   const char* label;
   Plan* plan;  // of `explain`, or null
-  std::optional<Operand> scratch;
+  MaybeOperand scratch;
 };
 
 inline constexpr Call body_call{"ksscan::parallel_scan"};
@@ -118,12 +118,6 @@ auto* total_among([[maybe_unused]] Rest&... rest) {
   else return static_cast<typename S::Value*>(nullptr);
 }
 
-template <class Exec, class Indices>
-decltype(auto) instance_of([[maybe_unused]] const Indices& indices) {
-  if constexpr (RangePolicy<Indices>) return indices.space();
-  else return Exec();
-}
-
 template <class Policy, class Functor, class... Rest>
 void scan_with_kokkos(const char* label, const Policy& policy, const Functor& functor,
                       [[maybe_unused]] Rest&... rest) {
@@ -158,7 +152,7 @@ void scan_body(const char* label, const Indices& indices, const Functor& functor
     else
       scan_with_kokkos(options.label, typename S::Policy(range.begin, range.end), functor, rest...);
   } else {
-    const auto& exec = instance_of<Exec>(indices);
+    const auto& exec = instance_among<Exec>(indices);
     const B body{untracked_copy(functor)};
     auto* const total = total_among<S>(rest...);
     if constexpr (OneOf<Tuned, HostPath> && host::fits_the_buffer<typename S::Value>) {

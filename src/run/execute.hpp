@@ -242,7 +242,11 @@ template <class S, class P, class... Args>
 void execute(const Call& call, const ScanOperands& operands, const ScanGeometry& geometry,
              P problem, const Args&... args) {
   using Steps = CallSteps<S, P>;
-  Steps steps{call, operands, geometry, problem, Steps::make_dispatcher(call, args...)};
+  Steps steps{call,
+              operands,
+              geometry,
+              problem,
+              {call, instance_among<typename S::Exec>(args...), label_of(call, args...)}};
   std::conditional_t<S::template has<Role::across>, MpiExecution<S, P>, Execution<S, P>> execution(
       steps);
   if constexpr (S::template has<Role::explain>) {

@@ -18,13 +18,22 @@ void require_parameter([[maybe_unused]] const Call& call, [[maybe_unused]] const
   }
 }
 
-// Throws unless the functions take every index. Returns what is read of a View that stands for one.
-template <class S, class... Args>
-std::optional<Operand> check_functions(const Call& call, const Range& range, const Args&... args) {
-  using Parameters = IndexParameters<S>;
-  const char* const name = S::select ? "predicate" : "load";
+// Throws unless the function or View takes every index. Returns what is read of a View.
+template <class F>
+MaybeOperand check_input(const Call& call, const char* role, [[maybe_unused]] const F& given,
+                         const Range& range) {
   indices(call, "", range);
-  require_parameter<typename Parameters::Load>(call, name, range);
+  require_parameter<parameter_t<F, Place::only>>(call, role, range);
+  if constexpr (!ViewLike<F>) return std::nullopt;
+  else return part_of(call, describe(role, given), impl::first_index(given), range);
+}
+
+// The same for all functions of a call.
+template <class S, class... Args>
+MaybeOperand check_functions(const Call& call, const Range& range, const Args&... args) {
+  using Parameters = IndexParameters<S>;
+  const MaybeOperand loaded = check_input(call, S::select ? "predicate" : "load",
+                                          pick<S::function_role, 1>(args...), range);
   require_parameter<typename Parameters::Second>(call, "emit", range);
   if constexpr (S::select) {
     require_parameter<typename Parameters::First>(call, "emit for slots",
@@ -32,18 +41,13 @@ std::optional<Operand> check_functions(const Call& call, const Range& range, con
   } else {
     require_parameter<typename Parameters::First>(call, "store", range);
   }
-  if constexpr (ViewLike<typename S::Load>) {
-    const auto& view = pick<S::function_role, 1>(args...);
-    return part_of(call, describe(name, view), impl::first_index(view), range);
-  } else {
-    return std::nullopt;
-  }
+  return loaded;
 }
 
 // These calls have no View to compare with, so `in` and `out` both stand for the indices.
 template <class S, class... Args>
-ScanOperands indexed_operands(const Call& call, const Range& range,
-                              const std::optional<Operand>& loaded, const Args&... args) {
+ScanOperands indexed_operands(const Call& call, const Range& range, const MaybeOperand& loaded,
+                              const Args&... args) {
   ScanOperands operands = make_operands<S>(indices(call, "the index range", range),
                                            indices(call, "the output", range), args...);
   operands.loaded = loaded;
@@ -73,9 +77,8 @@ void scan_transformed(const Call& call, const Args&... args) {
 // types.
 template <Form form, class Predicate, class Emit, class... Args>
 [[gnu::noinline]] void run_selection(const Call& call, const Range& range,
-                                     const std::optional<Operand>& loaded,
-                                     const Predicate& predicate, const Emit& emit,
-                                     const Args&... args) {
+                                     const MaybeOperand& loaded, const Predicate& predicate,
+                                     const Emit& emit, const Args&... args) {
   using S = Signature<form, Args...>;
   ScanOperands operands = indexed_operands<S>(call, range, loaded, args...);
   const auto check = [&] {

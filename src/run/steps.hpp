@@ -47,15 +47,6 @@ struct CallSteps {
   Report* report = nullptr;  // null in a call on a GPU that does not wait
   std::conditional_t<on_cpu, Report, Absent> own_report{};
 
-  template <class... Args>
-  static Dispatch make_dispatcher(const Call& call, [[maybe_unused]] const Args&... args) {
-    const char* const label = label_of(call, args...);
-    if constexpr (S::template has<Role::instance>)
-      return {call, pick<Role::instance>(args...), label};
-    else if constexpr (S::instances > 0) return {call, pick<Role::other>(args...).space(), label};
-    else return {call, typename S::Exec(), label};
-  }
-
   void attach(const Workspace& workspace) {
     report = workspace.report();
     if constexpr (S::total_scalar) base.sink.total = report->total<Acc>();

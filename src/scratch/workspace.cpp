@@ -30,7 +30,7 @@ std::size_t Requirements::scratch_bytes() const {
 }
 
 Workspace::Workspace(const Call& call, const Instance& instance, Requirements requirements,
-                     const std::optional<Operand>& given) {
+                     const MaybeOperand& given) {
   if (requirements.path_plan.scratch_optional && requirements.mask_bytes == 0 && !given &&
       instance.capturing(instance.exec))
     requirements.path_plan.scratch_bytes = 0;

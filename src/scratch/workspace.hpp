@@ -50,7 +50,7 @@ struct Instance {
 class Workspace {
  public:
   Workspace(const Call& call, const Instance& instance, Requirements requirements,
-            const std::optional<Operand>& given);
+            const MaybeOperand& given);
 
   // To be called once for each run of the path.
   Scratch next_scratch() { return cached_ ? path_lease_.next_epoch() : scratch_; }

@@ -46,7 +46,7 @@ struct ReproducibleAgent : Base {
     Acc offsets[own_leaves][2];  // of each leaf, and of the piece of level 1 around it
   };
 
-  Divisor strip_leaves;
+  Divisor strip_leaves{divide_up(tiling.span.value(), int{leaf})};
 
   // Whether it is fast on rows of this length: their leaves are aligned, and they fill over two
   // thirds of its tiles.
@@ -70,10 +70,6 @@ struct ReproducibleAgent : Base {
     if (!tiles.split()) tiles.span = Divisor(tiles.length);
     tiles.gap = tiles.span.value() - 1;
     return tiles;
-  }
-
-  static ReproducibleAgent make(const P& given, const Tiling& tiles, const Scratch& scratch) {
-    return {Base::make(given, tiles, scratch), Divisor(divide_up(tiles.span.value(), leaf))};
   }
 
   __device__ __forceinline__ Pending start(const Job& job, const Pending& /*previous*/,

@@ -56,10 +56,7 @@ struct Leaf {
         const bool swaps = (swizzle & bit) != 0;
 #pragma unroll
         for (int k = 0; k < size; ++k) {
-          if ((k & bit) != 0 || !swaps) continue;
-          const Unit low = unit[k];
-          unit[k] = unit[k | bit];
-          unit[k | bit] = low;
+          if (swaps && (k & bit) == 0) Kokkos::kokkos_swap(unit[k], unit[k | bit]);
         }
       }
     }

@@ -33,9 +33,8 @@ struct TunedGpuReproduciblePath {
       if (Lines<P>::suits(problem))
         return PlanType{{name, "fixed bracketing, a thread per line", 1}};
       if (has_columns(problem.shape, problem.sink.memory.layout)) return plan_strips(problem);
-      if (!Agent::suits(problem.shape.length)) {
-        if (const auto strips = plan_strips(problem)) return strips;
-      }
+      const auto strips = Agent::suits(problem.shape.length) ? std::nullopt : plan_strips(problem);
+      if (strips) return strips;
     }
     const gpu::Tiling tiling = Agent::tiling_of(problem);
     if (tiling.tiles == 0) return std::nullopt;
@@ -52,11 +51,9 @@ struct TunedGpuReproduciblePath {
         const Lines<P> kernel{problem};
         return gpu::launch_grid<typename P::Owner>(queue, kernel.blocks(), kernel, scratch);
       }
-      if (plan.tiling.wide)
-        return gpu::launch(Strips{Strips::make(problem, plan.tiling, scratch)}, queue, scratch);
+      if (plan.tiling.wide) return gpu::launch<Strips>(problem, plan.tiling, queue, scratch);
     }
-    gpu::launch(gpu::ReproducibleAgent<Tuning, P>::make(problem, plan.tiling, scratch), queue,
-                scratch);
+    gpu::launch<gpu::ReproducibleAgent<Tuning, P>>(problem, plan.tiling, queue, scratch);
   }
 
  private:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 
 namespace ksscan::impl::host {
 
@@ -20,15 +21,10 @@ void return_thread_buffer(void* buffer);
 template <class T>
 class ThreadBuffer {
  public:
-  ThreadBuffer() = default;
-  ThreadBuffer(const ThreadBuffer&) = delete;
-  ThreadBuffer& operator=(const ThreadBuffer&) = delete;
-  ~ThreadBuffer() { return_thread_buffer(data_); }
-
-  operator T*() const { return data_; }
+  operator T*() const { return static_cast<T*>(data_.get()); }
 
  private:
-  T* data_ = static_cast<T*>(take_thread_buffer());
+  std::unique_ptr<void, void (*)(void*)> data_{take_thread_buffer(), return_thread_buffer};
 };
 
 }  // namespace ksscan::impl::host

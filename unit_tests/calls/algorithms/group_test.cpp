@@ -48,7 +48,7 @@ TEST_P(Grouping, IsAStableSort) {
   Random random(1);
   for (int trial = 0; trial < trials; ++trial) {
     // One size gives each part of a GPU several tiles.
-    const Index several_tiles = emulated ? 200'000 : 3 * largest;
+    const Index several_tiles = emulated ? 270'000 : 3 * largest;
     const Index n = trial == 9 ? several_tiles : draw_size(random, trial);
     const Index sizes[] = {log_uniform(random, 256), 257 + log_uniform(random, 65'000),
                            65'537 + log_uniform(random, largest), 256};

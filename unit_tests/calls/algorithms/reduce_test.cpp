@@ -1,4 +1,6 @@
 // reduce and reduce_by_key, against serial loops.
+#include <numeric>
+
 #include "inputs.hpp"
 
 namespace ksscan::test {
@@ -42,36 +44,85 @@ struct KeepValue {
   KOKKOS_FUNCTION void operator()(Index run, Index /*first*/, T value) const { out(run) = value; }
 };
 
+// Folds the indices of each row, and then of each run of rows' numbers.
+template <class Count = Index>
+void expect_spans(Path path, const std::vector<int>& starts) {
+  const Index n = starts.back();
+  SCOPED_TRACE(testing::Message() << n << " values, " << starts.size() << " offsets");
+  const Span untouched{-1, -1};
+  auto wanted = tabulate<Span>(std::ssize(starts) - 1, [&](Index row) {
+    return starts[row] < starts[row + 1] ? Span{starts[row], starts[row + 1]} : untouched;
+  });
+  const auto values =
+      to_device(tabulate<Span>(n, [](Index i) { return SpanAt{}(static_cast<int>(i)); }));
+  const auto spans = filled(std::ssize(wanted), untouched);
+  on(path, [&](auto... chosen) {
+    reduce(values, spans, JoinSpans{}, segments(to_device(starts)), chosen...);
+  });
+  ASSERT_TRUE(holds(spans, wanted));
+
+  std::erase(wanted, untouched);
+  const KeepSpan emit{filled(std::ssize(wanted), untouched), {filled(std::ssize(wanted), 0)}};
+  Count count = junk;
+  on(path, [&](auto... chosen) {
+    reduce_by_key(n, to_device(rows_of_slots(starts)), SpanAt{}, emit, JoinSpans{}, total(count),
+                  chosen...);
+  });
+  ASSERT_EQ(count, std::ssize(wanted));
+  ASSERT_TRUE(holds(emit.spans, wanted));
+  ASSERT_TRUE(holds(emit.firsts.out,
+                    tabulate<int>(count, [&](Index run) { return wanted[run].begin + 1; })));
+}
+
 TEST_P(Reducing, FoldsEachSegmentAndRunInOrder) {
   Random random(8);
-  for (int trial = 0; trial < trials; ++trial) {
-    const Index n = draw_size(random, trial);
-    const auto starts = draw_offsets(random, n, trial);
-    SCOPED_TRACE(testing::Message()
-                 << "trial " << trial << ": " << n << " values, " << starts.size() << " offsets");
-    const Span untouched{-1, -1};
-    auto wanted = tabulate<Span>(std::ssize(starts) - 1, [&](Index row) {
-      return starts[row] < starts[row + 1] ? Span{starts[row], starts[row + 1]} : untouched;
-    });
-    const auto values =
-        to_device(tabulate<Span>(n, [](Index i) { return SpanAt{}(static_cast<int>(i)); }));
-    const auto spans = filled(std::ssize(wanted), untouched);
-    on(GetParam(), [&](auto... path) {
-      reduce(values, spans, JoinSpans{}, segments(to_device(starts)), path...);
-    });
-    ASSERT_TRUE(holds(spans, wanted));
+  for (int trial = 0; trial < trials && !HasFailure(); ++trial)
+    expect_spans(GetParam(), draw_offsets(random, draw_size(random, trial), trial));
+}
 
-    std::erase(wanted, untouched);
-    const KeepSpan emit{filled(std::ssize(wanted), untouched), {filled(std::ssize(wanted), 0)}};
-    Index count = junk;
-    on(GetParam(), [&](auto... path) {
-      reduce_by_key(n, to_device(rows_of_slots(starts)), SpanAt{}, emit, JoinSpans{}, total(count),
-                    path...);
-    });
-    ASSERT_EQ(count, std::ssize(wanted));
-    ASSERT_TRUE(holds(emit.spans, wanted));
-    ASSERT_TRUE(holds(emit.firsts.out,
-                      tabulate<int>(count, [&](Index run) { return wanted[run].begin + 1; })));
+// On a GPU, the passes take a range that might hold more runs than its total does.
+TEST_P(Reducing, FoldsRowsThatAreSortedByLength) {
+  Random random(10);
+  for (int trial = 0; trial < 5 && !HasFailure(); ++trial) {
+    auto starts = draw_offsets(random, 33'000 + log_uniform(random, 9'000), trial);
+    std::adjacent_difference(starts.begin(), starts.end(), starts.begin());
+    std::ranges::sort(starts);
+    if (trial % 2 == 1) std::reverse(starts.begin() + 1, starts.end());
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    expect_spans<std::int16_t>(GetParam(), starts);
+  }
+}
+
+// Each length puts the ends of rows at another place among the steps of a share.
+TEST_P(Reducing, JoinsRowsThatEndWhereSharesDo) {
+  for (const int length : {2046, 2047, 2048, 4095, 6143})
+    expect_spans(GetParam(), tabulate<int>(7, [&](Index row) { return row * length; }));
+  if (on_gpu && !emulated)  // which is too much work for groups of rows
+    expect_spans(GetParam(), {0, 0, 1, 3'000'000, 3'000'007, 5'000'000, 5'000'000});
+}
+
+TEST_P(Reducing, FindsOneBadOffsetAmongManyAndThenWorksAgain) {
+  Random random(11);
+  for (int trial = 0; trial < 10; ++trial) {
+    const auto starts = draw_offsets(random, 20'000, trial);
+    auto bad = starts;
+    const std::size_t place = random() % starts.size();
+    bad[place] = trial % 2 == 1 ? -1 : 20'001;
+    const Index rows = std::ssize(starts) - 1;
+    const auto lengths = filled<float>(rows + 20, junk);
+    const auto call = [&](const std::vector<int>& row_map) {
+      on(GetParam(), [&](auto... path) {
+        reduce(filled(20'000, 1.0F), slice(lengths, 0, rows), Plus{}, segments(to_device(row_map)),
+               checked, path...);
+      });
+    };
+    const std::string message = thrown_by([&] { call(bad); });
+    EXPECT_TRUE(
+        message.ends_with("offset " + std::to_string(place) + " is " + std::to_string(bad[place])))
+        << message;
+    call(starts);
+    const auto length_of = [&](Index row) { return starts[row + 1] - starts[row]; };
+    EXPECT_TRUE(holds(lengths, guarded(tabulate<float>(rows, length_of))));
   }
 }
 
@@ -114,6 +165,17 @@ TEST(ReducingArguments, FloatSumsDoNotDriftAndKeepTheirSign) {
   EXPECT_TRUE(got[1] == 0 && !std::signbit(got[1]));
   EXPECT_NEAR(got[2], n * 0.1, n * 1e-7);
   EXPECT_NEAR(got[3], 3.7, 3.7e-6);
+}
+
+TEST(ReducingArguments, SmallCallsTakeOneLaunchOnAGpu) {
+  if (!on_gpu) GTEST_SKIP() << "a CPU's passes cost no launch";
+  const auto values = filled(100'000, 1.0F);
+  const KeepValue<float> sums{filled(2, 0.0F)};
+  Plan plan;
+  reduce(values, sums.out, Plus{}, segments(to_device<int>({0, 3, 100'000})), explain(plan));
+  EXPECT_EQ(plan.launches, 1);
+  reduce_by_key(100'000, values, values, sums, Plus{}, explain(plan));
+  EXPECT_EQ(plan.launches, 1);
 }
 
 TEST(ReducingArguments, RunsHaveTheAccumulatorOfATransform) {

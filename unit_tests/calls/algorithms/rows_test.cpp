@@ -60,8 +60,7 @@ TEST_P(Expanding, FindsOneBadOffsetAmongMany) {
               "ksscan::expand: offsets \"map\" must start at 0, never fall, and not pass 20000, "
               "the length of out \"rows\", but offset " +
                   std::to_string(place) + " is " + std::to_string(starts[place]));
-    EXPECT_TRUE(
-        holds(slice(out, on_gpu ? 0 : 20'000, 20'020), guarded<int>({}, on_gpu ? 20'020 : 20)));
+    EXPECT_TRUE(holds(slice(out, 20'000, 20'020), guarded<int>({})));
   }
 }
 

@@ -112,7 +112,7 @@ TEST_F(Errors, ATotalOrInitInsideTheOutput) {
   const Kokkos::View<int> last(four.data() + 3);
   EXPECT_EQ(
       thrown_by([&] { inclusive_sum(four, total(last)); }),
-      R"(ksscan::inclusive_sum: in "four" and total overlap: their extents are (4) and (), and they start 12 bytes apart)");
+      R"(ksscan::inclusive_sum: out "four" and total overlap: their extents are (4) and (), and they start 12 bytes apart)");
   EXPECT_EQ(
       thrown_by([&] { inclusive_sum(four, init(last)); }),
       R"(ksscan::inclusive_sum: init and out "four" overlap: their extents are () and (4), and they start 12 bytes apart)");
