@@ -95,7 +95,7 @@ struct MarkBits {
 
   // A loop that only fills an array is vectorised.
   KOKKOS_FORCEINLINE_FUNCTION void mark(Thread thread, Index base, const auto& holds) const {
-    for (int j = 0; j < group && base + j < tested; j += 16) thread.prefetch(test, base + j);
+    for (int j = 0; j < group; j += 16) thread.prefetch(test, base + j, tested);
     std::uint8_t flags[group];
     std::uint16_t set = 0;
     for (int j = 0; j < group; ++j) flags[j] = holds(base + j);

@@ -16,7 +16,7 @@ struct ExpandRows {
         // Whole batches spare a CPU a mispredicted branch for each short row. Later rows overwrite
         // the excess.
         for (Index slot = own.from; slot < own.to; slot += 16) {
-          thread.prefetch(emit, slot);
+          thread.prefetch(emit, slot, own.limit);
           for (int k = 0; k < 16; ++k) emit(slot + k, own.row, Index{0});
         }
       } else {

@@ -171,16 +171,16 @@ struct ReduceRows {
     Index from = own.from;
     if constexpr (Dense<Load> && OneOf<Op, Plus> && std::is_arithmetic_v<Value> &&
                   sizeof(Value) <= 8) {
-      thread.prefetch(load, from);
+      thread.prefetch(load, from, own.limit);
       if (own.brief && own.to - from <= 8 && from + 8 <= own.limit)
         return sum<8>(from, static_cast<int>(own.to - from));
       total = neutral<Plus, Carry>();
       for (; own.to - from >= 64; from += 64) {
-        for (int k = 0; k < 64; k += 16) thread.prefetch(load, from + k);
+        for (int k = 0; k < 64; k += 16) thread.prefetch(load, from + k, own.limit);
         total = op(total, sum<64>(from, 64));
       }
       for (; from < own.to && from + 16 <= own.limit; from += 16) {
-        thread.prefetch(load, from + 16);
+        thread.prefetch(load, from + 16, own.limit);
         total = op(total, sum<16>(from, static_cast<int>(own.to - from)));
       }
     } else if (from < own.to) {

@@ -36,7 +36,7 @@ struct OffsetRows {
     const Index work = count + slots;
     const Index bound = passes.on_cpu ? work : count + most;
     shares = passes.parts_for(bound, share_rounds);
-    if (!in_waves || (work > 1 << 22 && slots / group > 9 + (1 << 28) / work)) return shares;
+    if (!in_waves || (work > 1 << 24 && slots / group > 9 + (1 << 28) / work)) return shares;
     shares = std::min(std::max(std::min<Index>(bound / 2048, 768), bound / 8192) + 1,
                       passes.parts_for(bound));
     group = divide_up(group, passes.parts_for(work, pass_rounds));

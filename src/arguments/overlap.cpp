@@ -151,11 +151,11 @@ void require_separate(const Call& call, std::initializer_list<const Operand*> re
       if (*outputs != nullptr) require_disjoint(call, *view, **outputs);
     }
   };
-  for (const Operand* view : read) check(view, written.begin());
-  for (const Operand* const& view : written) {
+  for (const Operand* view : written) {
     if (view != nullptr && view->data != nullptr) require_distinct_elements(call, *view);
-    check(view, &view + 1);
   }
+  for (const Operand* view : read) check(view, written.begin());
+  for (const Operand* const& view : written) check(view, &view + 1);
 }
 
 }  // namespace ksscan::impl

@@ -33,7 +33,7 @@ def test_logcumsumexp_in_both_modes(framework, first, last):
     (gradient,) = framework.vjp(ksscan.logcumsumexp if last < 1e30 else by_keys, [x], v)
     assert_allclose(gradient, weights * (v / sums)[::-1].cumsum()[::-1], 5e-5)
     assert_allclose(
-        framework.jvp(ksscan.logcumsumexp, [x], [v]), (weights * v).cumsum() / sums, 5e-5
+        framework.jvp(ksscan.logcumsumexp, [x], [v]), (weights * v).cumsum() / sums, 2e-5
     )
 
 

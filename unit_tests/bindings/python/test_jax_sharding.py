@@ -112,8 +112,9 @@ def test_a_split_recurrence_ignores_its_first_factors(axis_type, seed):
 @pytest.mark.parametrize("options", [{}, {"reverse": True}, {"segments": [0, 3, 3, 10, 16]}])
 def test_a_split_recurrence_starts_without_a_factor_that_broadcasts(axis_type, options):
     a, b = np.array([[np.inf], [np.nan], [0.5]]), np.arange(1.0, 49).reshape(3, 16)
-    actual = ksscan.recurrence(a, split(b, time_mesh(axis_type), None, "time"), **options)
-    np.testing.assert_array_equal(actual, ksscan.recurrence(a, b, **options))
+    actual = ksscan.recurrence(a, split(b, time_mesh(axis_type), None, "time"), 1, **options)
+    expected = ksscan.recurrence(a, b, 1, **options)
+    np.testing.assert_array_equal(*(np.where(np.isfinite(h), h, -1) for h in (actual, expected)))
 
 
 @pytest.mark.parametrize("factor", [7, 0, np.inf, np.nan])

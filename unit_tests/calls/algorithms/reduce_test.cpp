@@ -98,7 +98,7 @@ TEST_P(Reducing, JoinsRowsThatEndWhereSharesDo) {
   for (const int length : {2046, 2047, 2048, 4095, 6143})
     expect_spans(GetParam(), tabulate<int>(7, [&](Index row) { return row * length; }));
   if (on_gpu && !emulated)  // which is too much work for groups of rows
-    expect_spans(GetParam(), {0, 0, 1, 3'000'000, 3'000'007, 5'000'000, 5'000'000});
+    expect_spans(GetParam(), {0, 0, 1, 9'000'000, 9'000'007, 17'000'000, 17'000'000});
 }
 
 TEST_P(Reducing, FindsOneBadOffsetAmongManyAndThenWorksAgain) {
