@@ -45,7 +45,7 @@ void describe(const char* name, Index length, Index step = 1) {
   Agent agent{Agent::make(problem, tiling, scratch)};
   agent.tile_counter = {tiling.shared ? scratch.data : nullptr, tiling.tiles, blocks};
 #if defined(__HIP_DEVICE_COMPILE__)
-  gpu::launch(agent, {}, scratch);
+  gpu::launch<Agent>(problem, tiling, {}, scratch);
 #endif
   std::printf(R"({"name": "%s", "length": %td, "step": %td, "item_bytes": %d, "arrays_read": %d, )"
               R"("tile_items": %d, "blocks": %d, "dynamic_lds": %d, "tag": %u, )"
