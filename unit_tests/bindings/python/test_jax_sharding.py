@@ -114,7 +114,8 @@ def test_a_split_recurrence_starts_without_a_factor_that_broadcasts(axis_type, o
     a, b = np.array([[np.inf], [np.nan], [0.5]]), np.arange(1.0, 49).reshape(3, 16)
     actual = ksscan.recurrence(a, split(b, time_mesh(axis_type), None, "time"), 1, **options)
     expected = ksscan.recurrence(a, b, 1, **options)
-    np.testing.assert_array_equal(*(np.where(np.isfinite(h), h, -1) for h in (actual, expected)))
+    got, wanted = (np.where(np.isfinite(h), h, -1) for h in (actual, expected))
+    np.testing.assert_array_equal(got, wanted)
 
 
 @pytest.mark.parametrize("factor", [7, 0, np.inf, np.nan])
